@@ -1,0 +1,1 @@
+"""Notes, sources and the knowledge drawn from them."""

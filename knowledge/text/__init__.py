@@ -1,0 +1,1 @@
+"""Reading text: Markdown, labels, tokens and diagrams. Nothing here imports Django."""

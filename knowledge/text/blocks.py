@@ -1,0 +1,126 @@
+"""Markdown cut into blocks: the paragraphs, headings, list items, tables and code that citations point at."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+from mdit_py_plugins.footnote import footnote_plugin
+
+from knowledge import limits
+from knowledge.refusals import Refusal
+from knowledge.text.inline import Marks, read_inline
+
+_LINE_END = re.compile(r"\r\n?|\n")
+_WRITTEN_ID = re.compile(r"(?:^|\s)\^([A-Za-z0-9-]{1,64})$")
+_CHECKBOX = re.compile(r"\[([ xX])\](?:\s+|$)")
+_LITERAL_KINDS = {"fence": "code", "code_block": "code", "html_block": "html", "math_block": "math", "hr": "rule"}
+_CONTAINERS = ("blockquote", "list_item", "footnote_reference")
+
+
+@dataclass(slots=True)
+class Block:
+    """`start` and `end` are offsets into the body. A list item's block is its first paragraph."""
+
+    kind: str
+    start: int
+    end: int
+    marks: Marks = field(default_factory=Marks)
+    written_id: str = ""
+    heading_level: int = 0
+    """Zero for a heading inside a quote or list, which does not open a section."""
+    numbered_item: int | None = None
+    """Which item of an outermost ordered list the block lies in, counted through the document."""
+    checked: bool | None = None
+    rows: list[list[tuple[str, Marks]]] = field(default_factory=list)
+    """A table's cells as written and as read, the header first."""
+
+
+def split_blocks(body: str, start: int = 0) -> list[Block]:
+    """The blocks of `body[start:]`."""
+    start += body.startswith("\ufeff", start)
+    env: dict[str, Any] = {}
+    tokens = _parser().parse(body[start:], env)
+    line_starts = [start, *(match.end() for match in _LINE_END.finditer(body, start)), len(body)]
+    reader = _BlockReader(body, line_starts, env)
+    for position, token in enumerate(tokens):
+        reader.read(token, tokens[position - 1])
+    return reader.blocks
+
+
+class _BlockReader:
+    def __init__(self, body: str, line_starts: list[int], env: dict[str, Any]) -> None:
+        self.body = body
+        self.line_starts = line_starts
+        self.env = env
+        self.blocks: list[Block] = []
+        self.depth = 0
+        self.numbered_items = 0
+        self.in_numbered_item = False
+
+    def read(self, token: Token, previous: Token) -> None:
+        if token.type.rpartition("_")[0] in _CONTAINERS:
+            self._enter_or_leave(token)
+        elif token.type == "paragraph_open":
+            self._add("item" if previous.type == "list_item_open" else "paragraph", token)
+        elif token.type == "heading_open":
+            self._add("heading", token).heading_level = 0 if self.depth else int(token.tag[1])
+        elif token.type == "table_open":
+            self._add("table", token)
+        elif token.type == "tr_open":
+            self.blocks[-1].rows.append([])
+        elif token.type == "inline":
+            self._read_text(token.content)
+        elif token.type in _LITERAL_KINDS:
+            self._add(_LITERAL_KINDS[token.type], token)
+
+    def _enter_or_leave(self, token: Token) -> None:
+        self.depth += token.nesting
+        if self.depth > limits.NESTING:
+            raise Refusal("TOO_DEEP", f"Lists or quotes nest deeper than {limits.NESTING} levels. Flatten them.")
+        if token.type == "list_item_open" and self.depth == 1 and token.markup in ".)":
+            self.numbered_items += 1
+            self.in_numbered_item = True
+        elif self.depth == 0:
+            self.in_numbered_item = False
+
+    def _add(self, kind: str, token: Token) -> Block:
+        first, last = token.map or (0, 0)
+        start, end = self.line_starts[first], self.line_starts[min(last, len(self.line_starts) - 1)]
+        while end > start and self.body[end - 1] in " \t\r\n":
+            end -= 1
+        block = Block(kind, start, end, numbered_item=self.numbered_items if self.in_numbered_item else None)
+        self.blocks.append(block)
+        return block
+
+    def _read_text(self, source: str) -> None:
+        block = self.blocks[-1]
+        if block.kind == "table":
+            block.rows[-1].append((source, read_inline(source, self.env)))
+            return
+        if written := _WRITTEN_ID.search(source, max(0, len(source) - 70)):
+            source = source[: written.start()]
+            # Obsidian names a table, quote or code block by an id on a line of its own below it.
+            if not source and block.kind == "paragraph" and len(self.blocks) > 1:
+                self.blocks.pop()
+                self.blocks[-1].written_id = written[1]
+                self.blocks[-1].end = block.end
+                return
+            block.written_id = written[1]
+        if block.kind == "item" and (box := _CHECKBOX.match(source)):
+            block.checked = box[1] != " "
+            source = source[box.end() :]
+        block.marks = read_inline(source, self.env)
+
+
+@cache
+def _parser() -> MarkdownIt:
+    # A list takes two of markdown-it's levels. Past its own limit it drops text silently, so ours must come first.
+    parser = MarkdownIt("commonmark", {"maxNesting": 2 * limits.NESTING + 10}).enable("table")
+    parser.use(footnote_plugin, inline=False, move_to_end=False)
+    parser.use(dollarmath_plugin, allow_labels=False, allow_blank_lines=False)
+    parser.core.ruler.enableOnly(["normalize", "block"])
+    return parser

@@ -1,0 +1,233 @@
+"""The marks inside a line of Markdown: fields, wikilinks, citations and tags."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+from urllib.parse import unquote
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+
+from knowledge.text.folding import one_line
+
+CITATION_PREFIX = "source:"
+
+_WIKILINK = re.compile(r"(!?)\[\[((?:[^\[\]\n]|\[[^\[\]\n]*\]){1,2000}?)\]\]")
+_CITATION = re.compile(r"()\[\[(source:(?:[^\[\]]|\[[^\[\]]*\]){1,4000}?)\]\]")
+_KEY = r"[*_]{0,2}([^\[\]():：\n*`$|]{1,64}?(?:\([^\[\]():\n]{1,20}\))?)[*_]{0,2}[ \t]*[:：]{2}"
+_BRACKET_FIELD = re.compile(rf"\[{_KEY}")
+# Outside square brackets a space must follow, or `(std::vector)` would be a field.
+_ROUND_FIELD = re.compile(rf"\({_KEY}(?=[ \t])")
+_LINE_FIELD = re.compile(r"[*_]{0,2}(\w[\w -]{0,40}?)[*_]{0,2}::[ \t]+(\S[^\n]*)")
+_BRACKETS = re.compile(r"\\.|[\[\]()]", re.DOTALL)
+_TAG = re.compile(r"#([\w/-]*[^\W\d][\w/-]*)")
+_ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
+_SCHEME = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:|//")
+_MARKUP = re.compile(r"[\[#$*_`<&\\~]|::")
+_SCRIPT_TAG = re.compile(r"</?su[bp]>", re.IGNORECASE)
+# markdown-it takes quadratic time on one enormous paragraph.
+_CHUNK = 20_000
+
+
+@dataclass(frozen=True)
+class Reference:
+    """A pointer out of the text. `form` is wikilink, embed, citation, path or url."""
+
+    form: str
+    target: str
+    anchor: str = ""
+    alias: str = ""
+
+    @property
+    def shown(self) -> str:
+        return self.alias or self.target or self.anchor
+
+
+@dataclass(frozen=True)
+class Field:
+    key: str
+    value: str
+    made_by: Reference | None = None
+
+
+@dataclass
+class Marks:
+    """What one stretch of inline Markdown holds. `plain` is its wording without the markup."""
+
+    plain: str = ""
+    fields: list[Field] = field(default_factory=list)
+    references: list[Reference] = field(default_factory=list)
+    tags: list[str] = field(default_factory=list)
+
+
+def read_inline(source: str, env: dict[str, Any] | None = None) -> Marks:
+    """`env` carries the document's link reference definitions."""
+    if not _MARKUP.search(source):
+        return Marks(one_line(source))
+    marks = Marks()
+    wording = (_collect(_parse(chunk, env or {}), marks) for chunk in _chunks(source))
+    marks.plain = one_line("".join(wording))
+    return marks
+
+
+def wikilinks_in(text: str) -> list[Reference]:
+    """The wikilinks of a plain string, such as a front matter value."""
+    return [_reference(match) for match in _WIKILINK.finditer(text)]
+
+
+def read_field(key: str, raw_value: str) -> Field:
+    """A value is taken as written, so that `LiOH*H2O` keeps its asterisk; only wikilinks are read in it."""
+    links = wikilinks_in(raw_value)
+    value = _WIKILINK.sub(lambda match: _reference(match).shown, raw_value) if links else raw_value
+    return Field(one_line(key), one_line(_ESCAPE.sub(r"\1", value)), links[0] if links else None)
+
+
+def _reference(match: re.Match[str]) -> Reference:
+    target, _, alias = match[2].replace("\\|", "|").partition("|")
+    if target.startswith(CITATION_PREFIX):
+        return Reference("citation", target.removeprefix(CITATION_PREFIX).strip(), alias=one_line(alias))
+    target, _, anchor = target.partition("#")
+    return Reference("embed" if match[1] else "wikilink", target.strip(), anchor.strip(), alias.strip())
+
+
+def _chunks(source: str) -> Iterator[str]:
+    start = 0
+    while len(source) - start > _CHUNK:
+        earliest, latest = start + _CHUNK // 2, start + _CHUNK
+        breaks = (source.rfind(gap, earliest, latest) + 1 for gap in ("\n", ". ", "。", " "))
+        end = next((position for position in breaks if position), latest)
+        yield source[start:end]
+        start = end
+    yield source[start:]
+
+
+def _parse(source: str, env: dict[str, Any]) -> list[Token]:
+    parser = _parser(with_round_fields="::" in source or "：：" in source)
+    return parser.inline.parse(source, parser, env, [])
+
+
+def _collect(tokens: list[Token], marks: Marks) -> str:
+    wording = []
+    for token in tokens:
+        if token.type == "field":
+            marks.fields.append(token.meta["field"])
+        elif token.type == "wikilink":
+            marks.references.append(token.meta["reference"])
+        elif token.type == "tag":
+            marks.tags.append(token.content[1:].strip("/"))
+        elif token.type in ("link_open", "image"):
+            marks.references.extend(_destination(token))
+        wording.append(_wording(token))
+    return "".join(wording)
+
+
+def _wording(token: Token) -> str:
+    if token.type in ("softbreak", "hardbreak"):
+        return " "
+    if token.type.startswith("math_inline"):
+        return f"{token.markup}{token.content}{token.markup}"
+    if token.type == "html_inline":
+        return token.content if _SCRIPT_TAG.fullmatch(token.content) else " "
+    return token.content
+
+
+def _destination(token: Token) -> list[Reference]:
+    address = str(token.attrs.get("href") or token.attrs.get("src") or "")
+    if address.lower().startswith(("http://", "https://")):
+        return [Reference("url", address)]
+    path, _, anchor = address.partition("#")
+    if not path or _SCHEME.match(address):
+        return []
+    return [Reference("embed" if token.type == "image" else "path", unquote(path), unquote(anchor))]
+
+
+def _wikilink_rule(state: StateInline, silent: bool) -> bool:
+    if state.src[state.pos] not in "![":
+        return False
+    match = _CITATION.match(state.src, state.pos, state.posMax) or _WIKILINK.match(state.src, state.pos, state.posMax)
+    # `[[tool:: x] and y]` is a field inside ordinary brackets.
+    if not match or not match[2].strip() or "::" in match[2].partition("|")[0].partition("//")[0]:
+        return False
+    if not silent:
+        token = state.push("wikilink", "", 0)
+        token.meta["reference"] = reference = _reference(match)
+        token.content = "" if reference.form == "citation" else reference.shown
+    state.pos = match.end()
+    return True
+
+
+def _bracket_field_rule(state: StateInline, silent: bool) -> bool:
+    pattern = {"[": _BRACKET_FIELD, "(": _ROUND_FIELD}.get(state.src[state.pos])
+    opening = pattern.match(state.src, state.pos, state.posMax) if pattern else None
+    closing = _closing_brackets(state.src).get(state.pos) if opening else None
+    if not opening or closing is None or not opening.end() <= closing < state.posMax:
+        return False
+    return _push_field(state, silent, read_field(opening[1], state.src[opening.end() : closing]), closing + 1)
+
+
+def _line_field_rule(state: StateInline, silent: bool) -> bool:
+    if state.pos and state.src[state.pos - 1] != "\n":
+        return False
+    match = _LINE_FIELD.match(state.src, state.pos, state.posMax)
+    if not match or "::" in match[2]:
+        return False
+    return _push_field(state, silent, read_field(match[1], match[2]), match.end())
+
+
+def _push_field(state: StateInline, silent: bool, found: Field, end: int) -> bool:
+    if not found.key or not found.value:
+        return False
+    if not silent:
+        token = state.push("field", "", 0)
+        token.meta["field"] = found
+        token.content = found.value
+    state.pos = end
+    return True
+
+
+@lru_cache(maxsize=8)
+def _closing_brackets(source: str) -> dict[int, int]:
+    """Where each bracket closes, found in one pass so that unclosed fields cost no rescan."""
+    closes = {}
+    square: list[int] = []
+    round_: list[int] = []
+    for match in _BRACKETS.finditer(source):
+        stack = square if match[0] in ("[", "]") else round_
+        if match[0] in ("[", "("):
+            stack.append(match.start())
+        elif match[0] in ("]", ")") and stack:
+            closes[stack.pop()] = match.start()
+    return closes
+
+
+def _tag_rule(state: StateInline, silent: bool) -> bool:
+    if state.src[state.pos] != "#" or (state.pos and not _may_precede_tag(state.src[state.pos - 1])):
+        return False
+    match = _TAG.match(state.src, state.pos, min(state.posMax, state.pos + 200))
+    if not match:
+        return False
+    if not silent:
+        state.push("tag", "", 0).content = match[0]
+    state.pos = match.end()
+    return True
+
+
+def _may_precede_tag(character: str) -> bool:
+    return character.isspace() or character in "、。"
+
+
+@lru_cache
+def _parser(*, with_round_fields: bool) -> MarkdownIt:
+    parser = MarkdownIt("commonmark").enable("strikethrough")
+    parser.use(dollarmath_plugin, allow_space=False, allow_digits=False, double_inline=True)
+    parser.inline.ruler.before("link", "wikilink", _wikilink_rule)
+    parser.inline.ruler.before("link", "field", _bracket_field_rule)
+    parser.inline.ruler.before("link", "tag", _tag_rule)
+    if with_round_fields:
+        parser.inline.ruler.before("text", "line_field", _line_field_rule)
+        parser.inline.add_terminator_char("(")
+    return parser

@@ -1,0 +1,97 @@
+"""Labels: the materials, tools, outputs and conditions that fields and tables name."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from knowledge.text.blocks import Block
+from knowledge.text.folding import fold_name
+from knowledge.text.inline import Field, Marks, Reference, read_field
+
+ROLES = ("material", "tool", "output", "attribute")
+_ROLE_OF_KEY = {role: role for role in ROLES} | {
+    "condition": "attribute",
+    "材料": "material",
+    "装置": "tool",
+    "生成物": "output",
+    "条件": "attribute",
+}
+_NAME_WITH_UNIT = re.compile(r"(.+?)\s*[(（\[]([^()（）\[\]]{1,20})[)）\]]")
+_NUMBER = re.compile(r"[~≈<>≤≥±+−-]?\s*\d")
+_ENDS_IN_DIGIT = re.compile(r"\d$")
+_NO_VALUE = ("", "-", "–", "—")
+
+Cell = tuple[str, Marks]
+
+
+@dataclass(frozen=True)
+class ParsedLabel:
+    """`name` is set for a named attribute. `subject` is the material, tool or output of its table row."""
+
+    role: str
+    value: str
+    name: str = ""
+    subject: str = ""
+    made_by: Reference | None = None
+
+
+def label_text(name: str, value: str) -> str:
+    return f"{name}: {value}" if name else value
+
+
+def labels_in(block: Block, *, in_step: bool) -> list[ParsedLabel]:
+    if block.rows and in_step:
+        return list(_table_labels(block.rows[0], block.rows[1:]))
+    fields = [*block.marks.fields, *(found for row in block.rows for _, marks in row for found in marks.fields)]
+    return [label for found in fields if not (label := _label(found)).name or in_step]
+
+
+def _role(key: str) -> str | None:
+    return _ROLE_OF_KEY.get(fold_name(key))
+
+
+def _label(found: Field) -> ParsedLabel:
+    if role := _role(found.key):
+        return ParsedLabel(role, found.value, made_by=found.made_by)
+    return _with_unit(ParsedLabel("attribute", found.value, name=found.key, made_by=found.made_by))
+
+
+def _with_unit(label: ParsedLabel) -> ParsedLabel:
+    """`Temperature (K)` and `873` make `Temperature: 873 K`. A value that brings its own unit keeps it."""
+    named = _NAME_WITH_UNIT.fullmatch(label.name)
+    if not named or not _NUMBER.match(label.value):
+        return label
+    unit = f" {named[2]}" if _ENDS_IN_DIGIT.search(label.value) else ""
+    return replace(label, name=named[1], value=label.value + unit)
+
+
+def _table_labels(header: list[Cell], rows: list[list[Cell]]) -> Iterator[ParsedLabel]:
+    keys = [marks.plain for _, marks in header]
+    entity_columns = [column for column, key in enumerate(keys) if _role(key) not in (None, "attribute")]
+    has_unit_column = len(keys) == 3 and fold_name(keys[2]) in ("unit", "units", "単位")
+    names_and_values = (
+        not entity_columns
+        and (len(keys) == 2 or has_unit_column)
+        and not _NAME_WITH_UNIT.fullmatch(keys[0])
+        and not any(_NUMBER.match(row[0][1].plain) for row in rows)
+    )
+    yield from (_label(found) for _, marks in header for found in marks.fields)
+    for row in rows:
+        if names_and_values:
+            unit = row[2][1].plain if has_unit_column else ""
+            name = row[0][1].plain + ("" if unit in _NO_VALUE else f" ({unit})")
+            yield from (_label(found) for found in row[0][1].fields)
+            yield from _cell_labels(name, row[1])
+            continue
+        labels = [label for key, cell in zip(keys, row, strict=False) for label in _cell_labels(key, cell)]
+        subject = next((label.value for label in labels if label.role != "attribute"), "")
+        yield from (replace(label, subject=subject) if label.role == "attribute" else label for label in labels)
+
+
+def _cell_labels(key: str, cell: Cell) -> list[ParsedLabel]:
+    source, marks = cell
+    if marks.fields:
+        return [_label(found) for found in marks.fields]
+    if not key or marks.plain in _NO_VALUE:
+        return []
+    return [_label(Field(key, marks.plain, read_field(key, source).made_by))]

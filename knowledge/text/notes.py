@@ -1,0 +1,122 @@
+"""A whole note, read by the notation: its blocks, steps, labels, to-dos, tags and links."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from knowledge import limits
+from knowledge.refusals import Refusal
+from knowledge.text.blocks import Block, split_blocks
+from knowledge.text.folding import key_of, one_line
+from knowledge.text.front_matter import FrontMatter, read_front_matter
+from knowledge.text.inline import Marks, Reference, wikilinks_in
+from knowledge.text.labels import ParsedLabel, labels_in
+from knowledge.text.steps import ParsedStep, find_steps
+
+_LINEAGE_KEYS = ("derived_from", "source", "sources")
+_LINK_TYPE_OF_FORM = {"citation": "cites", "embed": "embeds", "wikilink": "mentions", "path": "mentions"}
+_MARKDOWN_LINK = re.compile(r"\[[^\]]*\]\(<?(.+?)>?\)")
+
+
+@dataclass(frozen=True)
+class PlacedLabel:
+    label: ParsedLabel
+    block: int
+    step: int | None
+
+
+@dataclass(frozen=True)
+class ParsedLink:
+    type: str
+    reference: Reference
+    block: int
+
+
+@dataclass(frozen=True)
+class ParsedNote:
+    """Blocks and steps are referred to by their position in these lists."""
+
+    front_matter: FrontMatter
+    blocks: list[Block]
+    steps: list[ParsedStep]
+    labels: list[PlacedLabel]
+    links: list[ParsedLink]
+    tags: list[str]
+
+    @property
+    def title(self) -> str:
+        """The front matter's title, else a leading H1, else nothing."""
+        first = next((block for block in self.blocks if block.kind != "front_matter"), None)
+        heading = first.marks.plain if first and first.heading_level == 1 else ""
+        return one_line(self.front_matter.first("title")) or heading
+
+    @property
+    def aliases(self) -> list[str]:
+        return self.front_matter.every("aliases", "alias")
+
+    @property
+    def source_urls(self) -> list[str]:
+        return [link.reference.target for link in self.links if link.reference.form == "url"]
+
+
+def parse_note(body: str) -> ParsedNote:
+    if len(body) > limits.NOTE_BYTES or len(body.encode()) > limits.NOTE_BYTES:
+        raise Refusal("TOO_LARGE", f"A note holds at most {limits.NOTE_BYTES // 2**20} MB of text. Split it.")
+    front_matter = read_front_matter(body)
+    blocks = split_blocks(body, front_matter.end)
+    if front_matter.end:
+        blocks.insert(0, Block("front_matter", 0, len(body[: front_matter.end].rstrip())))
+    steps = find_steps(blocks)
+    step_of_block = {block: number for number, step in enumerate(steps) for block in step.blocks}
+    labels = [
+        PlacedLabel(label, position, step_of_block.get(position))
+        for position, block in enumerate(blocks)
+        if block.marks.fields or block.rows
+        for label in labels_in(block, in_step=position in step_of_block)
+    ]
+    links = [*_front_matter_links(front_matter), *_body_links(blocks), *_label_links(labels)]
+    return ParsedNote(front_matter, blocks, steps, labels, list(dict.fromkeys(links)), _tags(front_matter, blocks))
+
+
+def marks_of(block: Block) -> list[Marks]:
+    return [marks for row in block.rows for _, marks in row] if block.rows else [block.marks]
+
+
+def _front_matter_links(front_matter: FrontMatter) -> Iterator[ParsedLink]:
+    for value in front_matter.every(*_LINEAGE_KEYS):
+        for reference in wikilinks_in(value) or [_file_or_url(value)]:
+            yield ParsedLink("derived_from", reference, 0)
+    # Keys that share one YAML alias share one list, which is read once.
+    lists = {id(values): values for key, values in front_matter.values.items() if key not in _LINEAGE_KEYS}
+    for value in {value: None for values in lists.values() for value in values}:
+        yield from (ParsedLink("mentions", reference, 0) for reference in wikilinks_in(value))
+
+
+def _file_or_url(value: str) -> Reference:
+    if link := _MARKDOWN_LINK.fullmatch(value):
+        value = link[1]
+    return Reference("url" if value.lower().startswith(("http://", "https://")) else "path", value)
+
+
+def _body_links(blocks: list[Block]) -> Iterator[ParsedLink]:
+    for position, block in enumerate(blocks):
+        for marks in marks_of(block):
+            for reference in [*marks.references, *(found.made_by for found in marks.fields if found.made_by)]:
+                if reference.target and reference.form in _LINK_TYPE_OF_FORM:
+                    yield ParsedLink(_LINK_TYPE_OF_FORM[reference.form], reference, position)
+
+
+def _label_links(labels: list[PlacedLabel]) -> Iterator[ParsedLink]:
+    """A material or tool that links to a note was made there. An output that does is only described there."""
+    for placed in labels:
+        if placed.label.made_by and placed.label.made_by.target and placed.label.role in ("material", "tool"):
+            yield ParsedLink("derived_from", placed.label.made_by, placed.block)
+
+
+def _tags(front_matter: FrontMatter, blocks: list[Block]) -> list[str]:
+    declared = [tag.strip("#/") for value in front_matter.every("tags", "tag") for tag in re.split(r"[,、\s]+", value)]
+    written = [tag for block in blocks for marks in marks_of(block) for tag in marks.tags]
+    distinct: dict[str, str] = {}
+    for tag in filter(None, declared + written):
+        distinct.setdefault(key_of(tag), tag)
+    return list(distinct.values())
