@@ -1,0 +1,92 @@
+"""Extraction in a child process, so that no file can hang, exhaust or crash the caller."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+from knowledge.extract.protocol import OUT_OF_MEMORY_STATUS, Request, decode_reply, out_of_memory
+from knowledge.extract.result import Cause, Extracted, ExtractionError
+
+_PACKAGE_FOLDER = Path(__file__).resolve().parent
+# The child must run this very copy of the package, installed or not. Its folder leaves the path again at once,
+# so that nothing lying beside the package can shadow a library.
+_BOOTSTRAP = (
+    "import sys; sys.path.insert(0, sys.argv[1]); import knowledge; del sys.path[0]; "
+    "from knowledge.extract.child import main; main(sys.argv[2])"
+)
+# Native code aborts or traps when an allocation fails, and the kernel kills when the machine runs short.
+_MEMORY_SIGNALS = {getattr(signal, name, None) for name in ("SIGABRT", "SIGTRAP", "SIGILL", "SIGKILL")}
+_ARGUMENT_CHARACTERS = 1000
+
+
+def extract_file(
+    path: Path, name: str, *, content_type: str = "", seconds: float = 120, memory_mb: int = 2048
+) -> Extracted:
+    """The text of a stored file. Raises ExtractionError and nothing else, whatever the file holds.
+
+    `name` is what the user called the file, and `content_type` the HTTP header of a saved web page.
+    """
+    try:
+        request = Request(
+            path=str(path.absolute()),
+            name=name[-_ARGUMENT_CHARACTERS:],
+            content_type=content_type[:_ARGUMENT_CHARACTERS],
+            seconds=seconds,
+            memory_mb=memory_mb,
+            parent_id=os.getpid(),
+        )
+        child = subprocess.run(
+            [sys.executable, "-P", "-c", _BOOTSTRAP, str(_PACKAGE_FOLDER.parents[1]), json.dumps(asdict(request))],
+            # An inherited stdin would be the MCP client's pipe.
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            cwd=_PACKAGE_FOLDER,
+            env=_child_environment(),
+            timeout=seconds,
+            # Ctrl-C at the terminal is for the parent; in the child it would be recorded as the file's fault.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            check=False,
+        )
+    except subprocess.TimeoutExpired:
+        raise ExtractionError(
+            Cause.TIMED_OUT, f"Reading the file took more than {seconds:g} seconds; split it into smaller files."
+        ) from None
+    except OSError as error:
+        raise ExtractionError(
+            Cause.UNAVAILABLE, f"The file reader could not be started ({error.strerror}); try again later."
+        ) from error
+    if child.returncode or not child.stdout:
+        raise _explain_exit(child.returncode, memory_mb)
+    return decode_reply(child.stdout)
+
+
+def _child_environment() -> dict[str, str]:
+    # A relative entry stands for the working directory, which under an MCP client is somebody else's project.
+    search_path = [entry for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if Path(entry).is_absolute()]
+    return {
+        **os.environ,
+        "PYTHONPATH": os.pathsep.join(search_path),
+        # These reserve buffers for every core, which on a large machine would use up the memory cap by itself.
+        "OPENBLAS_NUM_THREADS": "1",
+        "OPENCV_FOR_THREADS_NUM": "1",
+        # ONNX Runtime reports to Microsoft unless this is set before it loads.
+        "ORT_DISABLE_TELEMETRY": "1",
+    }
+
+
+def _explain_exit(status: int, memory_mb: int) -> ExtractionError:
+    if status == OUT_OF_MEMORY_STATUS or -status in _MEMORY_SIGNALS:
+        return out_of_memory(memory_mb)
+    if status in (0, 1, -signal.SIGTERM):
+        return ExtractionError(
+            Cause.UNAVAILABLE, "The file reader stopped before it answered; check the installation and try again."
+        )
+    return ExtractionError(
+        Cause.DAMAGED, "The file crashed its reader and is probably damaged; save or download it again."
+    )

@@ -1,0 +1,180 @@
+"""The text of a PDF, page by page: pypdf's reading, PDFium's where that is better, and OCR for scans."""
+
+import time
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO
+
+import pypdf
+import pypdfium2
+from pypdfium2 import raw
+
+from knowledge.extract import ocr
+from knowledge.extract.mending import mend_pages
+from knowledge.extract.pdf_choice import needs_pdfium, pypdf_lost_text
+from knowledge.extract.pdfium_text import pdfium_text
+from knowledge.extract.result import Cause, Extracted, ExtractionError, PageText, check_length, page_list
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+_END_MARK_WITHIN_BYTES = 4096
+# A scan may carry a little real text: a page number, or a library's stamp.
+_STAMP_CHARACTERS = 100
+_SCAN_COVERAGE = 0.8
+_SCAN_DOTS_PER_POINT = 300 / 72
+
+
+@dataclass
+class _Page:
+    text: str
+    method: str
+    looks_scanned: bool = False
+    is_damaged: bool = False
+
+
+def read_pdf(path: Path, deadline: float) -> Extracted:
+    with path.open("rb") as file, closing(_open_with_pdfium(path)) as document:
+        is_cut_short = _lacks_end_mark(file)
+        pages = _read_text_layer(document, _open_with_pypdf(file, len(document)), deadline)
+        remarks = _read_scans(document, pages, deadline)
+        labels = [_label(document, index) for index in range(len(pages))]
+        title = _title(document)
+    damaged = [number for number, page in enumerate(pages, 1) if page.is_damaged]
+    if not any(page.text.strip() for page in pages):
+        if damaged or is_cut_short:
+            raise _damaged()
+        if any(page.looks_scanned for page in pages):
+            raise ocr.image_only()
+    if damaged:
+        remarks.append(f"The file is damaged on {page_list(damaged)}, so text is missing there.")
+    if is_cut_short:
+        remarks.append("The file seems to be cut short, so text may be missing.")
+    texts = mend_pages([page.text for page in pages])
+    return Extracted(
+        pages=tuple(PageText(index + 1, labels[index], text) for index, text in enumerate(texts)),
+        title=title,
+        method="+".join(dict.fromkeys(page.method for page in pages if page.text.strip())),
+        remarks=tuple(remarks),
+    )
+
+
+def _open_with_pdfium(path: Path) -> pypdfium2.PdfDocument:
+    """A file with only an owner's password opens, as it does in any viewer."""
+    try:
+        return pypdfium2.PdfDocument(path)
+    except pypdfium2.PdfiumError as error:
+        if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
+            raise ExtractionError(
+                Cause.LOCKED, "The PDF is locked with a password or certificate; add a copy saved without it."
+            ) from error
+        if error.err_code == raw.FPDF_ERR_SUCCESS:
+            raise ExtractionError(Cause.EMPTY, "The PDF has no pages; add a complete copy.") from error
+        raise _damaged() from error
+
+
+def _open_with_pypdf(file: BinaryIO, page_count: int) -> pypdf.PdfReader | None:
+    try:
+        reader = pypdf.PdfReader(file)
+        # If the two repair a broken page tree differently, one page's text would be cited as another's.
+        return reader if len(reader.pages) == page_count else None
+    except Exception:
+        return None
+
+
+def _read_text_layer(document: pypdfium2.PdfDocument, reader: pypdf.PdfReader | None, deadline: float) -> list[_Page]:
+    # pypdf is the slower by far. A long book gets its remaining pages from PDFium rather than no text at all.
+    started = time.monotonic()
+    pypdf_deadline = started + (deadline - started) / 3
+    pages = []
+    characters = 0
+    for index in range(len(document)):
+        page = _read_page(document, reader if time.monotonic() < pypdf_deadline else None, index)
+        characters += len(page.text)
+        check_length(characters)
+        pages.append(page)
+    return pages
+
+
+def _read_page(document: pypdfium2.PdfDocument, reader: pypdf.PdfReader | None, index: int) -> _Page:
+    try:
+        with closing(document[index]) as page:
+            reading = pdfium_text(page)
+            looks_scanned = _looks_scanned(page, reading.text)
+    except pypdfium2.PdfiumError:
+        text = _pypdf_text(reader, index) or ""
+        return _Page(text, "pypdf", is_damaged=not text)
+    by_pypdf = None if needs_pdfium(reading) else _pypdf_text(reader, index)
+    if by_pypdf is None or pypdf_lost_text(by_pypdf, reading.text):
+        return _Page(reading.text, "pdfium", looks_scanned)
+    return _Page(by_pypdf, "pypdf", looks_scanned)
+
+
+def _pypdf_text(reader: pypdf.PdfReader | None, index: int) -> str | None:
+    try:
+        return reader.pages[index].extract_text() if reader else None
+    except Exception:
+        # It raises all kinds on a malformed page, and refuses very large ones that PDFium reads.
+        return None
+
+
+def _looks_scanned(page: pypdfium2.PdfPage, text: str) -> bool:
+    if not text.replace("\ufffd", "").strip():
+        # Not only images: letters may also be drawn as outlines, or in a font that does not say what they are.
+        return bool(raw.FPDFPage_CountObjects(page) > 0)
+    if len(text) > _STAMP_CHARACTERS:
+        return False
+    width, height = page.get_size()
+    bounds = (image.get_bounds() for image in page.get_objects(filter=[raw.FPDF_PAGEOBJ_IMAGE]))
+    covered = sum((right - left) * (top - bottom) for left, bottom, right, top in bounds)
+    return bool(covered >= _SCAN_COVERAGE * width * height)
+
+
+def _read_scans(document: pypdfium2.PdfDocument, pages: list[_Page], deadline: float) -> list[str]:
+    """Fill in the text of scanned pages, and give the remarks on them."""
+    scanned = [number for number, page in enumerate(pages, 1) if page.looks_scanned]
+    if not scanned:
+        return []
+    if not ocr.is_available():
+        return [f"Text in the pictures on {page_list(scanned)} was not read; {ocr.HOW_TO_INSTALL}."]
+    texts = ocr.recognise_pages(scanned, lambda number: _render(document, number - 1), deadline)
+    recognised = []
+    for number, text in texts.items():
+        page = pages[number - 1]
+        # OCR sees the stamp or a slide's title too. Where that is most of what it sees, the exact text is better.
+        if len(text) > 2 * len(page.text.replace("\ufffd", "").strip()):
+            page.text, page.method = text, "ocr"
+            recognised.append(number)
+    return ocr.remarks(recognised, [number for number in scanned if number not in texts])
+
+
+def _render(document: pypdfium2.PdfDocument, index: int) -> "Image":
+    with closing(document[index]) as page:
+        scale = min(_SCAN_DOTS_PER_POINT, ocr.LONGEST_SIDE / max(page.get_size()))
+        image: Image = page.render(scale=scale).to_pil().convert("RGB")
+    return image
+
+
+def _label(document: pypdfium2.PdfDocument, index: int) -> str:
+    try:
+        label: str = document.get_page_label(index)
+    except UnicodeError:
+        return ""
+    return "" if label == str(index + 1) else label
+
+
+def _title(document: pypdfium2.PdfDocument) -> str:
+    try:
+        return str(document.get_metadata_value("Title"))
+    except UnicodeError:
+        return ""
+
+
+def _lacks_end_mark(file: BinaryIO) -> bool:
+    file.seek(max(0, file.seek(0, 2) - _END_MARK_WITHIN_BYTES))
+    return b"%%EOF" not in file.read()
+
+
+def _damaged() -> ExtractionError:
+    return ExtractionError(Cause.DAMAGED, "The PDF is damaged or cut short; save or download it again.")

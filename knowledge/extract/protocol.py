@@ -1,0 +1,48 @@
+"""What passes between the caller and the child process.
+
+Replies are JSON, not pickles: the child has parsed an untrusted file with native code.
+"""
+
+import json
+from dataclasses import asdict, dataclass
+
+from knowledge.extract.result import Cause, Extracted, ExtractionError, PageText
+
+OUT_OF_MEMORY_STATUS = 71
+"""The child's exit status when it has no memory left to write a reply with."""
+
+
+@dataclass(frozen=True)
+class Request:
+    path: str
+    name: str
+    content_type: str
+    seconds: float
+    memory_mb: int
+    parent_id: int
+
+
+def out_of_memory(memory_mb: int) -> ExtractionError:
+    return ExtractionError(
+        Cause.OUT_OF_MEMORY, f"Reading the file needs more than {memory_mb} MB of memory; split it into smaller files."
+    )
+
+
+def encode_reply(outcome: Extracted | ExtractionError) -> bytes:
+    fields = asdict(outcome) if isinstance(outcome, Extracted) else {"cause": outcome.cause, "message": outcome.message}
+    return json.dumps(fields, ensure_ascii=False).encode(errors="replace")
+
+
+def decode_reply(reply: bytes) -> Extracted:
+    """Raises the child's ExtractionError, if that is what it sent."""
+    # A start-up hook of the Python installation may have printed lines before the child took over its output.
+    try:
+        fields = json.loads(reply.rpartition(b"\n")[2])
+        if "cause" in fields:
+            raise ExtractionError(Cause(fields["cause"]), fields["message"])
+        pages = tuple(PageText(**page) for page in fields["pages"])
+        return Extracted(pages, fields["title"], fields["method"], tuple(fields["remarks"]))
+    except (ValueError, KeyError, TypeError) as error:
+        raise ExtractionError(
+            Cause.UNAVAILABLE, "The file reader gave a garbled answer; check the installation and try again."
+        ) from error

@@ -1,0 +1,99 @@
+"""Choosing the reader for a file, and the guarantees that hold whichever one ran."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from knowledge.extract import formats
+from knowledge.extract.result import (
+    Cause,
+    Extracted,
+    ExtractionError,
+    PageText,
+    check_length,
+    unpaged,
+)
+from knowledge.limits import TITLE_CHARACTERS
+from knowledge.text.decoding import NotText, storable, unify_newlines
+from knowledge.text.folding import clip
+
+_LABEL_CHARACTERS = 50
+_MOST_BYTES_PER_CHARACTER = 4
+
+
+def read_file(path: Path, name: str, content_type: str, deadline: float) -> Extracted:
+    """Read in this process, with no limits. `deadline`, in `time.monotonic` seconds, is when the parent gives up."""
+    head = _head_of(path)
+    if not head:
+        raise ExtractionError(Cause.EMPTY, "The file is empty (0 bytes); add a complete copy.")
+    try:
+        return _finished(_read_as(_type_of(name, head, content_type), path, content_type, deadline))
+    except NotText:
+        raise _unsupported("binary data") from None
+
+
+def _head_of(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return file.read(formats.HEAD_BYTES)
+    except (OSError, ValueError):
+        raise ExtractionError(
+            Cause.UNAVAILABLE, "The stored file is missing or cannot be opened; restore it or add it again."
+        ) from None
+
+
+def _type_of(name: str, head: bytes, content_type: str) -> str:
+    mime = formats.mime_type(name, head)
+    served_as = content_type.partition(";")[0].strip().lower()
+    if not formats.is_text(mime):
+        return mime
+    if served_as in (formats.HTML, "application/xhtml+xml"):
+        return formats.HTML
+    return served_as if formats.is_text(served_as) else mime
+
+
+def _read_as(mime: str, path: Path, content_type: str, deadline: float) -> Extracted:
+    # Each reader is imported only when needed: loading them all would add a second to every file.
+    if mime == formats.PDF:
+        from knowledge.extract.pdf import read_pdf
+
+        return read_pdf(path, deadline)
+    if mime == formats.WORD:
+        from knowledge.extract.word import read_word
+
+        return read_word(path)
+    if mime in formats.PICTURES:
+        from knowledge.extract.pictures import read_picture
+
+        return read_picture(path, deadline)
+    if not formats.is_text(mime):
+        raise _unsupported(mime)
+    check_length(path.stat().st_size // _MOST_BYTES_PER_CHARACTER)
+    from knowledge.extract.charsets import decode_declared
+
+    text = decode_declared(path.read_bytes(), content_type, is_html=mime == formats.HTML)
+    if mime == formats.HTML:
+        from knowledge.extract.web_page import read_web_page
+
+        return read_web_page(text)
+    return unpaged(text, "text")
+
+
+def _finished(extracted: Extracted) -> Extracted:
+    check_length(sum(len(page.text) for page in extracted.pages))
+    pages = tuple(
+        PageText(page.number, clip(storable(page.label), _LABEL_CHARACTERS), unify_newlines(storable(page.text)))
+        for page in extracted.pages
+    )
+    if not any(page.text.strip() for page in pages):
+        raise ExtractionError(Cause.EMPTY, "The file holds no text; check that it is the one you meant.")
+    remarks = extracted.remarks
+    if unreadable := sum(page.text.count("\ufffd") for page in pages):
+        remarks += (f"Characters that could not be read are shown as \ufffd ({unreadable:,} in all).",)
+    return replace(extracted, pages=pages, title=clip(storable(extracted.title), TITLE_CHARACTERS), remarks=remarks)
+
+
+def _unsupported(kind: str) -> ExtractionError:
+    return ExtractionError(
+        Cause.UNSUPPORTED_FORMAT,
+        f"Text cannot be read from this format ({kind}); save it as PDF, Word (.docx), HTML, CSV or plain text.",
+    )

@@ -1,0 +1,74 @@
+"""What extraction gives: text by page, or the named cause of a failure."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from itertools import groupby
+
+TEXT_CHARACTERS = 50_000_000
+
+_RUNS_IN_A_REMARK = 20
+
+
+@dataclass(frozen=True)
+class PageText:
+    number: int | None
+    """The physical page, from 1. A format without pages gives one page, numbered None."""
+    label: str
+    """The printed page number, or "" when it equals `number`."""
+    text: str
+
+
+@dataclass(frozen=True)
+class Extracted:
+    pages: tuple[PageText, ...]
+    title: str
+    """The title that the file gives itself, or ""."""
+    method: str
+    """The readers whose text was kept, joined by "+"."""
+    remarks: tuple[str, ...]
+    """Sentences on whatever is missing from the text or doubtful in it."""
+
+
+class Cause(StrEnum):
+    LOCKED = "LOCKED"
+    EMPTY = "EMPTY"
+    DAMAGED = "DAMAGED"
+    IMAGE_ONLY = "IMAGE_ONLY"
+    UNSUPPORTED_FORMAT = "UNSUPPORTED_FORMAT"
+    TOO_LARGE = "TOO_LARGE"
+    TIMED_OUT = "TIMED_OUT"
+    OUT_OF_MEMORY = "OUT_OF_MEMORY"
+    FETCH_FAILED = "FETCH_FAILED"
+    ADDRESS_REFUSED = "ADDRESS_REFUSED"
+    UNAVAILABLE = "UNAVAILABLE"
+    """The fault lies with the installation or the storage, not with the file, so a later attempt may work."""
+
+
+class ExtractionError(Exception):
+    def __init__(self, cause: Cause, message: str) -> None:
+        super().__init__(cause, message)
+        self.cause = cause
+        self.message = message
+
+    def __str__(self) -> str:
+        return f"{self.cause}: {self.message}"
+
+
+def unpaged(text: str, method: str, *, title: str = "", remarks: tuple[str, ...] = ()) -> Extracted:
+    return Extracted((PageText(None, "", text),), title, method, remarks)
+
+
+def check_length(characters: int) -> None:
+    if characters > TEXT_CHARACTERS:
+        raise ExtractionError(
+            Cause.TOO_LARGE, f"The file holds more than {TEXT_CHARACTERS:,} characters; split it into smaller files."
+        )
+
+
+def page_list(numbers: Sequence[int]) -> str:
+    """Ascending page numbers for a remark: "page 2", or "pages 2-4, 9"."""
+    runs = [[number for _, number in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])]
+    shown = [str(run[0]) if len(run) == 1 else f"{run[0]}-{run[-1]}" for run in runs[:_RUNS_IN_A_REMARK]]
+    rest = " and others" if len(runs) > _RUNS_IN_A_REMARK else ""
+    return f"{'page' if len(numbers) == 1 else 'pages'} {', '.join(shown)}{rest}"
