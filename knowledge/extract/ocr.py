@@ -3,8 +3,10 @@
 import os
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
+from statistics import fmean
 from typing import TYPE_CHECKING
 
 from knowledge.extract.ocr_layout import TextBox, in_reading_order
@@ -21,6 +23,13 @@ LONGEST_SIDE = 2000
 """In pixels. Memory grows with the area, and body text on an A4 page is legible at this size."""
 
 _THREADS = 4
+_SURE = 0.9
+
+
+@dataclass(frozen=True)
+class _Reading:
+    text: str
+    confidence: float
 
 
 def is_available() -> bool:
@@ -66,16 +75,25 @@ def _recognise(image: "Image") -> str:
     darkest, lightest = image.convert("L").getextrema()
     if darkest == lightest:
         return ""
+    upright = _read_lines(image)
+    # The engine's own test for upside-down text goes line by line, and garbles some long lines of an upright page.
+    if upright.confidence >= _SURE:
+        return upright.text
+    turned = _read_lines(image.rotate(180))
+    return turned.text if turned.confidence >= _SURE else upright.text
+
+
+def _read_lines(image: "Image") -> _Reading:
     from rapidocr.utils.output import RapidOCROutput
 
     found = _engine()(_padded(image))
-    if not isinstance(found, RapidOCROutput) or found.boxes is None or found.txts is None:
-        return ""
+    if not isinstance(found, RapidOCROutput) or found.boxes is None or not found.txts or not found.scores:
+        return _Reading("", 0)
     boxes = [
         TextBox(text, *corners.min(axis=0).tolist(), *corners.max(axis=0).tolist())
         for text, corners in zip(found.txts, found.boxes, strict=True)
     ]
-    return in_reading_order(boxes)
+    return _Reading(in_reading_order(boxes), fmean(found.scores))
 
 
 def _padded(image: "Image") -> "Image":
@@ -95,6 +113,7 @@ def _engine() -> "RapidOCR":
     onnxruntime.disable_telemetry_events()
     return RapidOCR(
         params={
+            "Global.use_cls": False,
             "Global.max_side_len": LONGEST_SIDE,
             "EngineConfig.onnxruntime.intra_op_num_threads": min(_THREADS, os.cpu_count() or 1),
         }

@@ -20,6 +20,8 @@ _BLOCKS = (
 )
 # Below this length trafilatura itself no longer trusts what it found, and falls back on rules that run blocks together.
 _TINY_PAGE_CHARACTERS = 250
+# The time that trafilatura takes grows faster than the page, and well within 20 MB it would pass the deadline.
+_HUGE_PAGE_ELEMENTS = 60_000
 
 
 def read_web_page(html: str) -> Extracted:
@@ -28,6 +30,9 @@ def read_web_page(html: str) -> Extracted:
     for superscript in page.iter("sup"):
         for element in superscript.iter():
             element.text = raised(element.text or "")
+    if sum(1 for _ in page.iter()) > _HUGE_PAGE_ELEMENTS:
+        remark = "The page is too large to pick out its main text, so menus and the like may be included."
+        return unpaged(_visible_text(page), "html", title=title, remarks=(remark,))
     main_text = trafilatura.extract(page, include_comments=False, include_tables=True) or ""
     if len(main_text) >= _TINY_PAGE_CHARACTERS:
         return unpaged(main_text, "trafilatura", title=title)

@@ -49,7 +49,7 @@ def test_a_scan_of_nothing_is_image_only(with_ocr, refusal):
     assert "found no text" in error.message
 
 
-def test_pictures_are_read_as_a_viewer_shows_them(with_ocr, stored):
+def test_transparent_deep_and_upside_down_pictures_are_read(with_ocr, stored):
     from PIL import Image, ImageOps
 
     width, height, pixels = scan_pixels("Quartz tube")
@@ -58,9 +58,9 @@ def test_pictures_are_read_as_a_viewer_shows_them(with_ocr, stored):
     transparent.putalpha(ImageOps.invert(grey))
     sixteen_bit = grey.convert("I").point(lambda level: level * 200 + 1000).convert("I;16")
     tiff = BytesIO()
-    transparent.save(tiff, "TIFF", save_all=True, append_images=[sixteen_bit])
+    transparent.save(tiff, "TIFF", save_all=True, append_images=[sixteen_bit, grey.rotate(180)])
     pages = extract_file(stored(tiff.getvalue()), "scan").pages
-    assert [(page.number, page.text) for page in pages] == [(1, "Quartz tube"), (2, "Quartz tube")]
+    assert [(page.number, page.text) for page in pages] == [(number, "Quartz tube") for number in (1, 2, 3)]
 
 
 def test_a_picture_with_too_many_pixels_is_refused(with_ocr, refusal):

@@ -83,3 +83,9 @@ def test_an_unreadable_character_is_shown_and_remarked_on(read):
 
 def test_a_page_that_the_parser_gave_up_on_is_not_passed_off_as_whole(refusal):
     assert refusal(b"<p>Start</p>" + b"<div>" * 9000 + b"End", "page.html").cause is Cause.TOO_LARGE
+
+
+def test_a_huge_page_is_read_whole_with_a_remark(read):
+    extracted = read(b"".join(b"<p>Run %d</p>" % run for run in range(61_000)), "page.html")
+    assert extracted.pages[0].text.endswith("Run 60998\nRun 60999")
+    assert "main text" in extracted.remarks[0]
