@@ -1,5 +1,6 @@
 """Who is reading or writing. Every query and action takes one."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -25,3 +26,12 @@ class Actor:
     @property
     def is_person(self) -> bool:
         return self.kind is ActorKind.PERSON
+
+
+def describe_writer(stamp: Mapping[str, str]) -> str:
+    """A stored record of an actor, in words."""
+    user, client, model = (stamp.get(name, "") for name in ("user", "client", "model"))
+    if stamp.get("kind") == ActorKind.PERSON:
+        return f"{user} ({client})" if client else user
+    through = f"MCP ({client})" if stamp.get("kind") == ActorKind.ASSISTANT else f"a job ({client})"
+    return f"{through}{f', model {model}' if model else ''}, for {user}"

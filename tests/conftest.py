@@ -1,7 +1,43 @@
 import os
+import shutil
+import tempfile
+from contextlib import ExitStack
 from pathlib import Path
+from urllib.parse import urlsplit
 
+import django
 import pytest
+from hypothesis import settings as hypothesis_settings
+
+from benchmarks.scratch import scratch_database
+
+POSTGRES = os.environ.get("GRAPHIUM_TEST_POSTGRES", "")
+_session = ExitStack()
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+hypothesis_settings.load_profile("seeded")
+
+
+def pytest_configure():
+    # A developer's own settings must never lead a test to their real vault.
+    for name in [name for name in os.environ if name.startswith("GRAPHIUM_") and "_TEST_" not in name]:
+        del os.environ[name]
+    os.environ.update(
+        DJANGO_SETTINGS_MODULE="graphium_site.settings",
+        GRAPHIUM_ROOT=_session.enter_context(tempfile.TemporaryDirectory()),
+        GRAPHIUM_TIME_ZONE="Asia/Tokyo",
+        GRAPHIUM_USER="owner",
+    )
+    if POSTGRES:
+        os.environ["GRAPHIUM_DATABASE_URL"] = _session.enter_context(scratch_database(POSTGRES))
+    django.setup()
+    from django.test.utils import setup_test_environment
+
+    setup_test_environment()
+
+
+def pytest_unconfigure():
+    _session.close()
 
 
 @pytest.fixture(scope="session")
@@ -10,3 +46,48 @@ def shared_data():
     if not folder:
         pytest.skip("GRAPHIUM_TEST_DATA names no folder of outside data")
     return Path(folder).resolve(strict=True)
+
+
+@pytest.fixture(scope="session")
+def migrated_database():
+    from django.core.management import call_command
+    from django.db import connection
+
+    call_command("migrate", verbosity=0, skip_checks=True)
+    connection.close()
+    return connection.settings_dict["NAME"]
+
+
+@pytest.fixture
+def lab(migrated_database, tmp_path):
+    """A fresh installation that this process and its subprocesses share. Writes really commit."""
+    from django.db import connection
+    from django.test import override_settings
+
+    from tests.lab import Lab
+
+    root = tmp_path / "root"
+    root.mkdir()
+    env = {"GRAPHIUM_ROOT": str(root), "GRAPHIUM_TIME_ZONE": "Asia/Tokyo", "GRAPHIUM_USER": "owner"}
+    with ExitStack() as stack:
+        if POSTGRES:
+            env["GRAPHIUM_DATABASE_URL"] = url = stack.enter_context(
+                scratch_database(POSTGRES, template=migrated_database)
+            )
+            connection.settings_dict["NAME"] = urlsplit(url).path[1:]
+        else:
+            connection.settings_dict["NAME"] = str(shutil.copy(migrated_database, root))
+        stack.callback(connection.close)
+        stack.enter_context(override_settings(GRAPHIUM_ROOT=root))
+        yield Lab(root, env, tmp_path)
+
+
+@pytest.fixture
+def browser(lab):
+    """Django's test client, signed in as a curator."""
+    from django.contrib.auth.models import User
+    from django.test import Client
+
+    client = Client()
+    client.force_login(User.objects.create_superuser("curator"))
+    return client

@@ -1,6 +1,7 @@
 """Block ids, carried from one version of a body to the next so that citations keep their aim."""
 
 import re
+from bisect import bisect_right
 from collections import defaultdict, deque
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
@@ -61,12 +62,17 @@ def assign_ids(
         else:
             block_id = _fresh_id(f"{seed}:{position}:{new[position]}", reserved)
         used.add(block_id)
-        if origin is not None and old[origin] == new[position]:
-            persons = old_spans[origin].by_person
-        else:
-            persons = by_person
+        persons = old_spans[origin].by_person if origin is not None and old[origin] == new[position] else by_person
         spans.append(BlockSpan(block_id, block.start, block.end, persons or new[position] in persons_wording))
     return spans
+
+
+def ids_at(spans: Sequence[BlockSpan], blocks: Sequence[Block]) -> list[str]:
+    """The stored id of each parsed block. It goes by offset, since a newer parser may cut an old body differently."""
+    if not spans:
+        return [""] * len(blocks)
+    starts = [span.start for span in spans]
+    return [spans[max(0, bisect_right(starts, block.start) - 1)].id for block in blocks]
 
 
 def _fresh_id(material: str, reserved: set[str]) -> str:

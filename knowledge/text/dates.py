@@ -30,7 +30,9 @@ def date_within(text: str, zone: tzinfo) -> datetime | None:
     text = unicodedata.normalize("NFKC", text)
     for match in _YEAR_FIRST.finditer(text):
         clock = _CLOCK.match(text, match.end())
-        numbers = [int(number) for number in (*match.groups(), *(clock.groups() if clock else (0, 0))) if number is not None]
+        numbers = [
+            int(number) for number in (*match.groups(), *(clock.groups() if clock else (0, 0))) if number is not None
+        ]
         if moment := _moment(numbers, zone):
             return moment
     return None

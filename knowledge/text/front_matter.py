@@ -45,7 +45,8 @@ def read_front_matter(body: str) -> FrontMatter:
         if isinstance(loaded, dict) or not source.strip():
             return FrontMatter(_flatten(loaded or {}), closing.end())
         if _ENTRY.match(source.lstrip()) and not re.search(r"\n\s*\n\s*#", source):
-            return FrontMatter(_salvage(source), closing.end(), broken=True)
+            # A template's placeholders are not YAML, and are meant to be there.
+            return FrontMatter(_salvage(source), closing.end(), broken="{{" not in source)
     # Without a closing line, `---` is a rule unless familiar keys follow it.
     unclosed = _ENTRY_LINES.match(body, opening.end())
     if unclosed and _KNOWN_KEY.search(unclosed[0]):

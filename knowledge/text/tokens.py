@@ -11,9 +11,9 @@ from knowledge.text.folding import fold
 VERSION = 1
 """Raise this with any change to the terms produced; indexes then rebuild themselves."""
 
-_KANJI = "\u3005-\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
+KANJI = "\u3005-\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 _KANA = "\u3041-\u3096\u309d-\u309f\u30a1-\u30fa\u30fc-\u30ff"
-CJK = f"{_KANJI}{_KANA}\uac00-\ud7a3"
+CJK = f"{KANJI}{_KANA}\uac00-\ud7a3"
 _LETTER = rf"[^\W_{CJK}]"
 _PIECE = re.compile(
     rf"[{CJK}]+"
@@ -23,7 +23,7 @@ _PIECE = re.compile(
 _POSSESSIVE = re.compile(r"(?<=\w)['’]s\b")
 _NUMBER_WITH_UNIT = re.compile(r"(\d+(?:\.\d+)?)([^\W\d]+)")
 _IS_CJK = re.compile(f"[{CJK}]").match
-_IS_KANJI = re.compile(f"[{_KANJI}]").match
+_IS_KANJI = re.compile(f"[{KANJI}]").match
 _LONGEST_WORD = 80
 _stemmers = threading.local()
 

@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# Commands that load Django's settings must not touch the developer's own data folder.
+SCRATCH := GRAPHIUM_ROOT=.venv/scratch GRAPHIUM_DATABASE_URL=
+
+.PHONY: install run test lint format generate
+
+install: .venv/.runtime
+
+run: .venv/.runtime
+	$(BIN)/python manage.py serve $(ARGS)
+
+test: .venv/.dev
+	$(BIN)/pytest -q -n auto --maxprocesses 4 $(ARGS)
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(SCRATCH) $(BIN)/mypy
+	$(BIN)/lint-imports
+	$(SCRATCH) $(BIN)/python manage.py makemigrations --check --dry-run
+
+format: .venv/.dev
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+generate: .venv/.runtime
+	$(SCRATCH) $(BIN)/python manage.py write_tool_reference .
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/.runtime: requirements.txt | $(BIN)/python
+	$(BIN)/python -m pip install -q -r requirements.txt
+	@touch $@
+
+.venv/.dev: requirements-dev.txt .venv/.runtime
+	$(BIN)/python -m pip install -q -r requirements-dev.txt
+	@touch $@

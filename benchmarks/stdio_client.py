@@ -1,0 +1,67 @@
+"""The SDK's client on a real server process, without `await`. The tests use it too."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from anyio.from_thread import BlockingPortal, start_blocking_portal
+from mcp import Client, StdioServerParameters, types
+from mcp.client.stdio import stdio_client
+
+MANAGE = [sys.executable, str(Path(__file__).resolve().parent.parent / "manage.py")]
+
+
+@dataclass
+class Connection:
+    portal: BlockingPortal
+    client: Client
+
+    def tools(self) -> list[types.Tool]:
+        return list(self.portal.call(self.client.list_tools).tools)
+
+    def result(self, tool: str, /, **arguments: Any) -> types.CallToolResult:
+        result: types.CallToolResult = self.portal.call(self.client.call_tool, tool, arguments)
+        return result
+
+    def __call__(self, tool: str, /, **arguments: Any) -> str:
+        """The reply's text. A refusal is raised."""
+        result = self.result(tool, **arguments)
+        text = "".join(part.text for part in result.content if isinstance(part, types.TextContent))
+        if result.is_error:
+            raise ToolRefused(text)
+        return text
+
+
+class ToolRefused(Exception):
+    pass
+
+
+@contextmanager
+def connect(
+    command: Sequence[str],
+    env: Mapping[str, str],
+    *,
+    name: str = "test-client",
+    cwd: Path | None = None,
+    mode: str = "auto",
+) -> Iterator[Connection]:
+    server = StdioServerParameters(command=command[0], args=list(command[1:]), env=dict(env), cwd=cwd)
+    identity = types.Implementation(name=name, version="1")
+    with start_blocking_portal() as portal:
+        client = Client(stdio_client(server, errlog=sys.__stderr__ or sys.stderr), client_info=identity, mode=mode)
+        with portal.wrap_async_context_manager(client) as entered:
+            yield Connection(portal, entered)
+
+
+def manage(env: Mapping[str, str], *arguments: str | Path) -> str:
+    """Run one of our commands with these variables in place of the caller's own GRAPHIUM_* ones."""
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("GRAPHIUM_")}
+    command = [*MANAGE, *map(str, arguments)]
+    return subprocess.run(
+        command, env=inherited | dict(env), check=True, stdout=subprocess.PIPE, encoding="utf-8"
+    ).stdout

@@ -1,0 +1,3 @@
+from graphium_site.cli import main
+
+main()

@@ -1,0 +1,34 @@
+"""The entry point of manage.py and of the `graphium` script."""
+
+import importlib
+import io
+import os
+import sys
+
+from graphium_site import __version__
+
+SETTINGS = "graphium_site.settings"
+
+
+def main() -> None:
+    # Set, not defaulted: MCP clients start us inside other Django projects' environments.
+    os.environ["DJANGO_SETTINGS_MODULE"] = SETTINGS
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    if sys.argv[1:] in (["--version"], ["version"]):
+        print(__version__)
+        return
+    try:
+        from django.core.exceptions import ImproperlyConfigured
+        from django.core.management import execute_from_command_line
+    except ImportError:
+        sys.exit("Django is not installed for this Python. Run `make install`, then use .venv/bin/python.")
+    try:
+        # Django would swallow a settings error here and report an unknown command instead.
+        importlib.import_module(SETTINGS)
+        execute_from_command_line(sys.argv)
+    except ImproperlyConfigured as error:
+        sys.exit(str(error))
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,102 @@
+"""Reading GRAPHIUM_* variables. An empty one counts as unset, and a bad one stops the program with its name."""
+
+import getpass
+import os
+import secrets
+import sys
+from pathlib import Path
+from typing import Any
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+import dj_database_url
+import platformdirs
+import tzlocal
+from django.core.exceptions import ImproperlyConfigured
+from filelock import FileLock
+
+
+def text(name: str, default: str = "") -> str:
+    return os.environ.get(f"GRAPHIUM_{name}", "").strip() or default
+
+
+def names(name: str) -> list[str]:
+    return [part.strip() for part in text(name).split(",") if part.strip()]
+
+
+def number(name: str, default: int, *, least: int) -> int:
+    value = text(name, str(default))
+    if not value.isdecimal() or int(value) < least:
+        raise ImproperlyConfigured(f"GRAPHIUM_{name} must be a whole number of at least {least}, not {value!r}.")
+    return int(value)
+
+
+def data_folder() -> Path:
+    root = Path(text("ROOT") or platformdirs.user_data_dir("graphium-server", appauthor=False))
+    try:
+        root = root.expanduser().resolve()
+        if not root.is_dir():
+            root.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # A mistyped path must not pass for a vault that lost its notes.
+            print(f"Created a new data folder: {root}", file=sys.stderr)
+    except (OSError, RuntimeError) as error:
+        raise ImproperlyConfigured(f"GRAPHIUM_ROOT: cannot use {root} as the data folder: {error}") from error
+    return root
+
+
+def secret_key(root: Path) -> str:
+    if key := text("SECRET_KEY"):
+        return key
+    file = root / "secret_key"
+    try:
+        with FileLock(root / "setup.lock"):
+            if not file.exists() or not file.stat().st_size:
+                file.touch(mode=0o600)
+                file.write_text(secrets.token_urlsafe(50), encoding="utf-8")
+            return file.read_text(encoding="utf-8").strip()
+    except OSError as error:
+        raise ImproperlyConfigured(f"GRAPHIUM_ROOT: cannot write in {root}: {error.strerror}") from error
+
+
+def database(root: Path, lock_seconds: int) -> dict[str, Any]:
+    url = text("DATABASE_URL")
+    if not url:
+        return {
+            "ENGINE": "graphium_site.sqlite",
+            "NAME": str(root / "graphium.sqlite3"),
+            "OPTIONS": {
+                "transaction_mode": "IMMEDIATE",
+                "timeout": lock_seconds,
+                "init_command": "PRAGMA synchronous=FULL",
+            },
+        }
+    # The URL holds a password, so it is never echoed.
+    problem = ImproperlyConfigured("GRAPHIUM_DATABASE_URL must look like postgres://user:password@host:5432/name.")
+    if not url.startswith(("postgres://", "postgresql://")):
+        raise problem
+    try:
+        config = dict(dj_database_url.parse(url))
+    except ValueError:
+        raise problem from None
+    options: Any = config.setdefault("OPTIONS", {})
+    options.setdefault("connect_timeout", 10)
+    options["options"] = f"{options.get('options', '')} -c lock_timeout={lock_seconds}s".strip()
+    return config
+
+
+def time_zone() -> str:
+    if chosen := text("TIME_ZONE"):
+        try:
+            return ZoneInfo(chosen).key
+        except (ZoneInfoNotFoundError, ValueError, OSError):
+            raise ImproperlyConfigured(f"GRAPHIUM_TIME_ZONE: {chosen!r} is no zone name like Asia/Tokyo.") from None
+    try:
+        return ZoneInfo(tzlocal.get_localzone_name() or "UTC").key
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        return "UTC"
+
+
+def user_name() -> str:
+    try:
+        return text("USER") or getpass.getuser()
+    except (KeyError, OSError, ImportError):
+        return "owner"

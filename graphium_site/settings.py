@@ -1,0 +1,96 @@
+"""Django settings. docs/settings.md describes the GRAPHIUM_* variables."""
+
+from urllib.parse import urlsplit
+
+from graphium_site import environment
+
+GRAPHIUM_ROOT = environment.data_folder()
+GRAPHIUM_USER = environment.user_name()
+GRAPHIUM_BASE_URL = environment.text("BASE_URL").rstrip("/")
+GRAPHIUM_REPLY_BYTES = environment.number("REPLY_BYTES", 16_000, least=4000)
+GRAPHIUM_LOCK_SECONDS = environment.number("LOCK_SECONDS", 20, least=1)
+
+SECRET_KEY = environment.secret_key(GRAPHIUM_ROOT)
+DATABASES = {"default": environment.database(GRAPHIUM_ROOT, GRAPHIUM_LOCK_SECONDS)}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+TIME_ZONE = environment.time_zone()
+
+_base = urlsplit(GRAPHIUM_BASE_URL)
+ALLOWED_HOSTS = [
+    "127.0.0.1",
+    "localhost",
+    "[::1]",
+    *filter(None, [_base.hostname]),
+    *environment.names("ALLOWED_HOSTS"),
+]
+CSRF_TRUSTED_ORIGINS = [f"{_base.scheme}://{_base.netloc}"] if _base.netloc else []
+# Cookies ignore the port, so other programs on localhost would overwrite Django's usual names.
+SESSION_COOKIE_NAME = "graphium_session"
+CSRF_COOKIE_NAME = "graphium_csrf"
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _base.scheme == "https"
+# A form-encoded note of the largest size takes three times its bytes.
+DATA_UPLOAD_MAX_MEMORY_SIZE = 32 * 1024 * 1024
+
+INSTALLED_APPS = [
+    "knowledge",
+    "mcpbridge",
+    # These two configs leave the admin unloaded until urls.py asks for it, which mcp_serve never does.
+    "unfold.apps.BasicAppConfig",
+    "django.contrib.admin.apps.SimpleAdminConfig",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.staticfiles",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+ROOT_URLCONF = "graphium_site.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+LOGIN_URL = "admin:login"
+LOGIN_REDIRECT_URL = "admin:index"
+
+STATIC_URL = "/static/"
+WHITENOISE_USE_FINDERS = True
+
+UNFOLD = {
+    "SITE_TITLE": "Graphium server",
+    "SITE_HEADER": "Graphium server",
+    "SITE_SYMBOL": "science",
+    "SITE_URL": None,
+    "SITE_SUBHEADER": "knowledge.admin.site.vault_name",
+    "SITE_DROPDOWN": "knowledge.admin.site.vault_choices",
+    "SHOW_HISTORY": False,
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "handlers": {"stderr": {"class": "logging.StreamHandler"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {"django": {"level": "ERROR"}},
+}

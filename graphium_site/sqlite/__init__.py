@@ -1,0 +1,1 @@
+"""SQLite with one write lock across all of our processes."""

@@ -1,0 +1,1 @@
+"""Writes. Each is a function that takes an actor and runs inside one `operation(...)`."""

@@ -1,0 +1,58 @@
+"""Putting text on a page: checked and parsed before the lock is taken, given block ids under it."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.utils import timezone
+
+from knowledge import limits
+from knowledge.models import Page
+from knowledge.refusals import Refusal
+from knowledge.text.block_ids import assign_ids
+from knowledge.text.dates import read_date
+from knowledge.text.decoding import storable
+from knowledge.text.folding import one_line
+from knowledge.text.notes import ParsedNote, parse_note
+
+
+@dataclass(frozen=True)
+class Body:
+    text: str
+    parsed: ParsedNote
+
+    @property
+    def date(self) -> datetime | None:
+        """The front matter's `date`, else its `created`."""
+        zone = timezone.get_default_timezone()
+        readings = (read_date(value, zone) for value in self.parsed.front_matter.every("date", "created"))
+        return next(filter(None, readings), None)
+
+
+def read_body(text: str) -> Body:
+    text = storable(text)
+    return Body(text, parse_note(text))
+
+
+def clean_title(title: str) -> str:
+    title = one_line(storable(title))
+    if not title:
+        raise Refusal("INVALID_ARGUMENT", "The title is blank. Give one of a few words.")
+    if len(title) > limits.TITLE_CHARACTERS:
+        raise Refusal("TOO_LARGE", f"A title has at most {limits.TITLE_CHARACTERS:,} characters. Shorten it.")
+    return title
+
+
+def put_body(page: Page, body: Body, *, by_person: bool, persons_wording: Collection[str] = ()) -> None:
+    spans = assign_ids(
+        body.text,
+        body.parsed.blocks,
+        seed=f"{page.id}:{page.version}",
+        by_person=by_person,
+        old_body=page.body,
+        old_spans=page.spans,
+        persons_wording=persons_wording,
+    )
+    page.body = body.text
+    page.blocks = [list(span) for span in spans]
+    page.remember_parse(body.parsed)

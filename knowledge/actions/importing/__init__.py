@@ -1,0 +1,1 @@
+"""Importing a folder: finding its files, knowing them again, and storing them in short batches."""

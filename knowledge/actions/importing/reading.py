@@ -1,0 +1,57 @@
+"""A file read as a note, before any lock is taken."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from django.utils import timezone
+
+from knowledge import limits
+from knowledge.actions.content import Body, read_body
+from knowledge.actions.importing.scan import FoundFile
+from knowledge.refusals import Refusal
+from knowledge.text import paths
+from knowledge.text.dates import date_within
+from knowledge.text.decoding import NotText, decode_text
+from knowledge.text.folding import clip, digest
+
+# UTF-16 takes twice the bytes of the same note in UTF-8, and CRLF adds more.
+_LARGEST_NOTE_FILE = 4 * limits.NOTE_BYTES
+
+
+@dataclass(frozen=True)
+class NoteFile:
+    path: str
+    data: bytes
+    sha256: str
+    body: Body
+    title: str
+    date: datetime
+    remark: str
+
+
+def read_bytes(file: FoundFile) -> bytes:
+    if file.size > _LARGEST_NOTE_FILE:
+        raise Refusal("TOO_LARGE", f"A note holds at most {limits.NOTE_BYTES // 2**20} MB of text. Split it.")
+    return file.location.read_bytes()
+
+
+def read_note_file(file: FoundFile, data: bytes) -> NoteFile:
+    if len(file.path) > limits.PATH_CHARACTERS:
+        raise Refusal("TOO_LARGE", f"Its path is longer than {limits.PATH_CHARACTERS} characters. Move it up.")
+    try:
+        decoded = decode_text(data)
+    except NotText as error:
+        raise Refusal("NOT_TEXT", f"It is named like a note, but {error}.") from error
+    body = read_body(decoded.text)
+    name = paths.without_note_suffix(paths.file_name_of(file.path))
+    date = body.date or date_within(name, timezone.get_default_timezone()) or datetime.fromtimestamp(file.modified, UTC)
+    title = clip(body.parsed.title or name, limits.TITLE_CHARACTERS) or "Untitled"
+    remarks = []
+    if decoded.replaced:
+        remarks.append(f"{decoded.replaced} unreadable character(s) show as \ufffd (read as {decoded.encoding}).")
+    if body.parsed.front_matter.broken:
+        remarks.append("Its front matter is not valid YAML and was read line by line.")
+    written = body.parsed.front_matter.every("date", "created")
+    if written and not body.date and "{{" not in written[0] and "<%" not in written[0]:
+        remarks.append(f"The date {clip(written[0], 40)!r} is unclear and was not used. Write it as YYYY-MM-DD.")
+    return NoteFile(file.path, data, digest(data), body, title, date, " ".join(remarks))

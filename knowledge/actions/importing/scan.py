@@ -1,0 +1,97 @@
+"""Listing a folder's files. They are only ever opened for reading."""
+
+import os
+import stat
+import unicodedata
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from django.conf import settings
+
+from knowledge.actions.importing.results import FileResult, Status
+from knowledge.text import paths
+from knowledge.text.decoding import NotText, decode_text
+
+_IGNORED_NAMES = frozenset(("node_modules", "__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini", "$RECYCLE.BIN"))
+
+
+@dataclass(frozen=True)
+class FoundFile:
+    """`path` is relative, in composed Unicode and with forward slashes, however the disk spells it."""
+
+    path: str
+    location: Path
+    size: int
+    modified: float
+
+    @property
+    def is_note(self) -> bool:
+        return self.path.lower().endswith(paths.NOTE_SUFFIXES)
+
+
+@dataclass
+class Scan:
+    files: dict[str, FoundFile] = field(default_factory=dict)
+    problems: list[FileResult] = field(default_factory=list)
+
+
+def scan_folder(root: Path) -> Scan:
+    scan = Scan()
+    visited = {root.resolve(), settings.GRAPHIUM_ROOT}
+    folders = [(root, "")]
+    linked: list[tuple[Path, str]] = []
+    # Linked folders come last, so that a folder reachable both ways keeps its real path.
+    while folders or linked:
+        folder, prefix = (folders or linked).pop()
+        if prefix and folder.resolve() in visited:
+            continue
+        visited.add(folder.resolve())
+        try:
+            entries = sorted(folder.iterdir())
+        except OSError as error:
+            scan.problems.append(FileResult(prefix or ".", Status.FAILED, f"UNREADABLE: {error.strerror}."))
+            continue
+        for entry in entries:
+            if _is_ignored(entry.name):
+                continue
+            path = paths.join(prefix, name_of(entry))
+            if not os.path.isdir(entry):  # noqa: PTH112 (Path.is_dir raises where permission is denied)
+                add_file(scan, entry, path)
+            elif not entry.is_symlink():
+                folders.append((entry, path))
+            elif not root.resolve().is_relative_to(entry.resolve()):
+                linked.append((entry, path))
+    scan.files = dict(sorted(scan.files.items()))
+    return scan
+
+
+def add_file(scan: Scan, location: Path, path: str) -> None:
+    try:
+        facts = location.stat()
+    except OSError as error:
+        scan.problems.append(FileResult(path, Status.FAILED, f"UNREADABLE: {error.strerror}."))
+        return
+    if not stat.S_ISREG(facts.st_mode):
+        scan.problems.append(FileResult(path, Status.SKIPPED, "It is not an ordinary file."))
+    elif path in scan.files:
+        remark = "DUPLICATE_NAME: another file has this name in a different Unicode form. Rename one."
+        scan.problems.append(FileResult(path, Status.FAILED, remark))
+    else:
+        scan.files[path] = FoundFile(path, location, facts.st_size, facts.st_mtime)
+
+
+def name_of(location: Path) -> str:
+    name = location.name
+    try:
+        name.encode()
+    except UnicodeEncodeError:
+        # An archive made on Windows unpacks with names in its own code page.
+        try:
+            name = decode_text(os.fsencode(name)).text
+        except NotText:
+            name = os.fsencode(name).decode(errors="replace")
+    return unicodedata.normalize("NFC", name)
+
+
+def _is_ignored(name: str) -> bool:
+    return name.startswith((".", "~$")) or name in _IGNORED_NAMES

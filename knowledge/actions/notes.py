@@ -1,0 +1,89 @@
+"""Creating, editing and shelving notes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.utils import timezone
+
+from knowledge.actions.citations import Citation, with_references
+from knowledge.actions.content import clean_title, put_body, read_body
+from knowledge.actions.free_paths import take_free_paths
+from knowledge.actions.operation import check_version, operation
+from knowledge.actions.proposing import Outcome, outcome_of, save_or_propose
+from knowledge.actor import Actor
+from knowledge.models import Page, PageKind, State
+from knowledge.queries.pages import get_page, get_pages
+from knowledge.refusals import Refusal
+from knowledge.text import paths
+from knowledge.text.decoding import storable
+from knowledge.text.folding import clip
+
+_VERB_OF_STATE = {State.LIVE: "Restore", State.ARCHIVED: "Archive", State.TRASHED: "Trash"}
+
+
+@dataclass(frozen=True)
+class Saved:
+    page: Page
+    outcome: Outcome
+    unknown_citations: Sequence[str] = ()
+
+
+def create_note(actor: Actor, title: str, body: str, *, folder: str = "", citations: Sequence[Citation] = ()) -> Saved:
+    """A new note, which is a person's from the start. It never replaces another, whatever its title."""
+    title, folder = clean_title(title), paths.clean_folder(storable(folder))
+    text, unknown = with_references(actor, body, citations)
+    content = read_body(text)
+    page = Page(kind=PageKind.NOTE, title=title, folder=folder, belongs_to_person=True)
+    page.path = paths.join(folder, paths.file_name_for(title))
+    page.date = content.date or timezone.now()
+    put_body(page, content, by_person=actor.is_person)
+    with operation(actor, "create_note", f'Create note "{clip(title, 200)}"') as recorder:
+        take_free_paths(actor, [page])
+        recorder.save(page)
+    return Saved(page, outcome_of(recorder), unknown)
+
+
+def edit_note(
+    actor: Actor,
+    note_id: str | UUID,
+    *,
+    title: str | None = None,
+    body: str | None = None,
+    folder: str | None = None,
+    expected_version: int | None = None,
+) -> Saved:
+    """Change the parts that are given. The file name stays, so that links to it keep working."""
+    content = None if body is None else read_body(body)
+    with operation(actor, "edit_note") as recorder:
+        page = get_page(actor, note_id)
+        if page.kind != PageKind.NOTE:
+            raise Refusal("NOT_A_NOTE", f'"{clip(page.title, 80)}" is a {page.kind}, not a note.')
+        check_version(page, expected_version)
+        if title is not None:
+            page.title = clean_title(title)
+        if content:
+            put_body(page, content, by_person=actor.is_person)
+            page.date = content.date or page.date
+        if folder is not None and (folder := paths.clean_folder(storable(folder))) != page.folder:
+            page.folder, page.path = folder, paths.join(folder, paths.file_name_of(page.path))
+            take_free_paths(actor, [page])
+        recorder.operation.summary = f'Edit note "{clip(page.title, 200)}"'
+        return Saved(page, save_or_propose(recorder, page))
+
+
+def set_state(actor: Actor, page_ids: Sequence[str | UUID], state: State) -> Outcome:
+    """Archive, trash or restore pages. Nothing is deleted."""
+    verb = _VERB_OF_STATE[state]
+    with operation(actor, verb.lower()) as recorder:
+        pages = [page for page in get_pages(actor, page_ids) if page.state != state]
+        for page in pages:
+            page.state = state
+        take_free_paths(actor, pages)
+        recorder.operation.summary = f"{verb} {name_pages(pages)}"
+        return save_or_propose(recorder, *pages)
+
+
+def name_pages(pages: Sequence[Page]) -> str:
+    named = ", ".join(f'{page.kind} "{clip(page.title, 80)}"' for page in pages[:3])
+    return f"{named} and {len(pages) - 3} more" if len(pages) > 3 else named

@@ -1,0 +1,179 @@
+"""The one write path: lock the vault, check, write rows, record the changes, refresh what is derived."""
+
+import uuid
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from django.db import OperationalError, transaction
+from django.db.models import F
+
+from knowledge.actions.tables import TABLES
+from knowledge.actions.tables.base import TableRules, Write
+from knowledge.actor import Actor
+from knowledge.models import Change, FeedEntry, Operation, Tracked, Vault
+from knowledge.models.base import Authored
+from knowledge.models.snapshots import store_blobs, take_snapshot
+from knowledge.refusals import Refusal
+from knowledge.text.decoding import storable
+from knowledge.text.folding import clip
+
+_LOCK_NOT_AVAILABLE = "55P03"
+
+
+@contextmanager
+def vault_lock(vault_id: int) -> Iterator[int]:
+    """A transaction that holds the vault's next sequence number. Taking it makes every other writer wait."""
+    try:
+        with transaction.atomic():
+            vault = Vault.objects.filter(id=vault_id)
+            vault.update(sequence=F("sequence") + 1)
+            yield vault.values_list("sequence", flat=True).get()
+    except OperationalError as error:
+        if "database is locked" in str(error) or getattr(error.__cause__, "sqlstate", "") == _LOCK_NOT_AVAILABLE:
+            raise Refusal(
+                "BUSY", "Another write held the vault for too long. Nothing was changed; try again."
+            ) from error
+        raise
+
+
+@contextmanager
+def operation(actor: Actor, action: str, summary: str = "", *, group: uuid.UUID | None = None) -> Iterator["Recorder"]:
+    """Everything saved through the recorder happens wholly or not at all. If nothing is, nothing is recorded."""
+    if actor.read_only:
+        raise Refusal("READ_ONLY", "This connection may only read. Ask its owner for one that may write.")
+    with vault_lock(actor.vault_id) as number:
+        recorder = Recorder(actor, action, summary, number, group)
+        yield recorder
+        recorder.finish()
+
+
+def announce(vault_id: int, number: int, table: str, row_ids: Iterable[uuid.UUID]) -> None:
+    """Tell every process's search index that these rows changed. Call it under `vault_lock`."""
+    FeedEntry.objects.create(vault_id=vault_id, number=number, table=table, row_ids=[*map(str, row_ids)])
+
+
+def stamp_of(actor: Actor) -> dict[str, str]:
+    given = {"user": actor.user, "client": actor.client, "model": actor.model, "session": actor.session}
+    return {"kind": actor.kind.value} | {name: clip(storable(value), 200) for name, value in given.items()}
+
+
+def check_permission(actor: Actor, writes: Sequence[Write[Any]], *, undoing: bool = False) -> None:
+    if not actor.is_person:
+        for rules, of_table in by_table(writes):
+            rules.guard(actor, of_table, undoing=undoing)
+
+
+def check_version(row: Tracked, expected: int | None) -> None:
+    if expected is not None and expected != row.version:
+        raise Refusal(
+            "VERSION_CONFLICT",
+            f"The {TABLES[row.TABLE].describe(row)} is at version {row.version}, not {expected}: it has changed since"
+            " you read it. Nothing was saved. Read it again and redo your change.",
+        )
+
+
+def by_table(writes: Sequence[Write[Any]]) -> Iterator[tuple[TableRules[Any], list[Write[Any]]]]:
+    for table, rules in TABLES.items():
+        if of_table := [write for write in writes if table == write.row.TABLE]:
+            yield rules, of_table
+
+
+class Recorder:
+    def __init__(self, actor: Actor, action: str, summary: str, number: int, group: uuid.UUID | None) -> None:
+        self.actor = actor
+        self.stamp = stamp_of(actor)
+        identity = uuid.uuid4()
+        self.operation = Operation(
+            id=identity,
+            vault_id=actor.vault_id,
+            number=number,
+            group=group or identity,
+            action=action,
+            summary=summary,
+            actor_kind=actor.kind.value,
+            **{name: value for name, value in self.stamp.items() if name != "kind"},
+        )
+        self.blobs: dict[str, bytes] = {}
+        self.reverts: list[Operation] = []
+        self._changes: list[Change] = []
+        self._searchable: dict[str, list[uuid.UUID]] = defaultdict(list)
+
+    @property
+    def recorded(self) -> Operation | None:
+        return self.operation if self._changes else None
+
+    def save(self, *rows: Tracked) -> None:
+        self.apply(self.writes_for(rows))
+
+    def writes_for(self, rows: Sequence[Tracked]) -> list[Write[Any]]:
+        """Pair each row with its stored state. A row that was read before another write is refused."""
+        stored: dict[uuid.UUID, Tracked] = {}
+        for table, rules in TABLES.items():
+            if ids := [row.id for row in rows if table == row.TABLE and row.version]:
+                stored |= rules.model.objects.visible_to(self.actor).in_bulk(ids)
+        for row in rows:
+            if row.version:
+                if row.id not in stored:
+                    raise Refusal("NOT_FOUND", f"The {TABLES[row.TABLE].describe(row)} no longer exists.")
+                check_version(stored[row.id], row.version)
+        return [Write(stored.get(row.id), row) for row in rows]
+
+    def apply(self, writes: Sequence[Write[Any]], *, undoing: bool = False) -> None:
+        writes = [write for write in writes if write.alters(*TABLES[write.row.TABLE].fields)]
+        check_permission(self.actor, writes, undoing=undoing)
+        for rules, of_table in by_table(writes):
+            for write in of_table:
+                self._record(rules, write)
+            rules.before_storing(of_table)
+            _store(rules, of_table)
+            rules.refresh(of_table)
+
+    def discard(self) -> None:
+        """Roll everything back when the operation ends. No query may follow."""
+        self._changes.clear()
+        transaction.set_rollback(True)
+
+    def finish(self) -> None:
+        if not self._changes:
+            return
+        self.operation.save(force_insert=True)
+        if self.reverts:
+            self.operation.reverts.add(*self.reverts)
+        store_blobs(self.actor.vault_id, self.blobs)
+        Change.objects.bulk_create(self._changes, batch_size=1000)
+        for table, row_ids in self._searchable.items():
+            announce(self.actor.vault_id, self.operation.number, table, row_ids)
+
+    def _record(self, rules: TableRules[Any], write: Write[Any]) -> None:
+        before, after = write.before, write.after
+        if after:
+            after.vault_id = self.actor.vault_id
+            after.version = (before or after).version + 1
+            after.updated_at = self.operation.at
+            if isinstance(after, Authored):
+                after.author = after.author or self.stamp
+                after.editor = self.stamp
+            rules.prepare(self.actor, after)
+        self._changes.append(
+            Change(
+                operation=self.operation,
+                table=write.row.TABLE,
+                row_id=write.row.id,
+                before=before and take_snapshot(before, self.blobs),
+                after=after and take_snapshot(after, self.blobs),
+            )
+        )
+        if rules.searchable:
+            self._searchable[write.row.TABLE].append(write.row.id)
+
+
+def _store(rules: TableRules[Any], writes: Sequence[Write[Any]]) -> None:
+    for write in writes:
+        if write.before and not write.after:
+            rules.model.objects.filter(id=write.before.id).delete()
+    for write in writes:
+        if write.before and write.after:
+            write.after.save(force_update=True)
+    rules.model.objects.bulk_create([write.after for write in writes if not write.before], batch_size=500)

@@ -1,0 +1,10 @@
+"""How each tracked table is guarded, undone and kept in step. A table joins the history by being listed here."""
+
+from typing import Any
+
+from knowledge.actions.tables.base import TableRules
+from knowledge.actions.tables.bookkeeping import ImportedFileRules, ProposalRules, SwitchesRules
+from knowledge.actions.tables.pages import PageRules
+
+_IN_ORDER_OF_WRITING: list[TableRules[Any]] = [SwitchesRules(), PageRules(), ImportedFileRules(), ProposalRules()]
+TABLES = {rules.model.TABLE: rules for rules in _IN_ORDER_OF_WRITING}

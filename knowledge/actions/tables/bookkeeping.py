@@ -1,0 +1,61 @@
+"""The rules for tables that hold no writing of their own."""
+
+from collections.abc import Iterator, Sequence
+
+from knowledge.actions.tables.base import Protected, TableRules, Write
+from knowledge.actor import Actor
+from knowledge.models import ImportedFile, Proposal, ProposalState, Switches
+from knowledge.models.batching import batches
+from knowledge.refusals import Refusal
+
+
+class SwitchesRules(TableRules[Switches]):
+    model = Switches
+    groups = tuple((name,) for name in Switches.names())
+
+    def describe(self, row: Switches) -> str:
+        return "vault's switches"
+
+    def guard(self, actor: Actor, writes: Sequence[Write[Switches]], *, undoing: bool) -> None:
+        raise Refusal("FORBIDDEN", "Only a person sets a vault's switches, in the admin.")
+
+
+class ImportedFileRules(TableRules[ImportedFile]):
+    model = ImportedFile
+    groups = (("path", "path_hash"), ("sha256", "text_hash", "title", "page_id"))
+
+    def guard(self, actor: Actor, writes: Sequence[Write[ImportedFile]], *, undoing: bool) -> None:
+        raise Protected(f"A person imported {writes[0].row.path}.")
+
+    def make_room(self, actor: Actor, writes: Sequence[Write[ImportedFile]]) -> Iterator[str]:
+        changing = {write.row.id for write in writes}
+        for batch in batches(write.after for write in writes if write.after and write.alters("path_hash")):
+            wanted = {(record.folder_id, record.path_hash) for record in batch}
+            holders = ImportedFile.objects.filter(
+                folder__in={record.folder_id for record in batch}, path_hash__in=[record.path_hash for record in batch]
+            )
+            for holder in holders:
+                if holder.id not in changing and (holder.folder_id, holder.path_hash) in wanted:
+                    raise Refusal("BLOCKED", f"{holder.path} has been imported again since. Undo that import first.")
+        return iter(())
+
+
+class ProposalRules(TableRules[Proposal]):
+    model = Proposal
+    groups = (("state",),)
+
+    def guard(self, actor: Actor, writes: Sequence[Write[Proposal]], *, undoing: bool) -> None:
+        undecided = (ProposalState.PENDING, ProposalState.WITHDRAWN)
+        for write in writes:
+            if any(side and side.state not in undecided for side in (write.before, write.after)):
+                raise Refusal(
+                    "FORBIDDEN", f"A curator has decided the {self.describe(write.row)}; only one can undo it."
+                )
+            author = write.before.author if write.before else None
+            if author and (author["user"], author["client"]) != (actor.user, actor.client):
+                raise Refusal("FORBIDDEN", f"The {self.describe(write.row)} is not yours. A curator can reject it.")
+
+    def retired(self, row: Proposal) -> Proposal:
+        if row.state == ProposalState.PENDING:
+            row.state = ProposalState.WITHDRAWN
+        return row

@@ -1,0 +1,99 @@
+"""The rules for pages, including the one that matters most: people's writing is theirs."""
+
+from collections.abc import Iterator, Sequence
+from uuid import UUID
+
+from knowledge.actions.derived import refresh_pages
+from knowledge.actions.free_paths import take_free_paths
+from knowledge.actions.tables.base import Protected, TableRules, Write
+from knowledge.actor import Actor
+from knowledge.models import LinkType, Page, PageKind, State
+from knowledge.models.batching import batches
+from knowledge.queries.links import links_to
+from knowledge.queries.vaults import switches_of
+from knowledge.text import paths
+from knowledge.text.block_ids import wording_of
+from knowledge.text.folding import clip
+
+
+def persons_wording(page: Page) -> list[str]:
+    return [wording_of(page.body, span) for span in page.spans if span.by_person]
+
+
+class PageRules(TableRules[Page]):
+    model = Page
+    groups = (("body", "blocks"), ("title",), ("date",), ("folder", "path"), ("state",))
+    searchable = True
+
+    def describe(self, row: Page) -> str:
+        return f'{row.kind} "{clip(row.title, 80)}" (noteId: {row.id})'
+
+    def guard(self, actor: Actor, writes: Sequence[Write[Page]], *, undoing: bool) -> None:
+        changed = [write for write in writes if write.before]
+        if not changed or switches_of(actor).assistants_edit_directly:
+            return
+        for write in changed:
+            assert write.before is not None
+            if write.before.belongs_to_person and not (undoing and self._only_toggles_own_creation(actor, write)):
+                raise Protected(f"The {self.describe(write.before)} is a person's.", write.row.id)
+            if write.before.touched_by_person and write.alters("title"):
+                raise Protected(f"A person may have chosen the title of {self.describe(write.before)}.", write.row.id)
+        self._guard_blocks([write for write in writes if not write.row.belongs_to_person])
+
+    def _only_toggles_own_creation(self, actor: Actor, write: Write[Page]) -> bool:
+        assert write.before is not None
+        author = write.before.author
+        is_own = (author.get("user"), author.get("client")) == (actor.user, actor.client)
+        return is_own and not write.before.touched_by_person and not write.alters("body", "title", "date", "folder")
+
+    def _guard_blocks(self, writes: Sequence[Write[Page]]) -> None:
+        """A person's block may move, as in a merge, but it must stand word for word on a page outside the trash."""
+        kept = {
+            wording
+            for write in writes
+            if write.after and write.after.state != State.TRASHED
+            for wording in persons_wording(write.after)
+        }
+        for write in writes:
+            if not write.before or (write.before.state == State.TRASHED and not write.alters("body")):
+                continue
+            if lost := [wording for wording in persons_wording(write.before) if wording not in kept]:
+                reason = f'A person wrote "{clip(lost[0], 80)}" in the {self.describe(write.before)}.'
+                raise Protected(reason, write.row.id)
+
+    def prepare(self, actor: Actor, row: Page) -> None:
+        row.folder_key = paths.folder_key(row.folder)
+        row.path_key = paths.path_key(row.path) if row.path else ""
+        if actor.is_person:
+            row.touched_by_person = True
+            row.belongs_to_person |= row.kind == PageKind.NOTE
+
+    def retired(self, row: Page) -> Page:
+        row.state = State.TRASHED
+        return row
+
+    def make_room(self, actor: Actor, writes: Sequence[Write[Page]]) -> Iterator[str]:
+        moving = [write.after for write in writes if write.after and write.alters("path", "state")]
+        for page, wanted in take_free_paths(actor, moving):
+            yield f"The path {wanted} has been taken since, so the {self.describe(page)} goes to {page.path}."
+
+    def dependants(self, actor: Actor, writes: Sequence[Write[Page]], changing: set[UUID]) -> Iterator[str]:
+        leaving = [write.row for write in writes if write.row.state == State.TRASHED and write.alters("state")]
+        return cited_by_others(actor, leaving, changing)
+
+    def before_storing(self, writes: Sequence[Write[Page]]) -> None:
+        # One page may take the path that another gives up, and the database checks each row as it is written.
+        if len(writes) > 1:
+            for batch in batches(write.row.id for write in writes if write.before and write.alters("path", "state")):
+                Page.objects.filter(id__in=batch).update(path_key="")
+
+    def refresh(self, writes: Sequence[Write[Page]]) -> None:
+        stale = [write for write in writes if write.after and write.alters("body", "blocks", "title", "path")]
+        refresh_pages([write.row for write in stale], replacing=[write.row for write in stale if write.before])
+
+
+def cited_by_others(actor: Actor, leaving: Sequence[Page], changing: set[UUID]) -> Iterator[str]:
+    links = links_to(actor, leaving, (LinkType.CITES, LinkType.DERIVED_FROM, LinkType.SUPPORTS, LinkType.EMBEDS))
+    pairs = {(found.link.page, found.target): None for found in links if found.link.page_id not in changing}
+    for page, target in pairs:
+        yield f'The {PageRules().describe(page)} relies on "{clip(str(target), 80)}", which would go to the trash.'

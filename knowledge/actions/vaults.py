@@ -1,0 +1,34 @@
+"""Making vaults and setting their switches."""
+
+from django.core.exceptions import ValidationError
+from django.core.validators import validate_slug
+
+from knowledge.actions.operation import check_version, operation
+from knowledge.actions.proposing import Outcome, outcome_of
+from knowledge.actor import Actor
+from knowledge.models import Vault
+from knowledge.queries.vaults import switches_of
+from knowledge.refusals import Refusal
+
+_LONGEST_SLUG = 50
+
+
+def ensure_vault(slug: str, name: str = "") -> Vault:
+    try:
+        validate_slug(slug if len(slug) <= _LONGEST_SLUG else "")
+    except ValidationError:
+        message = f"A vault's slug is up to {_LONGEST_SLUG} letters, digits, hyphens and underscores, not {slug!r}."
+        raise Refusal("INVALID_ARGUMENT", message) from None
+    return Vault.objects.get_or_create(slug=slug, defaults={"name": name or slug})[0]
+
+
+def set_switches(actor: Actor, values: dict[str, object], *, expected_version: int | None = None) -> Outcome:
+    with operation(actor, "set_switches", "Change the vault's switches") as recorder:
+        switches = switches_of(actor)
+        check_version(switches, expected_version)
+        if unknown := values.keys() - switches.names():
+            raise Refusal("INVALID_ARGUMENT", f"{min(unknown)} is not one of: {', '.join(switches.names())}.")
+        for name, value in values.items():
+            setattr(switches, name, value)
+        recorder.save(switches)
+    return outcome_of(recorder)

@@ -1,0 +1,31 @@
+from typing import Any
+
+from django.contrib import admin
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from knowledge.actions.vaults import set_switches
+from knowledge.admin.base import ActionFormAdmin, VersionedForm
+from knowledge.admin.site import actor_of, admin_site
+from knowledge.models import Switches
+from knowledge.queries.vaults import switches_of
+
+
+@admin.register(Switches, site=admin_site)
+class SwitchesAdmin(ActionFormAdmin):
+    form = VersionedForm
+    fields = (*Switches.names(), "opened_version")
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def changelist_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        return redirect("admin:knowledge_switches_change", switches_of(actor_of(request)).id)
+
+    def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> Switches | None:
+        switches = switches_of(actor_of(request))
+        return switches if str(switches.id) == object_id else None
+
+    def save_model(self, request: HttpRequest, switches: Switches, form: VersionedForm, change: bool) -> None:
+        values = {name: form.cleaned_data[name] for name in Switches.names()}
+        set_switches(actor_of(request), values, expected_version=form.cleaned_data["opened_version"])

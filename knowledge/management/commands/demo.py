@@ -1,0 +1,21 @@
+from pathlib import Path
+from typing import Any
+
+import knowledge
+from knowledge.actions.importing.folder import import_folder
+from knowledge.actions.vaults import ensure_vault
+from knowledge.management.base import GraphiumCommand, counted, person_at_terminal
+
+SAMPLE_LAB = Path(knowledge.__file__).parent / "sample_lab"
+
+
+class Command(GraphiumCommand):
+    help = "Load a small fictional lab, in English and Japanese, into a vault of its own called demo."
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        vault = ensure_vault("demo", "Demo lab (fictional)")
+        report = import_folder(person_at_terminal(vault, "demo"), SAMPLE_LAB, name="sample lab")
+        notes = sum(result.is_note for result in report.results)
+        self.stdout.write(f"The vault demo holds {counted(notes, 'fictional note')}.")
+        self.stdout.write("Connect an assistant to it with: graphium mcp_config --vault demo")
+        self.stdout.write('Then ask: "What conditions did I use when I ball-milled CuGaTe2?"')

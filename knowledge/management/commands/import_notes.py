@@ -1,0 +1,48 @@
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import CommandError, CommandParser
+
+from knowledge.actions.importing.folder import ImportReport, import_folder
+from knowledge.actions.importing.results import Status
+from knowledge.actions.vaults import ensure_vault
+from knowledge.management.base import GraphiumCommand, add_vault_argument, counted, person_at_terminal, progress_bar
+
+_ALWAYS_COUNTED = (Status.ADDED, Status.UPDATED, Status.UNCHANGED)
+
+
+class Command(GraphiumCommand):
+    help = "Import a folder of Markdown and text notes. Run it again to bring in changes. The files are only read."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("path", type=Path, metavar="PATH", help="a folder, or a single file")
+        parser.add_argument("--name", default="", help="what the folder is known as (default: its own name)")
+        add_vault_argument(parser, "the vault to import into, made if it is new")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        if not options["path"].expanduser().exists():
+            raise CommandError(f"There is no folder or file at {options['path']}.")
+        vault = ensure_vault(options["vault"])
+        actor = person_at_terminal(vault, "import_notes")
+        with progress_bar("Importing") as progress:
+            report = import_folder(actor, options["path"], name=options["name"], progress=progress)
+        self.summarise(report, vault.slug)
+        if failed := sum(result.status is Status.FAILED for result in report.results):
+            raise CommandError(f"{counted(failed, 'file')} could not be imported, as listed above. The rest are in.")
+
+    def summarise(self, report: ImportReport, vault: str) -> None:
+        for result in report.results:
+            if result.remark:
+                self.stdout.write(f"{result.status}: {result.path}: {result.remark}")
+        if report.remark:
+            self.stdout.write(report.remark)
+        self.stdout.write(f'Imported "{report.name}" into vault {vault} (data folder: {settings.GRAPHIUM_ROOT}).')
+        for heading, is_note in (("Notes", True), ("Other files", False)):
+            counts = Counter(result.status for result in report.results if result.is_note == is_note)
+            if counts or is_note:
+                shown = (status for status in Status if counts[status] or status in _ALWAYS_COUNTED)
+                self.stdout.write(f"{heading}: " + ", ".join(f"{counts[status]} {status}" for status in shown) + ".")
+        if report.operation_id:
+            self.stdout.write(f"It can be undone under Operations in the admin. operationId: {report.operation_id}")

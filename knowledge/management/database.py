@@ -1,0 +1,71 @@
+"""Making sure that the database is there and of this version before a command uses it."""
+
+import pkgutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import Enum
+from pathlib import Path
+
+from django.apps import apps
+from django.conf import settings
+from django.core.management import call_command
+from django.db import connection
+from filelock import FileLock
+
+from knowledge.refusals import Refusal
+
+_ADVISORY_LOCK = 0x67726170
+
+
+class OnPostgres(Enum):
+    """When a command migrates a shared database, which other machines may be using at their own version."""
+
+    NEVER = "never"
+    IF_EMPTY = "if empty"
+    ALWAYS = "always"
+
+
+def prepare_database(on_postgres: OnPostgres) -> None:
+    applied, known = _applied_migrations(), _known_migrations()
+    if any(app == "knowledge" for app, _ in applied - known):
+        raise Refusal("SCHEMA_MISMATCH", "The database was written by a newer version. Upgrade this installation.")
+    if known <= applied:
+        return
+    is_empty = not any(app == "knowledge" for app, _ in applied)
+    allowed = on_postgres is OnPostgres.ALWAYS or (on_postgres is OnPostgres.IF_EMPTY and is_empty)
+    if connection.vendor == "postgresql" and not allowed:
+        state = "has no tables yet" if is_empty else "is of an older version"
+        raise Refusal("SCHEMA_MISMATCH", f"The Postgres database {state}. Run `graphium migrate` first.")
+    with _one_migration_at_a_time():
+        call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+
+
+def _applied_migrations() -> set[tuple[str, str]]:
+    with connection.cursor() as cursor:
+        if "django_migrations" not in connection.introspection.table_names(cursor):
+            return set()
+        cursor.execute("SELECT app, name FROM django_migrations")
+        return set(cursor.fetchall())
+
+
+def _known_migrations() -> set[tuple[str, str]]:
+    """Read from file names: loading the migrations would slow every start."""
+    return {
+        (app.label, module.name)
+        for app in apps.get_app_configs()
+        for module in pkgutil.iter_modules([str(Path(app.path) / "migrations")])
+    }
+
+
+@contextmanager
+def _one_migration_at_a_time() -> Iterator[None]:
+    if connection.vendor != "postgresql":
+        with FileLock(settings.GRAPHIUM_ROOT / "migrate.lock"):
+            yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_lock(%s)", [_ADVISORY_LOCK])
+        try:
+            yield
+        finally:
+            cursor.execute("SELECT pg_advisory_unlock(%s)", [_ADVISORY_LOCK])

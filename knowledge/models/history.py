@@ -1,0 +1,71 @@
+"""What was done, by whom, and every state that it replaced."""
+
+import uuid
+
+from django.db import models
+from django.utils import timezone
+
+from knowledge.actor import describe_writer
+from knowledge.models.base import InVault
+
+
+class Operation(InVault):
+    """One write. Operations that share a `group`, such as the batches of an import, are undone together."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    number = models.BigIntegerField()
+    group = models.UUIDField(db_index=True, help_text="The id of the group's first operation.")
+    action = models.CharField(max_length=40)
+    summary = models.TextField()
+    at = models.DateTimeField(default=timezone.now)
+    actor_kind = models.CharField(max_length=16)
+    user = models.TextField()
+    client = models.TextField(blank=True)
+    model = models.TextField(blank=True)
+    session = models.TextField(blank=True)
+    reverts = models.ManyToManyField("self", symmetrical=False, related_name="+", blank=True)
+    undone_by = models.ForeignKey(
+        "self", null=True, on_delete=models.PROTECT, related_name="+", help_text="The undo now in force, if any."
+    )
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["vault", "number"], name="one_operation_per_number")]
+
+    def __str__(self) -> str:
+        return self.summary
+
+    @property
+    def who(self) -> str:
+        return describe_writer({"kind": self.actor_kind, "user": self.user, "client": self.client, "model": self.model})
+
+
+class Change(models.Model):
+    """One row before and after an operation, as snapshots. A side is null where the row did not exist."""
+
+    operation = models.ForeignKey(Operation, on_delete=models.CASCADE, related_name="changes")
+    table = models.CharField(max_length=32)
+    row_id = models.UUIDField(db_index=True)
+    before = models.JSONField(null=True)
+    after = models.JSONField(null=True)
+
+
+class Blob(InVault):
+    """A large value of a snapshot or an imported file's bytes, stored once."""
+
+    sha256 = models.CharField(max_length=64)
+    data = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["vault", "sha256"], name="one_blob_per_hash")]
+
+
+class FeedEntry(InVault):
+    """Rows whose searchable text changed. The token tells this entry from one of the same number in a restored copy."""
+
+    table = models.CharField(max_length=32)
+    number = models.BigIntegerField()
+    token = models.UUIDField(default=uuid.uuid4)
+    row_ids = models.JSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["vault", "table", "number"], name="one_entry_per_number")]

@@ -1,0 +1,72 @@
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from knowledge.models.base import Authored, State
+from knowledge.text.block_ids import BlockSpan
+from knowledge.text.notes import ParsedNote, parse_note
+
+
+class PageKind(models.TextChoices):
+    NOTE = "note"
+    TOPIC = "topic"
+    ANSWER = "answer", "Q&A"
+    CLAIM = "claim"
+    INSIGHT = "insight"
+
+
+class Page(Authored):
+    """A note or a knowledge page. It is known by its id, never by its title."""
+
+    TABLE = "page"
+
+    kind = models.CharField(max_length=16, choices=PageKind, editable=False)
+    state = models.CharField(max_length=16, choices=State, default=State.LIVE, editable=False)
+    title = models.TextField()
+    body = models.TextField(blank=True, help_text="Markdown, exactly as given.")
+    blocks = models.JSONField(default=list, editable=False, help_text="A BlockSpan for each block of the body.")
+    date = models.DateTimeField(default=timezone.now)
+    folder = models.TextField(blank=True)
+    path = models.TextField(blank=True, editable=False, help_text="Folder and file name. Only notes have one.")
+    folder_key = models.TextField(blank=True, editable=False)
+    path_key = models.CharField(max_length=64, blank=True, editable=False)
+    belongs_to_person = models.BooleanField(default=False, editable=False, help_text="Protected as a whole.")
+    touched_by_person = models.BooleanField(default=False, editable=False, help_text="A person has written to it.")
+
+    _parsed: tuple[str, ParsedNote] | None = None
+
+    class Meta:
+        indexes = [models.Index(fields=["vault", "kind", "state", "-date"], name="page_by_date")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["vault", "path_key"],
+                condition=~Q(path_key="") & ~Q(state="trashed"),
+                name="one_page_per_path",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.title
+
+    @property
+    def source_id(self) -> str:
+        return str(self.id)
+
+    @property
+    def spans(self) -> list[BlockSpan]:
+        return [BlockSpan(*entry) for entry in self.blocks]
+
+    @property
+    def parsed(self) -> ParsedNote:
+        if self._parsed is None or self._parsed[0] != self.body:
+            self._parsed = (self.body, parse_note(self.body))
+        return self._parsed[1]
+
+    def remember_parse(self, parsed: ParsedNote) -> None:
+        """Keep a reading of the current body that was made before the vault's lock was taken."""
+        self._parsed = (self.body, parsed)
+
+
+class Note(Page):
+    class Meta:
+        proxy = True

@@ -1,0 +1,34 @@
+from django.db import models
+
+from knowledge.models.base import Authored
+from knowledge.models.pages import Page
+
+
+class ProposalState(models.TextChoices):
+    PENDING = "pending"
+    ACCEPTED = "accepted"
+    REJECTED = "rejected"
+    WITHDRAWN = "withdrawn"
+
+
+class Proposal(Authored):
+    """A write that waits for a curator because it would change a person's text: either `changes` or an undo."""
+
+    TABLE = "proposal"
+
+    state = models.CharField(max_length=16, choices=ProposalState, default=ProposalState.PENDING)
+    summary = models.TextField()
+    reason = models.TextField()
+    page = models.ForeignKey(Page, null=True, on_delete=models.CASCADE, related_name="proposals")
+    changes = models.JSONField(default=list, help_text="Entries of table, row_id, before and after, as in Change.")
+    undoes = models.UUIDField(null=True, help_text="The operation that it would undo.")
+    fingerprint = models.CharField(max_length=64, help_text="Equal for a repeat of the same request.")
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["vault", "state"], name="proposal_by_state"),
+            models.Index(fields=["vault", "fingerprint"], name="proposal_by_fingerprint"),
+        ]
+
+    def __str__(self) -> str:
+        return self.summary

@@ -1,0 +1,1 @@
+"""Reads. Each takes an actor and starts from `visible_to(actor)`."""

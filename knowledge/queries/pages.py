@@ -1,0 +1,104 @@
+"""Reading single pages, their steps, to-dos and folders."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.db.models import Count, QuerySet
+
+from knowledge.actor import Actor
+from knowledge.models import Label, Page, PageKind, State, Step, Todo
+from knowledge.queries.listing import Listing, page_of
+from knowledge.refusals import Refusal
+from knowledge.text import paths
+from knowledge.text.folding import clip, fold_name
+from knowledge.text.link_keys import id_in
+from knowledge.text.mermaid import DrawnStep
+
+
+@dataclass(frozen=True)
+class LabelledStep:
+    step: Step
+    labels: list[Label]
+
+    def texts(self, role: str) -> list[str]:
+        distinct: dict[str, str] = {}
+        for label in self.labels:
+            if label.role == role:
+                distinct.setdefault(label.entity_id, label.text)
+        return list(distinct.values())
+
+    def drawn(self) -> DrawnStep:
+        roles = (self.texts(role) for role in ("material", "tool", "output", "attribute"))
+        return DrawnStep(self.step.position + 1, self.step.title, *roles)
+
+
+@dataclass(frozen=True)
+class FolderCount:
+    path: str
+    notes: int
+    notes_below: int
+
+
+def live_pages(actor: Actor) -> QuerySet[Page]:
+    return Page.objects.visible_to(actor).filter(state=State.LIVE)
+
+
+def get_page(actor: Actor, page_id: str | UUID) -> Page:
+    """The page with exactly this id, in any state."""
+    identity = id_in(str(page_id))
+    for page in Page.objects.visible_to(actor).filter(id=identity) if identity else ():
+        return page
+    raise Refusal(
+        "NOT_FOUND", f"No note or page has the id {clip(str(page_id), 80)!r}. search_notes gives the exact noteId."
+    )
+
+
+def get_pages(actor: Actor, page_ids: Iterable[str | UUID]) -> list[Page]:
+    """Each of these pages once. One unknown id refuses them all."""
+    wanted = {id_in(str(page_id)): page_id for page_id in page_ids}
+    found = Page.objects.visible_to(actor).in_bulk([identity for identity in wanted if identity])
+    return [found.get(identity) or get_page(actor, page_id) for identity, page_id in wanted.items()]
+
+
+def steps_of(actor: Actor, page: Page, *, offset: int = 0, limit: int) -> Listing[LabelledStep]:
+    steps = page_of(Step.objects.visible_to(actor).filter(page=page).order_by("position"), offset, limit)
+    labels: dict[int | None, list[Label]] = defaultdict(list)
+    if steps.items:
+        in_range = Label.objects.visible_to(actor).filter(page=page, step__gte=offset, step__lt=offset + limit)
+        for label in in_range.order_by("position"):
+            labels[label.step].append(label)
+    return Listing([LabelledStep(step, labels[step.position]) for step in steps.items], steps.total, offset)
+
+
+def list_todos(
+    actor: Actor, *, folder: str = "", note_id: str = "", include_done: bool = False, offset: int = 0, limit: int
+) -> Listing[Todo]:
+    """Checklist items, the newest note first and in written order within it."""
+    todos = Todo.objects.visible_to(actor)
+    if note_id:
+        todos = todos.filter(page=get_page(actor, note_id))
+    else:
+        todos = todos.filter(page__state=State.LIVE, page__kind=PageKind.NOTE)
+    if key := paths.folder_key(paths.clean_folder(folder)):
+        todos = todos.filter(page__folder_key__startswith=key)
+    if not include_done:
+        todos = todos.filter(done=False)
+    todos = todos.select_related("page").defer("page__body", "page__blocks")
+    return page_of(todos.order_by("-page__date", "page_id", "position"), offset, limit)
+
+
+def list_folders(actor: Actor) -> list[FolderCount]:
+    """Every folder that holds a note, parents first. The top level has the empty path."""
+    counts = live_pages(actor).filter(kind=PageKind.NOTE).values_list("folder").annotate(notes=Count("id"))
+    spelling: dict[str, str] = {}
+    direct: Counter[str] = Counter()
+    below: Counter[str] = Counter()
+    for folder, notes in sorted(counts):
+        direct[fold_name(folder)] += notes
+        for path in ("", *paths.folder_and_parents(folder)):
+            spelling.setdefault(fold_name(path), path)
+            below[fold_name(path)] += notes
+    in_order = sorted(spelling, key=lambda key: key.split("/"))
+    return [FolderCount(spelling[key], direct[key], below[key]) for key in in_order]

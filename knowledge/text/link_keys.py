@@ -1,0 +1,35 @@
+"""The keys on which a link and the names of its target meet."""
+
+import re
+import uuid
+
+from knowledge.text.folding import KEY_LENGTH, digest, fold_name
+from knowledge.text.paths import file_name_of, without_note_suffix
+
+_ID = re.compile(r"(?:[a-z]+:)?([0-9a-f]{8}-(?:[0-9a-f]{4}-){3}[0-9a-f]{12})", re.IGNORECASE)
+_URL = re.compile(r"(?:url:)?(https?://.+)", re.IGNORECASE)
+
+
+def id_in(text: str) -> uuid.UUID | None:
+    """The UUID of a bare id or of one with a prefix, such as `pdf:…`."""
+    match = _ID.fullmatch(text.strip())
+    return uuid.UUID(match[1]) if match else None
+
+
+def url_in(text: str) -> str | None:
+    """The address in a bare URL or a `url:…` id, without the fragment, which never reaches a server."""
+    match = _URL.fullmatch(text.strip())
+    return match[1].partition("#")[0] if match else None
+
+
+def link_name(target: str) -> str:
+    return without_note_suffix(fold_name(target).replace("\\", "/"))
+
+
+def link_key(target: str) -> str:
+    """Only the last part of a path counts, since a link may give any shorter form of it."""
+    if identity := id_in(target):
+        return f"id:{identity}"
+    if url := url_in(target):
+        return f"url:{digest(url)}"
+    return file_name_of(link_name(target))[:KEY_LENGTH]

@@ -1,0 +1,55 @@
+"""Choosing the block and the snippet that best answer a query."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from knowledge.text import tokens
+from knowledge.text.block_ids import BlockSpan
+from knowledge.text.folding import clip, fold, one_line
+from knowledge.text.plain import readable, searchable
+
+SNIPPET_LENGTH = 240
+_SEGMENT = re.compile(r".{40,160}?(?:[.!?](?=\s)|[。！？]|$)|.{1,160}(?=\s|$)|.{1,160}", re.DOTALL)
+# Below this length, cutting text into terms costs less than looking at it first.
+_LONG_TEXT = 20_000
+
+
+def best_block(body: str, spans: Sequence[BlockSpan], weights: Mapping[str, float]) -> tuple[str, str]:
+    """A block id and a snippet. Without a match in the body, those of the first block of prose."""
+    if not spans:
+        return "", ""
+    texts = [body[span.start : span.end] for span in spans]
+    # A heading or the front matter names the subject; the answer is more likely in the text below it.
+    factors = [0.5 if text.startswith(("#", "---")) else 1.0 for text in texts]
+    scores = _scores(texts, weights) if len(texts) > 1 else [1.0]
+    best = max(range(len(spans)), key=lambda at: (scores[at] * factors[at], factors[at], -at))
+    return spans[best].id, snippet(readable(texts[best]), weights)
+
+
+def snippet(text: str, weights: Mapping[str, float], length: int = SNIPPET_LENGTH) -> str:
+    line = one_line(text)
+    if len(line) <= length:
+        return line
+    segments = list(_SEGMENT.finditer(line))
+    scores = _scores([segment[0] for segment in segments], weights)
+    start = segments[max(range(len(segments)), key=lambda at: (scores[at], -at))].start()
+    return clip(("…" if start else "") + line[start : start + length + 1].lstrip(), length)
+
+
+def _scores(texts: Sequence[str], weights: Mapping[str, float]) -> list[float]:
+    """Each text's sum of term weights. A term that fills the whole note says little about where to look."""
+    # A stem, less its last letter, begins the word it came from.
+    beginnings = [term[:-1] if len(term) > 3 else term for term in weights]
+    screen = sum(map(len, texts)) > _LONG_TEXT
+    found = [
+        _terms_in(text, weights) if not screen or any(map(fold(text).__contains__, beginnings)) else set()
+        for text in texts
+    ]
+    spread = Counter(term for terms in found for term in terms)
+    return [sum(weights[term] / spread[term] ** 0.25 for term in sorted(terms)) for terms in found]
+
+
+def _terms_in(text: str, weights: Mapping[str, float]) -> set[str]:
+    lone = {term for term in weights if tokens.is_lone_syllable(term) and term in fold(text)}
+    return lone | (weights.keys() & tokens.terms(searchable(text)))

@@ -1,0 +1,57 @@
+"""Running one tool call, whatever the transport."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from django.db import Error as DatabaseError
+from django.db import connection
+
+from knowledge.actor import Actor
+from knowledge.refusals import Refusal
+from knowledge.text.decoding import storable
+from knowledge.text.folding import clip
+from mcpbridge.arguments import Stamped, parse_arguments
+from mcpbridge.registry import Call, Effect, Tool, every_tool
+from mcpbridge.replies import within_limit
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    is_error: bool = False
+
+
+def dispatch(tools: Mapping[str, Tool], actor: Actor, name: str, given: dict[str, Any]) -> Reply:
+    try:
+        tool = tools.get(name) or _refuse_unknown(tools, actor, name)
+        text = _run(tool, actor, given)
+        return Reply(text if tool.answers_json else within_limit(text))
+    except Refusal as refusal:
+        return Reply(within_limit(storable(str(refusal))), is_error=True)
+    except DatabaseError as error:
+        logger.exception("%s failed in the database", name)
+        # The next call opens a fresh connection, so a restarted server is no reason to restart us.
+        connection.close()
+        cause = clip(str(error), 300)
+        return Reply(f"DATABASE_ERROR: {cause}. A write was made wholly or not at all; check, then try again.", True)
+    except Exception as error:
+        logger.exception("%s failed", name)
+        cause = clip(storable(f"{type(error).__name__}: {error}"), 300)
+        return Reply(f"INTERNAL_ERROR: {cause}. The server's log has the details.", is_error=True)
+
+
+def _run(tool: Tool, actor: Actor, given: dict[str, Any]) -> str:
+    arguments = parse_arguments(tool.arguments, tool.schema, given)
+    if isinstance(arguments, Stamped):
+        actor = replace(actor, model=arguments.model, session=arguments.session_id or actor.session)
+    return tool.handler(Call(actor, tool.name, arguments), arguments)
+
+
+def _refuse_unknown(tools: Mapping[str, Tool], actor: Actor, name: str) -> Tool:
+    if actor.read_only and any(one.name == name and one.effect is not Effect.READS for one in every_tool()):
+        raise Refusal("READ_ONLY", f"{name} writes, and this server was started read-only.")
+    raise Refusal("UNKNOWN_TOOL", f"There is no tool {clip(name, 80)!r}. The tools are: {', '.join(tools)}.")

@@ -1,0 +1,60 @@
+import os
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import CommandError, CommandParser
+
+import graphium_site
+from knowledge.management.base import GraphiumCommand
+from knowledge.models import DEFAULT_VAULT
+from mcpbridge.client_configs import CLIENTS, Launch
+from mcpbridge.management.options import add_server_arguments
+from mcpbridge.registry import DEFAULT_TOOLSET, choose_tools
+
+# The stdio server has no use for these, and they should not spread into clients' files.
+_NOT_PASSED_ON = ("GRAPHIUM_SECRET_KEY", "GRAPHIUM_ALLOWED_HOSTS", "GRAPHIUM_LLM_", "GRAPHIUM_TEST_")
+
+
+class Command(GraphiumCommand):
+    help = "Print the configuration that connects an MCP client to this installation and data folder."
+    migrates_postgres = None
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("client", nargs="?", metavar="CLIENT", help=f"one of {', '.join(CLIENTS)} (default: all)")
+        add_server_arguments(parser)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        choose_tools(options["tools"])
+        launch = _launch(options)
+        if not options["client"]:
+            self.stdout.write("\n\n".join(f"# {client.where}\n{client.config(launch)}" for client in CLIENTS.values()))
+            return
+        by_letters = {name.replace("-", ""): client for name, client in CLIENTS.items()}
+        client = by_letters.get(re.sub(r"[-_ ]", "", options["client"].lower()))
+        if not client:
+            raise CommandError(f"There is no client {options['client']!r}. Choose one of: {', '.join(CLIENTS)}.")
+        # Only the configuration goes to stdout, so that it can be piped into a file.
+        print(client.where, file=sys.stderr)
+        self.stdout.write(client.config(launch))
+
+
+def _launch(options: dict[str, Any]) -> Launch:
+    manage = Path(graphium_site.__file__).resolve().parent.parent / "manage.py"
+    # -P keeps the client's working directory, which may hold any project's modules, off the import path.
+    arguments = [str(manage)] if manage.exists() else ["-P", "-m", "graphium_site"]
+    arguments.append("mcp_serve")
+    if options["tools"] != [DEFAULT_TOOLSET]:
+        arguments += ["--tools", ",".join(options["tools"])]
+    if options["vault"] != DEFAULT_VAULT:
+        arguments += ["--vault", options["vault"]]
+    if options["read_only"]:
+        arguments.append("--read-only")
+    ours = {name: value for name, value in sorted(os.environ.items()) if name.startswith("GRAPHIUM_") and value}
+    variables = {name: value for name, value in ours.items() if not name.startswith(_NOT_PASSED_ON)}
+    # Not resolved: a virtual environment's python is a link, and its target knows nothing of our packages.
+    return Launch(
+        str(Path(sys.executable).absolute()), arguments, variables | {"GRAPHIUM_ROOT": str(settings.GRAPHIUM_ROOT)}
+    )

@@ -1,0 +1,16 @@
+from django.core.management.base import CommandParser
+
+from knowledge.management.base import add_vault_argument
+from mcpbridge.registry import DEFAULT_TOOLSET, TOOLSETS
+
+
+def add_server_arguments(parser: CommandParser) -> None:
+    parser.add_argument(
+        "--tools",
+        default=[DEFAULT_TOOLSET],
+        type=lambda text: [name.strip() for name in text.split(",") if name.strip()] or [DEFAULT_TOOLSET],
+        metavar="A,B",
+        help=f"toolsets, out of {', '.join(TOOLSETS)} (default: {DEFAULT_TOOLSET})",
+    )
+    parser.add_argument("--read-only", action="store_true", help="offer only the tools that read")
+    add_vault_argument(parser)

@@ -1,0 +1,109 @@
+"""The one registry of tools. It feeds the server, the schema snapshots and docs/tools.md."""
+
+import importlib
+import inspect
+import json
+import pkgutil
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum
+from functools import cached_property
+from typing import Any, TypeVar, get_type_hints
+
+from knowledge.actor import Actor
+from knowledge.refusals import Refusal
+from knowledge.text.folding import one_line
+from mcpbridge.arguments import Arguments, Schema, schema_of
+
+DEFAULT_TOOLSET = "graphium"
+TOOLSETS = ("graphium",)
+
+Handler = TypeVar("Handler", bound=Callable[..., str])
+
+
+class Effect(Enum):
+    READS = "reads"
+    ADDS = "adds"
+    CHANGES = "changes"
+
+
+@dataclass(frozen=True)
+class Call:
+    """Who calls, and the tool under the name that this connection knows it by."""
+
+    actor: Actor
+    tool: str
+    arguments: Arguments
+
+    def again(self, **changes: object) -> str:
+        """This call with some arguments changed, as a reply quotes it. None leaves one out."""
+        arguments = self.arguments.model_dump(by_alias=True, exclude_unset=True) | changes
+        given = {name: value for name, value in arguments.items() if value is not None}
+        written = json.dumps(given, ensure_ascii=False)
+        if len(written.encode()) > 600:
+            return f"{self.tool} with the same arguments and {json.dumps(changes, ensure_ascii=False)}"
+        return f"{self.tool} {written}"
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    toolset: str
+    effect: Effect
+    description: str
+    arguments: type[Arguments]
+    handler: Callable[[Call, Any], str]
+    reaches_network: bool = False
+    answers_json: bool = False
+
+    @cached_property
+    def schema(self) -> Schema:
+        return schema_of(self.arguments)
+
+    def listing(self) -> dict[str, Any]:
+        """The tool as `tools/list` gives it."""
+        hints = {"readOnlyHint": self.effect is Effect.READS, "openWorldHint": self.reaches_network}
+        if self.effect is not Effect.READS:
+            hints["destructiveHint"] = self.effect is Effect.CHANGES
+        return {"name": self.name, "description": self.description, "inputSchema": self.schema, "annotations": hints}
+
+
+_registered: dict[str, list[Tool]] = {toolset: [] for toolset in TOOLSETS}
+
+
+def tool(effect: Effect, *, reaches_network: bool = False, answers_json: bool = False) -> Callable[[Handler], Handler]:
+    """Register a function of (call, arguments). Its package is its toolset, and its docstring is its description."""
+
+    def register(handler: Handler) -> Handler:
+        toolset = handler.__module__.split(".")[2].replace("_", "-")
+        description = one_line(inspect.getdoc(handler) or "")
+        arguments = get_type_hints(handler)["args"]
+        _registered[toolset].append(
+            Tool(handler.__name__, toolset, effect, description, arguments, handler, reaches_network, answers_json)
+        )
+        return handler
+
+    return register
+
+
+def tools_of(toolset: str) -> list[Tool]:
+    if toolset not in TOOLSETS:
+        raise Refusal("INVALID_ARGUMENT", f"There is no toolset {toolset!r}. The toolsets are: {', '.join(TOOLSETS)}.")
+    package = importlib.import_module(f"mcpbridge.tools.{toolset.replace('-', '_')}")
+    for module in pkgutil.iter_modules(package.__path__):
+        importlib.import_module(f"{package.__name__}.{module.name}")
+    return sorted(_registered[toolset], key=lambda one: one.name)
+
+
+def choose_tools(toolsets: Sequence[str] = (DEFAULT_TOOLSET,), *, read_only: bool = False) -> dict[str, Tool]:
+    """By name. Where two toolsets use one name, the later one's tool gets its toolset as a prefix."""
+    chosen: dict[str, Tool] = {}
+    for toolset in dict.fromkeys(toolsets):
+        for one in tools_of(toolset):
+            named = replace(one, name=f"{toolset.replace('-', '_')}_{one.name}") if one.name in chosen else one
+            chosen[named.name] = named
+    return {name: one for name, one in chosen.items() if one.effect is Effect.READS or not read_only}
+
+
+def every_tool() -> list[Tool]:
+    return [one for toolset in TOOLSETS for one in tools_of(toolset)]

@@ -1,0 +1,1 @@
+"""The default toolset. Names and arguments are those of the Graphium app's MCP server."""

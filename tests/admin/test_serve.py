@@ -1,0 +1,55 @@
+import re
+import signal
+import socket
+import subprocess
+from contextlib import contextmanager
+from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
+
+from django.contrib.auth.models import User
+
+
+@contextmanager
+def served(lab, **options):
+    """Yields what `serve` printed on starting."""
+    with lab.start("serve", "--port", "0", stdout=subprocess.PIPE, encoding="utf-8", **options) as process:
+        try:
+            printed = ""
+            while "Serving" not in printed:
+                line = process.stdout.readline()
+                assert line, "serve stopped"
+                printed += line
+            yield printed
+        finally:
+            process.send_signal(signal.SIGINT)
+            process.wait(60)
+
+
+def visitor():
+    return build_opener(HTTPCookieProcessor(), ProxyHandler({}))
+
+
+def test_the_first_run_prints_a_link_that_works_once(lab):
+    with served(lab) as printed:
+        link = re.search(r"http://127\.0\.0\.1:\d+/sign-in/\S+", printed)[0]
+        owner = visitor()
+        with owner.open(link) as home:
+            assert home.url.endswith("/admin/")
+            stylesheet = re.search(r'href="(/static/[^"]+\.css)', home.read().decode())[1]
+        with owner.open(link.partition("/sign-in")[0] + stylesheet) as response:
+            assert response.status == 200
+        with visitor().open(link) as again:
+            assert "/login/" in again.url
+    assert not User.objects.get().has_usable_password()
+
+
+def test_no_link_is_printed_once_there_is_a_password(lab):
+    User.objects.create_superuser("curator", password="a long passphrase")
+    with served(lab) as printed:
+        assert "sign-in" not in printed
+
+
+def test_a_taken_port_is_one_clear_line(lab):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        result = lab.run("serve", "--port", taken.getsockname()[1])
+    assert (result.returncode, len(result.stderr.splitlines())) == (1, 1)
+    assert "--port" in result.stderr

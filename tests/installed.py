@@ -1,0 +1,42 @@
+"""Install a wheel or a git URL outside the checkout, without the pins, and do the main job with it.
+
+Run as `python -m tests.installed WHEEL_OR_URL`.
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks.stdio_client import connect
+
+
+def main(source):
+    with tempfile.TemporaryDirectory() as folder:
+        home = Path(folder)
+        subprocess.run([sys.executable, "-m", "venv", home / "venv"], check=True)
+        subprocess.run([home / "venv/bin/pip", "install", "-q", source], check=True)
+        (home / "notes").mkdir()
+        (home / "notes/run.md").write_text("## Steps\n1. Ball-mill CuGaTe2 at [speed:: 300 rpm]\n", encoding="utf-8")
+        env = {"GRAPHIUM_ROOT": str(home / "data")}
+        script = str(home / "venv/bin/graphium")
+
+        def graphium(*arguments):
+            return subprocess.run(
+                [script, *arguments], env=env, cwd=home, check=True, stdout=subprocess.PIPE, text=True
+            ).stdout
+
+        assert "1 added" in graphium("import_notes", "notes")
+        assert "holds 0" not in graphium("demo")
+        assert "admin.css" in graphium("findstatic", "knowledge/admin.css")
+        config = json.loads(graphium("mcp_config", "cursor"))["mcpServers"]["graphium"]
+        for command in ([script, "mcp_serve"], [config["command"], *config["args"]]):
+            with connect(command, env, cwd=home / "notes") as call:
+                reply = call("search_notes", query="what conditions did I use when I ball-milled CuGaTe2?")
+                assert all(part in reply for part in ("noteId: ", "blockId: ", "300 rpm")), reply
+    print(f"{Path(source).name} does the main job outside the checkout.")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

@@ -1,0 +1,97 @@
+"""The `lab` fixture's object, and readers of replies."""
+
+import json
+import os
+import re
+import subprocess
+import time
+from dataclasses import replace
+
+import pytest
+
+from benchmarks.stdio_client import MANAGE, ToolRefused, connect
+from knowledge.actions.importing.folder import import_folder
+from knowledge.actions.notes import create_note
+from knowledge.actor import Actor, ActorKind
+from knowledge.models import Vault
+from mcpbridge.dispatch import dispatch
+from mcpbridge.registry import TOOLSETS, choose_tools
+
+
+class Lab:
+    def __init__(self, root, env, scratch):
+        self.root, self.env, self.scratch = root, env, scratch
+        self.folder = scratch / "notes"
+        self.tools = choose_tools(TOOLSETS)
+        self.enter_vault(Vault.objects.get(slug="default"))
+
+    def enter_vault(self, vault):
+        self.person = Actor(kind=ActorKind.PERSON, vault_id=vault.id, user="owner", client="admin")
+        self.assistant = replace(self.person, kind=ActorKind.ASSISTANT, client="test-client")
+
+    def __call__(self, tool, /, **arguments):
+        """Call a tool in this process, through all but the transport."""
+        reply = dispatch(self.tools, self.assistant, tool, arguments)
+        if reply.is_error:
+            raise ToolRefused(reply.text)
+        return reply.text
+
+    def note(self, title, body="text", **options):
+        return create_note(self.person, title, body, **options).page
+
+    def write(self, files):
+        for name, content in files.items():
+            file = self.folder / name
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(content.encode() if isinstance(content, str) else content)
+
+    def import_files(self, files=None, **options):
+        """Each file's result by path."""
+        self.write(files or {})
+        return {result.path: result for result in import_folder(self.person, self.folder, **options).results}
+
+    def titles_found(self, query="", **filters):
+        return re.findall(r"^\d+\. (.*)$", self("search_notes", query=query, **filters), re.MULTILINE)
+
+    def connect(self, *arguments, env=None, **options):
+        return connect([*MANAGE, "mcp_serve", *arguments], self.env | (env or {}), **options)
+
+    def run(self, *arguments, env=None, **options):
+        command = [*MANAGE, *map(str, arguments)]
+        environment = os.environ | self.env | (env or {})
+        return subprocess.run(command, env=environment, capture_output=True, encoding="utf-8", timeout=120, **options)
+
+    def start(self, *arguments, env=None, **options):
+        return subprocess.Popen([*MANAGE, *map(str, arguments)], env=os.environ | self.env | (env or {}), **options)
+
+
+def refused(code, saying=""):
+    return pytest.raises(ToolRefused, match=rf"(?s)^{code}: .*{saying}")
+
+
+def markers(name, reply):
+    return re.findall(rf"\b{name}: ([^\s,\])]+)", reply)
+
+
+def marker(name, reply):
+    return markers(name, reply)[0]
+
+
+def stored_text(reply):
+    return re.search(r"^(=+) BEGIN STORED TEXT.*?\n(.*)\n\1 END STORED TEXT", reply, re.DOTALL | re.MULTILINE)[2]
+
+
+def every_part(call, tool, **arguments):
+    """A reply and all that its `Next:` calls continue it with."""
+    replies = [call(tool, **arguments)]
+    while onward := re.search(rf"Next: {tool} (\{{.*\}})$", replies[-1]):
+        replies.append(call(tool, **json.loads(onward[1])))
+    return replies
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.02)
+    return value
