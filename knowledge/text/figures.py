@@ -1,0 +1,92 @@
+"""Whether the figures of one text occur in another, in any unit."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from knowledge.text.folding import one_line
+from knowledge.text.quantities import Quantity, read_quantities
+from knowledge.text.source_cache import SourceCache
+from knowledge.text.units import PERCENT, Unit, scale_of
+
+# Rounding to the digits written is not enough alone: it would let 90 min pass as 2 h.
+_WIDEST_ROUNDING = 0.03
+_FLOAT_ERROR = 1e-9
+
+
+class _Figures:
+    """The values of one text, sorted, by unit."""
+
+    def __init__(self, quantities: Iterable[Quantity]) -> None:
+        values: dict[Unit, set[float]] = defaultdict(set)
+        for quantity in quantities:
+            values[quantity.unit].add(quantity.value)
+            if quantity.unit_is_implied:
+                values[()].add(quantity.value)
+        self.values = {unit: sorted(found) for unit, found in values.items()}
+
+    def has_as_written(self, quantity: Quantity) -> bool:
+        """A number with no unit, on either side, agrees with any: its unit may stand where we cannot read it."""
+        is_bare = not quantity.unit or quantity.unit_is_implied
+        return any(
+            _has_within(values, quantity.value, 0)
+            for unit, values in self.values.items()
+            if is_bare or not unit or _is_same_unit(unit, quantity.unit)
+        )
+
+    def has_converted(self, quantity: Quantity) -> bool:
+        if not quantity.unit:
+            return False
+        return any(
+            _has_converted(values, unit, quantity)
+            for unit, values in self.values.items()
+            if unit not in ((), quantity.unit)
+        )
+
+
+def _is_same_unit(a: Unit, b: Unit) -> bool:
+    """A plain % may stand for wt% or at%, though those differ from each other."""
+    return a == b or (PERCENT in (a, b) and all(len(unit) == 1 and unit[0][0].endswith("percent") for unit in (a, b)))
+
+
+def _has_converted(values: list[float], unit: Unit, quantity: Quantity) -> bool:
+    written, other = scale_of(quantity.unit), scale_of(unit)
+    if written.dimension != other.dimension:
+        return False
+    base = quantity.value * written.factor + written.offset
+    rounding = min(quantity.precision / 2 * written.factor, abs(base) * _WIDEST_ROUNDING)
+    return _has_within(values, (base - other.offset) / other.factor, rounding / other.factor)
+
+
+def _has_within(values: list[float], value: float, margin: float) -> bool:
+    margin += abs(value) * _FLOAT_ERROR if margin else 0
+    at = bisect_left(values, value - margin)
+    return at < len(values) and values[at] <= value + margin
+
+
+_figures_of = SourceCache(lambda source: _Figures(read_quantities(source)))
+
+
+def missing_figures(sentence: str, sources: Sequence[str]) -> list[str]:
+    """The figures of the sentence, as written, that occur in none of the sources."""
+    quantities = read_quantities(sentence)
+    prepared = [_figures_of(source) for source in sources] if quantities else []
+    return _as_written(sentence, (quantity for quantity in quantities if not _occurs(quantity, prepared)))
+
+
+def dropped_figures(old: str, new: str) -> list[str]:
+    """The distinct figures with a unit that `old` has and `new` has not, in any unit."""
+    kept = [_figures_of(new)]
+    distinct: dict[tuple[float, Unit], Quantity] = {}
+    for quantity in read_quantities(old):
+        if quantity.unit:
+            distinct.setdefault((quantity.value, quantity.unit), quantity)
+    return _as_written(old, (quantity for quantity in distinct.values() if not _occurs(quantity, kept)))
+
+
+def _occurs(quantity: Quantity, texts: list[_Figures]) -> bool:
+    return any(text.has_as_written(quantity) for text in texts) or any(text.has_converted(quantity) for text in texts)
+
+
+def _as_written(text: str, quantities: Iterable[Quantity]) -> list[str]:
+    return list(dict.fromkeys(one_line(text[quantity.start : quantity.end]) for quantity in quantities))

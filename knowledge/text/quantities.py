@@ -1,0 +1,181 @@
+"""Numbers with their units, read from text as people type them."""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from knowledge.text.sentences import CITATION
+from knowledge.text.units import LETTER, Unit, read_unit
+
+# Each character becomes one character, so that offsets hold. NFKC would not do: it makes 105 of 10⁵.
+_NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
+    "‐‑‒–−〜µΩ₀₁₂₃₄₅₆₇₈₉\u3000\u00a0\u2009\u202f\t", "-----~μΩ0123456789     "
+)
+_PLAIN_POWERS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻", "0123456789+-")
+_NOT_FIGURES = re.compile(
+    rf"{CITATION}|\[\[[^\[\]|\n]{{1,300}}+\||!\[\[[^\[\]\n]{{1,300}}+\]\]"
+    r"|(?:https?://|www\.|\b10\.\d{4,9}/)[!-;=?-Z^-{]++|\]\([^()\s]{1,500}+\)|&#\d+;"
+    r"|\[(?:\d{1,3}(?: ?[,-] ?\d{1,3}){0,30}|\^[\w-]{1,30})\]|(?<!\S)\^[A-Za-z0-9-]{1,64}(?=[ ]*\r?$)"
+    r"|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b(?:note|memo|source|pdf|file|id|arXiv|PMID): ?[\w.-]++"
+    r"|^[ >#]*+(?:\d{1,3}[.)]|\(\d{1,2}\))(?= )|(?<![\w)])\(\d\)|(?<![\w&])#\w++|\b\d+(?:\.\d+){2,}+"
+    r"|(?:\b(?:[Ff]ig(?:ure)?s?|Tables?|[Ee]q(?:uation|n)?s?|[Rr]efs?|[Ss]tep|Section|Scheme|No)\.?|(?<![代発])[図表]|手順)"
+    r" ?\d{1,3}(?:\.\d{1,2})?(?![\d.]* ?[%°℃])(?!\d)|\*\*|(?<=\d)(?:\]\]?|\$|\\[,; ])|\\(?=%)",
+    re.MULTILINE,
+)
+_SUBSCRIPT = re.compile(r"<sub>([^<>\n]{1,30})</sub>|_\{([^{}\n]{1,30})\}")
+_EXPONENT = r"(?:\^[{(]?[-+]?\d{1,3}[})]?|<sup>[-+]?\d{1,3}</sup>|[⁺⁻]?[⁰¹²³⁴-⁹]{1,3})"
+_TOKEN = re.compile(
+    # A name is matched in order to step over its digits.
+    rf"(?<!{LETTER})(?!pH\d|x(?<![^\d ]x)\d){LETTER}++(?:[)\]]{{1,2}}|[-_^]|\^-|<sup>-?)?[0-9]"
+    rf"(?:{LETTER}|[0-9_]|[-.+)\]](?=[0-9]))*+"
+    r"|(?P<sign>(?<![^\s(\[=:,;~<>≈≤≥|、。ぁ-ヿ一-鿿])[-+])?"
+    rf"(?:10(?P<power>{_EXPONENT})"
+    r"|(?P<digits>[1-9][0-9]{0,2}(?:,[0-9]{3})++(?![0-9])(?:\.[0-9]+)?|[0-9]++(?:\.[0-9]+)?|(?<![\w.)\]])\.[0-9]+)"
+    r"(?P<comma>,[0-9]++(?![.,][0-9]))?"
+    rf"(?:[eE](?P<e>[-+]?[0-9]{{1,3}})(?!{LETTER}|\d)"
+    rf"| ?(?:[×x*·]|\\times) ?10(?P<times>{_EXPONENT}|-[0-9]{{1,2}}(?![0-9])))?)"
+    r"(?P<large>[万億千]| (?:thousand|million|billion)\b)?"
+)
+_LARGE = {"千": 3, "万": 4, "億": 8, "thousand": 3, "million": 6, "billion": 9}
+_GAP = re.compile(r" {0,4}(?:\r?\n {0,4})?|")
+_REST_OF_NAME = re.compile(
+    rf"(?:,[0-9]+'?)*+(?!-?(?:fold|times?|x|X|steps?|cycles?|points?|to|and|or)(?!{LETTER}))-?{LETTER}"
+    rf"(?:{LETTER}|[0-9]|[-.](?=[0-9]))*+"
+)
+_LONGEST_NUMBER = 40
+_RANGE = re.compile(r" ?(?:-{1,2}|~|±|\+/?-|to|から) ?").fullmatch
+_SERIES = re.compile(r",? (?:and|or) |, ?|、| ?[×x/] ?|と|および|または").fullmatch
+_HEADER_UNIT = re.compile(r"(?:[(\[]|/ ?|, )([^()\[\]:;|\n]{1,24}?)[)\]]?\**$")
+_BEFORE_VALUE = re.compile(r"[(\[]([^()\[\]:;|\n]{1,24})[)\]] ?(?:::?|=) ?[~<>≈]?$")
+_TABLE = re.compile(r"^([^\n|]*+\|[^\n]*+)\n[ >]*+[-:|][-:| ]*+\r?\n((?:[^\n|]*+\|[^\n]*+\n?)++)", re.MULTILINE)
+_CELL = re.compile(r"((?:\\\||[^|\n])*+)(?:\||$)")
+
+
+@dataclass(slots=True)
+class Quantity:
+    """`start` and `end` take in the unit, and the whole of a range such as `2–3 h`, which is two quantities."""
+
+    value: float
+    precision: float
+    """The place value of the last digit written."""
+    unit: Unit
+    start: int
+    end: int
+    unit_is_implied: bool = False
+    """Taken from the end of a series, as in `600, 700 and 800 °C`, where it may not apply."""
+
+
+def read_quantities(text: str) -> list[Quantity]:
+    """Every figure of a plain or Markdown text. Digits in names, formulas, addresses and citations are none."""
+    text = _without_distractions(text)
+    quantities = list(_scan(text))
+    for at in range(len(quantities) - 2, -1, -1):
+        _share_unit(text, quantities[at], quantities[at + 1])
+    _add_header_units(text, [quantity for quantity in quantities if not quantity.unit])
+    return quantities
+
+
+def split_number_and_unit(text: str) -> tuple[float, str] | None:
+    """The number, and the unit as written, of a text that holds just that. Ranges and approximations give None."""
+    text = text.strip()
+    narrow = text.translate(_NARROW)
+    number = _TOKEN.match(narrow)
+    quantity = next(_scan(narrow), None)
+    if not number or not quantity or not quantity.unit or (quantity.start, quantity.end) != (0, len(text)):
+        return None
+    return quantity.value, text[number.end() :].lstrip(" -\u3000\u00a0\u2009\u202f\t\r\n")
+
+
+def _without_distractions(text: str) -> str:
+    text = _NOT_FIGURES.sub(lambda found: " " * len(found[0]), text.translate(_NARROW))
+    # Letters keep `Bi<sub>2</sub>Te<sub>3</sub>` one name.
+    return _SUBSCRIPT.sub(lambda found: "q" * len(found[0]), text)
+
+
+def _scan(text: str) -> Iterator[Quantity]:
+    position = 0
+    while token := _TOKEN.search(text, position):
+        position = token.end()
+        if not (token["digits"] or token["power"]) or len(token[0]) > _LONGEST_NUMBER:
+            continue
+        unit, end = _unit_after(text, position)
+        if not unit and (name := _REST_OF_NAME.match(text, position)):
+            position = name.end()
+            continue
+        # Without a unit or a leading zero, `1,5` is more often two numbers than one.
+        has_decimal_comma = bool(token["comma"]) and token["digits"].isdigit()
+        has_decimal_comma &= bool(unit or token["times"]) or token["digits"] == "0"
+        if token["comma"] and not has_decimal_comma:
+            position = token.end("digits")
+            value, precision = _decimal(token["digits"].replace(",", ""), 0)
+            unit = ()
+        else:
+            value, precision = _value_of(token)
+            position = end
+        if math.isfinite(value):
+            yield Quantity(-value if token["sign"] == "-" else value, precision, unit, token.start(), position)
+
+
+def _unit_after(text: str, number_end: int) -> tuple[Unit, int]:
+    gap = _GAP.match(text, number_end)
+    start = gap.end() if gap else number_end
+    # As in `a 100-mL flask`.
+    unit, end = read_unit(text, start + text.startswith("-", number_end))
+    is_decade = text[number_end:end] == "s" and re.fullmatch(r"(?:19|20)\d0", text[max(0, number_end - 4) : number_end])
+    return (unit, end) if unit and not is_decade else ((), number_end)
+
+
+def _value_of(token: re.Match[str]) -> tuple[float, float]:
+    written_exponent = (token["power"] or token["times"] or token["e"] or "0").translate(_PLAIN_POWERS)
+    exponent = int(written_exponent.strip("^{}()<>/sup")) + _LARGE.get((token["large"] or "").strip(), 0)
+    digits = (token["digits"] or "1").replace(",", "") + (token["comma"] or "").replace(",", ".")
+    return _decimal(digits, exponent)
+
+
+def _decimal(digits: str, exponent: int) -> tuple[float, float]:
+    return float(f"{digits}e{exponent}"), float(f"1e{exponent - len(digits.partition('.')[2])}")
+
+
+def _share_unit(text: str, first: Quantity, second: Quantity) -> None:
+    if first.unit or not second.unit or second.start - first.end > 6:
+        return
+    if _RANGE(text, first.end, second.start):
+        first.unit, first.unit_is_implied = second.unit, second.unit_is_implied
+        first.end, second.start = second.end, first.start
+    elif _SERIES(text, first.end, second.start):
+        first.unit, first.unit_is_implied = second.unit, True
+
+
+def _add_header_units(text: str, bare: list[Quantity]) -> None:
+    """Units named ahead of their numbers: in a table's header, or as in `Temperature (K): 873`."""
+    cells = _cells_with_units(text) if "|" in text else iter(())
+    cell = next(cells, None)
+    previous = None
+    for quantity in bare:
+        while cell and cell[1] <= quantity.start:
+            cell = next(cells, None)
+        if cell and cell[0] <= quantity.start:
+            quantity.unit = cell[2]
+        elif label := _BEFORE_VALUE.search(text, max(0, quantity.start - 32), quantity.start):
+            quantity.unit = _whole_unit(label[1])
+        elif previous and previous.unit and _RANGE(text, previous.end, quantity.start):
+            quantity.unit = previous.unit
+        previous = quantity
+
+
+def _cells_with_units(text: str) -> Iterator[tuple[int, int, Unit]]:
+    for table in _TABLE.finditer(text):
+        headers = (_HEADER_UNIT.search(cell[1].strip()[-40:]) for cell in _CELL.finditer(table[1]))
+        units = [_whole_unit(header[1]) if header else () for header in headers]
+        start = table.start(2)
+        for row in table[2].split("\n"):
+            for unit, cell in zip(units, _CELL.finditer(text, start, start + len(row)), strict=False):
+                if unit:
+                    yield cell.start(), cell.end(), unit
+            start += len(row) + 1
+
+
+def _whole_unit(written: str) -> Unit:
+    unit, end = read_unit(written.strip(), 0)
+    return unit if end == len(written.strip()) else ()

@@ -1,0 +1,219 @@
+"""Units as people spell them, and conversion between them."""
+
+import re
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from typing import Any
+
+from knowledge.text.tokens import CJK
+
+Unit = tuple[tuple[str, int], ...]
+"""pint's names with their powers, sorted. Reading a unit needs no pint; only converting one does."""
+
+LETTER = rf"[^\W\d_{CJK}⁰¹²³⁴-⁹]"
+PERCENT: Unit = (("percent", 1),)
+
+_PREFIXES = {"f": "femto", "p": "pico", "n": "nano", "μ": "micro", "u": "micro", "m": "milli", "c": "centi"}
+_PREFIXES |= {"d": "deci", "h": "hecto", "k": "kilo", "M": "mega", "G": "giga", "T": "tera"}
+# Only the prefixes in use are listed: with all of them, words such as `us`, `am` and `has` would be units.
+_PREFIXED = {
+    "meter": ("m", "pnμumcdk"),
+    "gram": ("g", "pnμumk"),
+    "second": ("s", "fpnμm"),
+    "liter": ("L l", "nμumd"),
+    "mole": ("mol", "pnμumk"),
+    "molar": ("M", "pnμum"),
+    "kelvin": ("K", "μmM"),
+    "pascal": ("Pa", "mhkMG"),
+    "bar": ("bar", "mk"),
+    "torr": ("Torr torr", "m"),
+    "volt": ("V", "μumkM"),
+    "ampere": ("A", "pnμumk"),
+    "watt": ("W", "nμumkMG"),
+    "joule": ("J", "μmkM"),
+    "calorie": ("cal", "k"),
+    "electron_volt": ("eV", "mkMG"),
+    "hertz": ("Hz", "mkMGT"),
+    "ohm": ("Ω ohm Ohm", "μmkM"),
+    "siemens": ("S", "μum"),
+    "newton": ("N", "mk"),
+    "tesla": ("T", "μm"),
+    "farad": ("F", "pnμum"),
+    "dalton": ("Da", "k"),
+    "ampere_hour": ("Ah", "m"),
+    "watt_hour": ("Wh", "mk"),
+}
+_SYMBOLS = {
+    "degree_Celsius": "℃ C oC 度",
+    "degree_Fahrenheit": "℉",
+    "degree": "°",
+    "second": "秒 秒間",
+    "minute": "分 分間",
+    "hour": "h 時間",
+    "day": "d 日 日間",
+    "week": "週 週間",
+    "month": "か月 ヶ月 カ月 ヵ月 ケ月",
+    "year": "年間 年",
+    "angstrom": "Å Å",
+    "milliliter": "cc mL ML ㎖ ミリリットル",
+    "liter": "ℓ リットル",
+    "gram": "グラム",
+    "milligram": "㎎ ミリグラム",
+    "kilogram": "Kg ㎏ キログラム",
+    "meter": "メートル",
+    "centimeter": "㎝ センチメートル センチ",
+    "millimeter": "㎜ ミリメートル",
+    "micrometer": "㎛ マイクロメートル ミクロン",
+    "nanometer": "㎚ ナノメートル",
+    "kelvin": "ケルビン",
+    "mole": "モル",
+    "megapascal": "Mpa",
+    "kilopascal": "KPa",
+    "kilohertz": "KHz",
+    "kilovolt": "KV",
+    "standard_atmosphere": "atm 気圧",
+    "millimeter_Hg": "mmHg",
+    "percent": "% パーセント",
+    "weight_percent": "重量% 質量%",
+    "atomic_percent": "原子%",
+    "mole_percent": "モル%",
+    "volume_percent": "体積%",
+}
+_WORDS = {
+    "second": "sec second",
+    "minute": "min minute",
+    "hour": "hr hour",
+    "day": "day",
+    "week": "wk week",
+    "month": "month",
+    "year": "yr year",
+    "kelvin": "kelvin",
+    "degree_Celsius": "celsius",
+    "degree": "deg degree",
+    "angstrom": "angstrom",
+    "micrometer": "micron",
+    "percent": "percent",
+    "inch": "inch inches",
+    "psi": "psi",
+    "ppm": "ppm",
+    "ppb": "ppb",
+    "rpm": "rpm",
+    "sccm": "sccm",
+    "molar": "molar",
+}
+_SPELLED_OUT = "meter metre gram liter litre mole second volt watt joule pascal"
+_DEGREES = r"(?:[°º˚]|(?i:deg(?:rees?|\.)?))[ ]?"
+_PERCENT_KINDS = {"weight": "wt|mass|weight", "atomic": "at|atom", "mole": "mol|mole", "volume": "vol|volume"}
+_PHRASES = {
+    "degree_Celsius": rf"{_DEGREES}(?:[Cc]elsius|centigrade|[Cc])|度C",
+    "degree_Fahrenheit": rf"{_DEGREES}F(?:ahrenheit)?",
+    "kelvin": rf"{_DEGREES}K",
+    "ampere_hour": r"A[ ·]h",
+    "milliampere_hour": r"mA[ ·]h",
+    "watt_hour": r"W[ ·]h",
+    "percent": r"per cent",
+    **{f"{kind}_percent": rf"(?:{short})\.?[ -]?%" for kind, short in _PERCENT_KINDS.items()},
+}
+_OWN_DEFINITIONS = (
+    *(f"{kind}_percent = [{kind}_share]" for kind in _PERCENT_KINDS),
+    "ppb = 1e-9",
+    "sccm = centimeter ** 3 / minute",
+)
+
+
+def _spellings() -> tuple[dict[str, str], dict[str, str]]:
+    symbols = {
+        prefix + symbol: _PREFIXES.get(prefix, "") + name
+        for name, (written, prefixes) in _PREFIXED.items()
+        for symbol in written.split()
+        for prefix in ("", *prefixes)
+    }
+    symbols |= {symbol: name for name, written in _SYMBOLS.items() for symbol in written.split()}
+    words = {word: name for name, written in _WORDS.items() for word in written.split()}
+    for word in _SPELLED_OUT.split():
+        for prefix in ("", "nano", "micro", "milli", "centi", "kilo", "mega"):
+            words[prefix + word] = prefix + word.replace("tre", "ter")
+    return symbols, words | {f"{word}s": name for word, name in words.items()}
+
+
+_NAME_OF_SYMBOL, _NAME_OF_WORD = _spellings()
+_SIGNS = sorted((symbol for symbol in _NAME_OF_SYMBOL if not re.fullmatch(f"{LETTER}+", symbol)), key=len)[::-1]
+_ATOM = re.compile(
+    "|".join(rf"(?P<{name}>{phrase})(?!{LETTER})" for name, phrase in _PHRASES.items())
+    + f"|{'|'.join(_SIGNS)}|{LETTER}{{1,16}}+"
+)
+_POWER = re.compile(
+    r"(?:\^[{(]?|<sup>)(-?[1-4])(?:[})]|</sup>)?|(⁻?[¹²³⁴])|( ?-[1-3]|[23])(?![\d%°℃]|[.,]\d)" + f"(?!{LETTER})"
+)
+_PLAIN_POWERS = str.maketrans("⁻¹²³⁴", "-1234")
+_JOINT = re.compile(r"(?P<divides> ?/ ?(?P<bracket>\()?| per |毎)|[ ]?[·⋅・*][ ]?|[ .]|")
+_MOST_FACTORS = 5
+
+
+@dataclass(frozen=True)
+class Scale:
+    """A value times `factor`, plus `offset`, is in the base units of `dimension`."""
+
+    dimension: str
+    factor: float
+    offset: float
+
+
+def read_unit(text: str, start: int) -> tuple[Unit, int]:
+    """The unit that begins at `start` and where it ends. Without one, no unit and `start`."""
+    factors: list[tuple[str, int]] = []
+    unit, end, position = 0, start, start
+    divides = in_brackets = False
+    while len(factors) < _MOST_FACTORS and (factor := _read_factor(text, position)):
+        name, power, position = factor
+        factors.append((name, -abs(power) if divides else power))
+        if in_brackets and text.startswith(")", position):
+            position, in_brackets = position + 1, False
+        # In `5 g S` the sulfur is no siemens: a product counts only once it has a denominator, or is a resistivity.
+        if len(factors) == 1 or factors[-1][1] < 0 or (factors[0][0].endswith("ohm") and name.endswith("meter")):
+            unit, end = len(factors), position
+        joint = _JOINT.match(text, position)
+        assert joint
+        if divides and joint[0] in (" ", ".") and not in_brackets and not text.startswith("K", joint.end()):
+            break
+        divides = divides or bool(joint["divides"])
+        in_brackets = in_brackets or bool(joint["bracket"])
+        position = joint.end()
+    return tuple(sorted(factors[:unit])), end
+
+
+def _read_factor(text: str, start: int) -> tuple[str, int, int] | None:
+    atom = _ATOM.match(text, start)
+    name = atom and (atom.lastgroup or _NAME_OF_SYMBOL.get(atom[0]) or _NAME_OF_WORD.get(atom[0].lower()))
+    if not atom or not name:
+        return None
+    end = atom.end()
+    written = _POWER.match(text, end)
+    # `1 h-2 h` is a range, and `N2` a gas.
+    if written and not text[written.end() : written.end() + 20].lstrip().startswith(atom[0]):
+        power = int(written[written.lastindex or 0].translate(_PLAIN_POWERS))
+        if power < 0 or name.endswith(("meter", "second", "angstrom")) or not written[3]:
+            return name, power, written.end()
+    is_formula = atom[0][-1].isupper() and atom[0].isascii() and len(atom[0]) == 1 and text[end : end + 1].isdigit()
+    return None if is_formula else (name, 1, end)
+
+
+@lru_cache(maxsize=4096)
+def scale_of(unit: Unit) -> Scale:
+    registry = _registry()
+    # In a rate such as °C/min a degree is a difference, with no offset.
+    is_alone = len(unit) == 1 and unit[0][1] == 1
+    names = [(f"delta_{name}" if name.startswith("degree_") and not is_alone else name, power) for name, power in unit]
+    expression = " * ".join(f"{name} ** {power}" for name, power in names)
+    zero, one = (registry.Quantity(value, expression).to_root_units() for value in (0.0, 1.0))
+    return Scale(str(sorted(one.unit_items())), one.magnitude - zero.magnitude, zero.magnitude)
+
+
+@cache
+def _registry() -> Any:
+    import pint  # Slow to import, and most checks convert nothing.
+
+    registry: Any = pint.UnitRegistry()
+    for definition in _OWN_DEFINITIONS:
+        registry.define(definition)
+    return registry
