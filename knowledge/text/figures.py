@@ -3,9 +3,10 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from knowledge.text.folding import one_line
-from knowledge.text.quantities import Quantity, read_quantities
+from knowledge.text.quantities import Quantity, quantities_in_words, read_quantities
 from knowledge.text.source_cache import SourceCache
 from knowledge.text.units import PERCENT, Unit, scale_of
 
@@ -26,13 +27,15 @@ class _Figures:
         self.values = {unit: sorted(found) for unit, found in values.items()}
 
     def has_as_written(self, quantity: Quantity) -> bool:
-        """A number with no unit, on either side, agrees with any: its unit may stand where we cannot read it."""
         is_bare = not quantity.unit or quantity.unit_is_implied
         return any(
             _has_within(values, quantity.value, 0)
             for unit, values in self.values.items()
-            if is_bare or not unit or _is_same_unit(unit, quantity.unit)
+            if is_bare or _is_same_unit(unit, quantity.unit)
         )
+
+    def has_without_unit(self, quantity: Quantity) -> bool:
+        return _has_within(self.values.get((), []), quantity.value, 0)
 
     def has_converted(self, quantity: Quantity) -> bool:
         if not quantity.unit:
@@ -53,6 +56,8 @@ def _has_converted(values: list[float], unit: Unit, quantity: Quantity) -> bool:
     written, other = scale_of(quantity.unit), scale_of(unit)
     if written.dimension != other.dimension:
         return False
+    if quantity.is_tolerance:
+        written, other = replace(written, offset=0), replace(other, offset=0)
     base = quantity.value * written.factor + written.offset
     rounding = min(quantity.precision / 2 * written.factor, abs(base) * _WIDEST_ROUNDING)
     return _has_within(values, (base - other.offset) / other.factor, rounding / other.factor)
@@ -64,14 +69,16 @@ def _has_within(values: list[float], value: float, margin: float) -> bool:
     return at < len(values) and values[at] <= value + margin
 
 
-_figures_of = SourceCache(lambda source: _Figures(read_quantities(source)))
+_figures_of = SourceCache(lambda source: _Figures([*read_quantities(source), *quantities_in_words(source)]))
 
 
 def missing_figures(sentence: str, sources: Sequence[str]) -> list[str]:
     """The figures of the sentence, as written, that occur in none of the sources."""
     quantities = read_quantities(sentence)
     prepared = [_figures_of(source) for source in sources] if quantities else []
-    return _as_written(sentence, (quantity for quantity in quantities if not _occurs(quantity, prepared)))
+    # A source's unit may stand where it cannot be read, as in a table from a PDF, so a bare number there will do.
+    doubtful = (quantity for quantity in quantities if not any(text.has_without_unit(quantity) for text in prepared))
+    return _as_written(sentence, (quantity for quantity in doubtful if not _occurs(quantity, prepared)))
 
 
 def dropped_figures(old: str, new: str) -> list[str]:

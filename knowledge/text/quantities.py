@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from knowledge.text.number_words import numbers_in_words
 from knowledge.text.sentences import CITATION
 from knowledge.text.units import LETTER, Unit, read_unit
 
@@ -13,16 +14,24 @@ _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketran
     "‐‑‒–−〜µΩ₀₁₂₃₄₅₆₇₈₉\u3000\u00a0\u2009\u202f\t", "-----~μΩ0123456789     "
 )
 _PLAIN_POWERS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻", "0123456789+-")
+_DIGITS_ONLY = str.maketrans("", "", ",\\")
 _NOT_FIGURES = re.compile(
+    # The first test turns most positions away at once.
+    r"(?:^|(?=[\[\]!&^(#*$\\図表手])|(?<![A-Za-z0-9])(?=[A-Za-z0-9]))(?:"
     rf"{CITATION}|\[\[[^\[\]|\n]{{1,300}}+\||!\[\[[^\[\]\n]{{1,300}}+\]\]"
     r"|(?:https?://|www\.|\b10\.\d{4,9}/)[!-;=?-Z^-{]++|\]\([^()\s]{1,500}+\)|&#\d+;"
     r"|\[(?:\d{1,3}(?: ?[,-] ?\d{1,3}){0,30}|\^[\w-]{1,30})\]|(?<!\S)\^[A-Za-z0-9-]{1,64}(?=[ ]*\r?$)"
     r"|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b(?:note|memo|source|pdf|file|id|arXiv|PMID): ?[\w.-]++"
-    r"|^[ >#]*+(?:\d{1,3}[.)]|\(\d{1,2}\))(?= )|(?<![\w)])\(\d\)|(?<![\w&])#\w++|\b\d+(?:\.\d+){2,}+"
+    r"|^[ >#]*+(?:\d{1,2}[.)]|\(\d{1,2}\))(?= )|(?<![\w)])\(\d\)|(?<![\w&])#\w++|\b\d+(?:\.\d+){2,}+"
     r"|(?:\b(?:[Ff]ig(?:ure)?s?|Tables?|[Ee]q(?:uation|n)?s?|[Rr]efs?|[Ss]tep|Section|Scheme|No)\.?|(?<![代発])[図表]|手順)"
-    r" ?\d{1,3}(?:\.\d{1,2})?(?![\d.]* ?[%°℃])(?!\d)|\*\*|(?<=\d)(?:\]\]?|\$|\\[,; ])|\\(?=%)",
+    r" ?\d{1,3}(?:\.\d{1,2})?(?![\d.]* ?(?:[%°℃]|(?:[mμ]?[LlgM]|h|min|K)\b))(?!\d)"
+    r"|\*\*|(?<=\d)(?:\]\]?|\$|\\[,; ])|\\(?=[%~*-])"
+    r"|\\(?:mathrm|text)\{)",
     re.MULTILINE,
 )
+_THIN_THOUSANDS = re.compile(r"[\u2009\u202f](?<=\d.)(?=\d{3}(?!\d))")
+_NO_UNIT = re.compile(r"(?<=(?:19|20)\d0)s|分の[0-9]")
+_LATEX_DEGREE = re.compile(r"\^\{?\\circ\}?\$? *")
 _SUBSCRIPT = re.compile(r"<sub>([^<>\n]{1,30})</sub>|_\{([^{}\n]{1,30})\}")
 _EXPONENT = r"(?:\^[{(]?[-+]?\d{1,3}[})]?|<sup>[-+]?\d{1,3}</sup>|[⁺⁻]?[⁰¹²³⁴-⁹]{1,3})"
 _TOKEN = re.compile(
@@ -30,21 +39,26 @@ _TOKEN = re.compile(
     rf"(?<!{LETTER})(?!pH\d|x(?<![^\d ]x)\d){LETTER}++(?:[)\]]{{1,2}}|[-_^]|\^-|<sup>-?)?[0-9]"
     rf"(?:{LETTER}|[0-9_]|[-.+)\]](?=[0-9]))*+"
     r"|(?P<sign>(?<![^\s(\[=:,;~<>≈≤≥|、。ぁ-ヿ一-鿿])[-+])?"
-    rf"(?:10(?P<power>{_EXPONENT})"
-    r"|(?P<digits>[1-9][0-9]{0,2}(?:,[0-9]{3})++(?![0-9])(?:\.[0-9]+)?|[0-9]++(?:\.[0-9]+)?|(?<![\w.)\]])\.[0-9]+)"
+    # Copying from a PDF flattens 10⁻³ M to 10-3 M, and ranges seldom run downwards.
+    rf"(?:10(?P<power>{_EXPONENT}|-[1-9](?= {LETTER}))"
+    r"|(?P<digits>[1-9][0-9]{0,2}(?:,[0-9]{3})++(?![0-9])(?:\.[0-9]+)?|[0-9]++(?:\\?\.[0-9]+)?|(?<![\w.)\]])\.[0-9]+)"
     r"(?P<comma>,[0-9]++(?![.,][0-9]))?"
     rf"(?:[eE](?P<e>[-+]?[0-9]{{1,3}})(?!{LETTER}|\d)"
     rf"| ?(?:[×x*·]|\\times) ?10(?P<times>{_EXPONENT}|-[0-9]{{1,2}}(?![0-9])))?)"
     r"(?P<large>[万億千]| (?:thousand|million|billion)\b)?"
 )
 _LARGE = {"千": 3, "万": 4, "億": 8, "thousand": 3, "million": 6, "billion": 9}
-_GAP = re.compile(r" {0,4}(?:\r?\n {0,4})?|")
+_GAP = re.compile(r" {0,20}(?:\r?\n {0,4})?")
 _REST_OF_NAME = re.compile(
-    rf"(?:,[0-9]+'?)*+(?!-?(?:fold|times?|x|X|steps?|cycles?|points?|to|and|or)(?!{LETTER}))-?{LETTER}"
+    rf"(?:,[0-9]{{1,2}}'?){{0,8}}+(?!-?(?:fold|times?|x|X|steps?|cycles?|points?|to|and|or)(?!{LETTER}))-?{LETTER}"
     rf"(?:{LETTER}|[0-9]|[-.](?=[0-9]))*+"
 )
+# 500bp and 96-well are figures whose unit is unknown. 2-propanol and 3rd are not.
+_COUNTED = re.compile(r"(?:(?<=\d\d)-|(?!st\b|nd\b|rd\b|th\b))(?:[A-Za-z][a-z]++|s)(?![A-Za-z0-9(])")
 _LONGEST_NUMBER = 40
-_RANGE = re.compile(r" ?(?:-{1,2}|~|±|\+/?-|to|から) ?").fullmatch
+_RANGE = re.compile(r" {0,2}(?:-{1,2}|~|±|\+/?-|to|から) ?").fullmatch
+_TOLERANCE = re.compile(r" ?(?:±|\+/?-) ?").fullmatch
+_SIXTIETHS: dict[Unit, Unit] = {(("hour", 1),): (("minute", 1),), (("minute", 1),): (("second", 1),)}
 _SERIES = re.compile(r",? (?:and|or) |, ?|、| ?[×x/] ?|と|および|または").fullmatch
 _HEADER_UNIT = re.compile(r"(?:[(\[]|/ ?|, )([^()\[\]:;|\n]{1,24}?)[)\]]?\**$")
 _BEFORE_VALUE = re.compile(r"[(\[]([^()\[\]:;|\n]{1,24})[)\]] ?(?:::?|=) ?[~<>≈]?$")
@@ -64,16 +78,25 @@ class Quantity:
     end: int
     unit_is_implied: bool = False
     """Taken from the end of a series, as in `600, 700 and 800 °C`, where it may not apply."""
+    is_tolerance: bool = False
+    """The 5 of `600 ± 5 °C`, which is 5 K and not 278 K."""
 
 
 def read_quantities(text: str) -> list[Quantity]:
     """Every figure of a plain or Markdown text. Digits in names, formulas, addresses and citations are none."""
     text = _without_distractions(text)
-    quantities = list(_scan(text))
+    quantities = _with_parts_joined(text, _scan(text))
     for at in range(len(quantities) - 2, -1, -1):
         _share_unit(text, quantities[at], quantities[at + 1])
     _add_header_units(text, [quantity for quantity in quantities if not quantity.unit])
     return quantities
+
+
+def quantities_in_words(text: str) -> Iterator[Quantity]:
+    """`two hours`, `三回`. Such words are often no figures, so they vouch for a sentence but are never asked for."""
+    for value, start, end in numbers_in_words(text):
+        unit, end = _unit_after(text, end)
+        yield Quantity(value, 1, unit, start, end)
 
 
 def split_number_and_unit(text: str) -> tuple[float, str] | None:
@@ -88,7 +111,9 @@ def split_number_and_unit(text: str) -> tuple[float, str] | None:
 
 
 def _without_distractions(text: str) -> str:
+    text = _THIN_THOUSANDS.sub(",", text)
     text = _NOT_FIGURES.sub(lambda found: " " * len(found[0]), text.translate(_NARROW))
+    text = _LATEX_DEGREE.sub(lambda found: "°".rjust(len(found[0]) - 1) + " ", text)
     # Letters keep `Bi<sub>2</sub>Te<sub>3</sub>` one name.
     return _SUBSCRIPT.sub(lambda found: "q" * len(found[0]), text)
 
@@ -100,7 +125,7 @@ def _scan(text: str) -> Iterator[Quantity]:
         if not (token["digits"] or token["power"]) or len(token[0]) > _LONGEST_NUMBER:
             continue
         unit, end = _unit_after(text, position)
-        if not unit and (name := _REST_OF_NAME.match(text, position)):
+        if not unit and not _COUNTED.match(text, position) and (name := _REST_OF_NAME.match(text, position)):
             position = name.end()
             continue
         # Without a unit or a leading zero, `1,5` is more often two numbers than one.
@@ -108,7 +133,7 @@ def _scan(text: str) -> Iterator[Quantity]:
         has_decimal_comma &= bool(unit or token["times"]) or token["digits"] == "0"
         if token["comma"] and not has_decimal_comma:
             position = token.end("digits")
-            value, precision = _decimal(token["digits"].replace(",", ""), 0)
+            value, precision = _decimal(token["digits"].translate(_DIGITS_ONLY), 0)
             unit = ()
         else:
             value, precision = _value_of(token)
@@ -117,19 +142,39 @@ def _scan(text: str) -> Iterator[Quantity]:
             yield Quantity(-value if token["sign"] == "-" else value, precision, unit, token.start(), position)
 
 
+def _with_parts_joined(text: str, quantities: Iterator[Quantity]) -> list[Quantity]:
+    """`1 h 30 min`, `1時間半` and `1万2000` are one figure each."""
+    joined: list[Quantity] = []
+    for part in quantities:
+        if text.startswith("半", part.end) and part.unit in _SIXTIETHS:
+            part.value, part.precision, part.end = part.value + 0.5, 0.1, part.end + 1
+        if joined and (parts_in_one := _parts_in_one(text, joined[-1], part)):
+            whole = joined.pop()
+            part.value, part.start = whole.value * parts_in_one + part.value, whole.start
+        joined.append(part)
+    return joined
+
+
+def _parts_in_one(text: str, whole: Quantity, part: Quantity) -> int:
+    """How many of the part's unit make one of the whole's, or zero if they are separate figures."""
+    if text[whole.end : part.start] in ("", " ") and _SIXTIETHS.get(whole.unit) == part.unit and 0 < part.value < 60:
+        return 60
+    return int(whole.end == part.start and text[whole.end - 1] in _LARGE and part.value < whole.value)
+
+
 def _unit_after(text: str, number_end: int) -> tuple[Unit, int]:
     gap = _GAP.match(text, number_end)
     start = gap.end() if gap else number_end
     # As in `a 100-mL flask`.
     unit, end = read_unit(text, start + text.startswith("-", number_end))
-    is_decade = text[number_end:end] == "s" and re.fullmatch(r"(?:19|20)\d0", text[max(0, number_end - 4) : number_end])
-    return (unit, end) if unit and not is_decade else ((), number_end)
+    # The 1990s are no seconds, nor is 3分の1 three minutes.
+    return (unit, end) if unit and not _NO_UNIT.match(text, number_end) else ((), number_end)
 
 
 def _value_of(token: re.Match[str]) -> tuple[float, float]:
     written_exponent = (token["power"] or token["times"] or token["e"] or "0").translate(_PLAIN_POWERS)
     exponent = int(written_exponent.strip("^{}()<>/sup")) + _LARGE.get((token["large"] or "").strip(), 0)
-    digits = (token["digits"] or "1").replace(",", "") + (token["comma"] or "").replace(",", ".")
+    digits = (token["digits"] or "1").translate(_DIGITS_ONLY) + (token["comma"] or "").replace(",", ".")
     return _decimal(digits, exponent)
 
 
@@ -142,8 +187,9 @@ def _share_unit(text: str, first: Quantity, second: Quantity) -> None:
         return
     if _RANGE(text, first.end, second.start):
         first.unit, first.unit_is_implied = second.unit, second.unit_is_implied
+        second.is_tolerance = bool(_TOLERANCE(text, first.end, second.start))
         first.end, second.start = second.end, first.start
-    elif _SERIES(text, first.end, second.start):
+    elif _SERIES(text, first.end, second.start) and "=" not in text[max(0, first.start - 2) : first.start]:
         first.unit, first.unit_is_implied = second.unit, True
 
 

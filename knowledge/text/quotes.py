@@ -30,6 +30,7 @@ _REFERENCE = r"\[[1-9]\d{0,2}(?:[ ]?[,–-][ ]?\d{1,3}){0,30}\]"
 _INLINE_MARKUP = (
     rf"{CITATION}|!?\[\[[^\[\]|\n]{{1,300}}+\|(?=[^\[\]\n]{{1,300}}+\]\])"
     r"|\]\((?:https?://|[^()\s]{0,300}[./#])[^()\s]{0,500}+\)|\[\^[\w-]{1,30}\]"
+    r"|<(?P<address>https?://[^<>\s]{1,500}+)>|!(?=\[[^\d^])|#(?<=\w#)[^\[\]|#\n]{1,200}+(?=\]\])"
     r"|(?P<exponent>(?<=\d)<sup>)|</?(?:su[bp]|[biu]|em|strong|mark|br ?/?)>|~~|=="
     r"|\^(?<=[ \t]\^)[A-Za-z0-9-]{1,64}(?=[ \t]*\r?$)"
     rf"|(?P<reference>{_REFERENCE}(?:,? ?{_REFERENCE})*+)(?![\](])"
@@ -37,20 +38,22 @@ _INLINE_MARKUP = (
 )
 _LINE_MARKER = r"\n[ \t]*+(?:>(?![ ]?\d)[ \t]*+)*+(?:(?:[-+•]|\d{1,3}[.)])[ \t]+(?:\[[ xX]\])?)?"
 _ROUND_FIELD = r"\([^\[\]():\n]{1,64}+::[ \t](?P<value>[^()\n]{1,200}+)\)"
-_MARKUP = re.compile(rf"(?=[\[\]!<~=^\n(])(?:{_INLINE_MARKUP}|{_ROUND_FIELD}|(?P<line>{_LINE_MARKER}))", re.MULTILINE)
+_MARKUP = re.compile(rf"(?=[\[\]!<~=^#\n(])(?:{_INLINE_MARKUP}|{_ROUND_FIELD}|(?P<line>{_LINE_MARKER}))", re.MULTILINE)
 _REFERENCES = re.compile(_REFERENCE)
 
 _SUPERSCRIPT = re.compile(r"(?<=\d)(?=[⁰¹²³⁴-⁹⁺⁻])")
 _UNSEEN = re.compile(r"(?<=\d)(\0+)(?=\d)|\0+|\*\*|[\[\]{}\\$`\u00ad\u200b-\u200d\u2060\ufeff]")
 _PLAIN_DASHES = str.maketrans(dict.fromkeys(_DASHES, "-"))
 # Case is all that tells mK from MK, and mm from mM.
-_CASED_UNIT = r"(?:[nμ]?[mM]{1,2}|[mM](?=(?i:[kwvjasntgω]|pa|hz|ev|wh)(?![A-Za-z])))"
+_CASED_UNIT = r"(?:[nμ]?[mM]{1,2}(?![A-Za-z])|[mM](?=(?i:[kwvjasntgω]|pa|hz|ev|wh)(?![A-Za-z])))"
 _FIGURE = re.compile(
     r"((?<=\d)\^)?(?:(-)\s{0,4})?((?:(?<![\w.)])\.)?\d+(?:[.,:]\d+)*)"
     rf"(?:\s{{0,4}}(?=[nμmM][A-Za-zΩ]{{0,2}}(?![A-Za-z]))({_CASED_UNIT}))?"
 )
 _LETTER = rf"[^\W\d_{CJK}]"
-_CUT_AT_START = re.compile(rf"(?:[\d^-]|\d[.,:]|(?<![\w.)])\.|{_LETTER})\|\d|\d\|[.,]\d|(?:{_LETTER}|\d)\|{_LETTER}")
+_CUT_AT_START = re.compile(
+    rf"(?:[\d^-]|\d[.,:]|(?<![\w.)])\.|{_LETTER})\|\d|\d\|(?:[.,]\d|\^)|(?:{_LETTER}|\d)\|{_LETTER}"
+)
 _CUT_AT_END = re.compile(
     rf"\d\|(?:[.,:^-]?-?\d|[eE]-?\d|\s?[×x]\s?10\^|[万億千])|{_LETTER}\|(?:{_LETTER}|\d)|[万億千]\|\d"
 )
@@ -80,8 +83,8 @@ def _blank_markup(text: str, *, as_shown: bool) -> str:
     def blanked(found: re.Match[str]) -> str:
         if as_shown and (found["line"] or (found["key"] and readable(f"[{found['key']}:: x]") != "x")):
             return found[0]
-        if found["value"]:
-            return (found["value"] + _BLANK).rjust(len(found[0]), _BLANK)
+        if enclosed := found["value"] or found["address"]:
+            return (enclosed + _BLANK).rjust(len(found[0]), _BLANK)
         kept = "^" if found["exponent"] else " " if found["line"] or found["reference"] else ""
         return kept.ljust(len(found[0]), _BLANK)
 

@@ -148,6 +148,8 @@ _POWER = re.compile(
 _PLAIN_POWERS = str.maketrans("⁻¹²³⁴", "-1234")
 _JOINT = re.compile(r"(?P<divides> ?/ ?(?P<bracket>\()?| per |毎)|[ ]?[·⋅・*][ ]?|[ .]|")
 _MOST_FACTORS = 5
+# W/mK is a thermal conductivity, and never watts per millikelvin.
+_AS_MEANT: dict[Unit, Unit] = {(("millikelvin", -1), ("watt", 1)): (("kelvin", -1), ("meter", -1), ("watt", 1))}
 
 
 @dataclass(frozen=True)
@@ -179,7 +181,8 @@ def read_unit(text: str, start: int) -> tuple[Unit, int]:
         divides = divides or bool(joint["divides"])
         in_brackets = in_brackets or bool(joint["bracket"])
         position = joint.end()
-    return tuple(sorted(factors[:unit])), end
+    read = tuple(sorted(factors[:unit]))
+    return _AS_MEANT.get(read, read), end
 
 
 def _read_factor(text: str, start: int) -> tuple[str, int, int] | None:
