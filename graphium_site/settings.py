@@ -9,6 +9,9 @@ GRAPHIUM_USER = environment.user_name()
 GRAPHIUM_BASE_URL = environment.text("BASE_URL").rstrip("/")
 GRAPHIUM_REPLY_BYTES = environment.number("REPLY_BYTES", 16_000, least=4000)
 GRAPHIUM_LOCK_SECONDS = environment.number("LOCK_SECONDS", 20, least=1)
+GRAPHIUM_FETCH_ALLOWED_HOSTS = environment.names("FETCH_ALLOWED_HOSTS")
+GRAPHIUM_EXTRACT_SECONDS = environment.number("EXTRACT_SECONDS", 600, least=1)
+GRAPHIUM_JOB_LEASE_SECONDS = environment.number("JOB_LEASE_SECONDS", 30, least=1)
 
 SECRET_KEY = environment.secret_key(GRAPHIUM_ROOT)
 DATABASES = {"default": environment.database(GRAPHIUM_ROOT, GRAPHIUM_LOCK_SECONDS)}
@@ -34,6 +37,7 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 32 * 1024 * 1024
 INSTALLED_APPS = [
     "knowledge",
     "mcpbridge",
+    "django_q",
     # These two configs leave the admin unloaded until urls.py asks for it, which mcp_serve never does.
     "unfold.apps.BasicAppConfig",
     "django.contrib.admin.apps.SimpleAdminConfig",
@@ -74,6 +78,28 @@ AUTH_PASSWORD_VALIDATORS = [
 LOGIN_URL = "admin:login"
 LOGIN_REDIRECT_URL = "admin:index"
 
+Q_CLUSTER = {
+    "name": "graphium",
+    "orm": "default",
+    "broker_class": "knowledge.jobs.broker.JobBroker",
+    "workers": environment.number("WORKERS", 2, least=1),
+    "queue_limit": 1,
+    "poll": 0.5,
+    "log_level": "WARNING",
+    # Attempts, results and recovery belong to our Job rows, so django-q2 keeps no results and retries nothing in time.
+    "timeout": 12 * 3600,
+    "retry": 13 * 3600,
+    "max_attempts": 1,
+    "ack_failures": True,
+    "save_limit": -1,
+}
+
+MEDIA_ROOT = GRAPHIUM_ROOT / "files"
+STORAGES = {
+    "default": {"BACKEND": "knowledge.models.files.HashedFileStorage"},
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
+DATA_UPLOAD_MAX_NUMBER_FILES = 500
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 

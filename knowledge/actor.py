@@ -4,6 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
+from knowledge.text.decoding import storable
+from knowledge.text.folding import clip
+
 
 class ActorKind(StrEnum):
     PERSON = "person"
@@ -26,6 +29,12 @@ class Actor:
     @property
     def is_person(self) -> bool:
         return self.kind is ActorKind.PERSON
+
+    @property
+    def stamp(self) -> dict[str, str]:
+        """The actor as it is stored with what it wrote."""
+        given = {"user": self.user, "client": self.client, "model": self.model, "session": self.session}
+        return {"kind": self.kind.value} | {name: clip(storable(value), 200) for name, value in given.items()}
 
 
 def describe_writer(stamp: Mapping[str, str]) -> str:

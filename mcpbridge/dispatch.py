@@ -14,7 +14,7 @@ from knowledge.text.decoding import storable
 from knowledge.text.folding import clip
 from mcpbridge.arguments import Stamped, parse_arguments
 from mcpbridge.registry import Call, Effect, Tool, every_tool
-from mcpbridge.replies import within_limit
+from mcpbridge.replies import as_json, within_limit
 
 logger = logging.getLogger(__name__)
 
@@ -26,6 +26,13 @@ class Reply:
 
 
 def dispatch(tools: Mapping[str, Tool], actor: Actor, name: str, given: dict[str, Any]) -> Reply:
+    reply = _answer(tools, actor, name, given)
+    if reply.is_error and name in tools and tools[name].refuses_in_json:
+        return Reply(as_json({"error": reply.text}), is_error=True)
+    return reply
+
+
+def _answer(tools: Mapping[str, Tool], actor: Actor, name: str, given: dict[str, Any]) -> Reply:
     try:
         tool = tools.get(name) or _refuse_unknown(tools, actor, name)
         text = _run(tool, actor, given)

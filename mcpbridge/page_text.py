@@ -7,7 +7,7 @@ from knowledge.refusals import Refusal
 from knowledge.text.folding import clip
 from knowledge.text.plain import readable
 from mcpbridge.registry import Call
-from mcpbridge.replies import prefix_within, quoted, reply_bytes, size
+from mcpbridge.replies import quoted, quoted_prefix, reply_bytes, size
 
 _FRAME_BYTES = 800
 _MOST_LINES = 220
@@ -61,6 +61,6 @@ def _fitting_part(page: Page, start: int, room: int, lines_used: int) -> tuple[i
 
 
 def _cut(text: str, room: int, most_lines: int) -> str:
-    part = prefix_within(text, room // 9 if "= END" in text else room) or text[:1]
+    part = quoted_prefix(text, room)
     lines = part.split("\n")
     return "\n".join(lines[: min(most_lines, len(lines) - 1)]) + "\n" if len(lines) > 1 else part

@@ -55,6 +55,7 @@ class Tool:
     handler: Callable[[Call, Any], str]
     reaches_network: bool = False
     answers_json: bool = False
+    refuses_in_json: bool = False
 
     @cached_property
     def schema(self) -> Schema:
@@ -71,16 +72,14 @@ class Tool:
 _registered: dict[str, list[Tool]] = {toolset: [] for toolset in TOOLSETS}
 
 
-def tool(effect: Effect, *, reaches_network: bool = False, answers_json: bool = False) -> Callable[[Handler], Handler]:
+def tool(effect: Effect, **traits: bool) -> Callable[[Handler], Handler]:
     """Register a function of (call, arguments). Its package is its toolset, and its docstring is its description."""
 
     def register(handler: Handler) -> Handler:
         toolset = handler.__module__.split(".")[2].replace("_", "-")
         description = one_line(inspect.getdoc(handler) or "")
         arguments = get_type_hints(handler)["args"]
-        _registered[toolset].append(
-            Tool(handler.__name__, toolset, effect, description, arguments, handler, reaches_network, answers_json)
-        )
+        _registered[toolset].append(Tool(handler.__name__, toolset, effect, description, arguments, handler, **traits))
         return handler
 
     return register

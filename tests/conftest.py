@@ -78,7 +78,7 @@ def lab(migrated_database, tmp_path):
         else:
             connection.settings_dict["NAME"] = str(shutil.copy(migrated_database, root))
         stack.callback(connection.close)
-        stack.enter_context(override_settings(GRAPHIUM_ROOT=root))
+        stack.enter_context(override_settings(GRAPHIUM_ROOT=root, MEDIA_ROOT=root / "files"))
         yield Lab(root, env, tmp_path)
 
 

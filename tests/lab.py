@@ -13,6 +13,7 @@ from benchmarks.stdio_client import MANAGE, ToolRefused, connect
 from knowledge.actions.importing.folder import import_folder
 from knowledge.actions.notes import create_note
 from knowledge.actor import Actor, ActorKind
+from knowledge.jobs.runner import due_jobs, run_job
 from knowledge.models import Vault
 from mcpbridge.dispatch import dispatch
 from mcpbridge.registry import TOOLSETS, choose_tools
@@ -49,6 +50,10 @@ class Lab:
         """Each file's result by path."""
         self.write(files or {})
         return {result.path: result for result in import_folder(self.person, self.folder, **options).results}
+
+    def run_jobs(self):
+        for job in list(due_jobs()):
+            run_job(job.id)
 
     def titles_found(self, query="", **filters):
         return re.findall(r"^\d+\. (.*)$", self("search_notes", query=query, **filters), re.MULTILINE)

@@ -1,89 +1,118 @@
 """Reading steps, labels, to-dos, tags, links and names out of pages into their tables."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
-from knowledge.models import Label, Link, Name, Page, Step, Tag, Todo
-from knowledge.models.batching import batches
+from knowledge.models import Label, Link, Material, Name, Page, Step, Tag, Todo
+from knowledge.models.batching import batches, insert_rows
 from knowledge.models.derived import OnPage
+from knowledge.text import paths
 from knowledge.text.block_ids import ids_at
-from knowledge.text.folding import KEY_LENGTH, digest, fold_name, key_of
-from knowledge.text.labels import label_text
+from knowledge.text.folding import key_of
+from knowledge.text.labels import entity_id, entity_key, label_text
 from knowledge.text.link_keys import link_key, link_name
 
-PAGE_TABLES: tuple[type[OnPage], ...] = (Step, Label, Todo, Tag, Link, Name)
+Values = dict[str, object]
 
 
 def refresh_pages(pages: Sequence[Page], *, replacing: Sequence[Page]) -> None:
     """Write the derived rows of `pages`, after removing those of `replacing`."""
+    readers: dict[type[OnPage], Callable[[Page, list[str]], Iterator[Values]]] = {
+        Step: _steps,
+        Label: _labels,
+        Todo: _todos,
+        Tag: _tags,
+        Link: _links,
+    }
+    block_ids = [ids_at(page.spans, page.parsed.blocks) for page in pages]
     for batch in batches(replacing):
-        for table in PAGE_TABLES:
+        Name.objects.filter(page__in=batch).delete()
+        for table in readers:
             table.objects.filter(page__in=batch).delete()
-    rows: dict[type[OnPage], list[OnPage]] = defaultdict(list)
-    for page in pages:
-        ids = ids_at(page.spans, page.parsed.blocks)
-        for read in (_steps, _labels, _todos, _tags, _links, _names):
-            for position, row in enumerate(read(page, ids)):
-                row.vault_id, row.page_id, row.position = page.vault_id, page.id, position
-                rows[type(row)].append(row)
-    for table, batch_rows in rows.items():
-        table.objects.bulk_create(batch_rows, batch_size=2000)
+    for table, read in readers.items():
+        rows = [
+            values | {"vault_id": page.vault_id, "page_id": page.id, "position": position}
+            for page, ids in zip(pages, block_ids, strict=True)
+            for position, values in enumerate(read(page, ids))
+        ]
+        insert_rows(table, rows)
+    insert_rows(Name, [name for page in pages for name in _page_names(page)])
 
 
-def _steps(page: Page, ids: list[str]) -> Iterator[Step]:
+def refresh_materials(materials: Sequence[Material]) -> None:
+    for batch in batches(materials):
+        Name.objects.filter(material__in=batch).delete()
+        insert_rows(Name, [name for material in batch for name in _material_names(material)])
+
+
+def _steps(page: Page, ids: list[str]) -> Iterator[Values]:
     blocks = page.parsed.blocks
     for step in page.parsed.steps:
         rest = step.blocks[1:] if step.title else step.blocks
         text = "\n".join(page.body[blocks[position].start : blocks[position].end] for position in rest)
-        yield Step(block_id=ids[step.blocks[0]], title=step.title, text=text)
+        yield {"block_id": ids[step.blocks[0]], "title": step.title, "text": text}
 
 
-def _labels(page: Page, ids: list[str]) -> Iterator[Label]:
+def _labels(page: Page, ids: list[str]) -> Iterator[Values]:
     for placed in page.parsed.labels:
         label = placed.label
-        folded = fold_name(label_text(label.name, label.value))
-        yield Label(
-            block_id=ids[placed.block],
-            step=placed.step,
-            role=label.role,
-            name=label.name,
-            value=label.value,
-            subject=label.subject,
-            key=folded[:KEY_LENGTH],
-            entity_id=f"ent_{label.role}_{digest(folded)[:12]}",
-        )
+        text = label_text(label.name, label.value)
+        yield {
+            "block_id": ids[placed.block],
+            "step": placed.step,
+            "role": label.role,
+            "name": label.name,
+            "value": label.value,
+            "subject": label.subject,
+            "made_by": label.links[0].target if label.links else "",
+            "key": entity_key(text),
+            "entity_id": entity_id(label.role, text),
+        }
 
 
-def _todos(page: Page, ids: list[str]) -> Iterator[Todo]:
+def _todos(page: Page, ids: list[str]) -> Iterator[Values]:
     for block_id, block in zip(ids, page.parsed.blocks, strict=True):
         if block.checked is not None and block.marks.plain:
             urls = [reference.target for reference in block.marks.references if reference.form == "url"]
-            yield Todo(block_id=block_id, text=block.marks.plain, done=block.checked, urls=urls)
+            yield {"block_id": block_id, "text": block.marks.plain, "done": block.checked, "urls": urls}
 
 
-def _tags(page: Page, ids: list[str]) -> Iterator[Tag]:
-    return (Tag(name=tag, key=key_of(tag)) for tag in page.parsed.tags)
+def _tags(page: Page, ids: list[str]) -> Iterator[Values]:
+    return ({"name": tag, "key": key_of(tag)} for tag in page.parsed.tags)
 
 
-def _links(page: Page, ids: list[str]) -> Iterator[Link]:
+def _links(page: Page, ids: list[str]) -> Iterator[Values]:
     for link in page.parsed.links:
         reference = link.reference
-        yield Link(
-            block_id=ids[link.block],
-            type=link.type,
-            target=reference.target,
-            anchor=reference.anchor,
-            text=reference.alias,
-            key=link_key(reference.target),
-        )
+        yield {
+            "block_id": ids[link.block],
+            "type": link.type,
+            "target": reference.target,
+            "anchor": reference.anchor,
+            "text": reference.alias,
+            "key": link_key(reference.target),
+        }
 
 
-def _names(page: Page, ids: list[str]) -> Iterator[Name]:
-    written = [str(page.id), page.path or page.title, page.title, *page.parsed.aliases]
-    names = {link_name(name): link_key(name) for name in written}
-    # A title or alias that looks like an id or a URL must not capture the links of the thing itself.
-    return (
-        Name(name=name, key=key)
-        for position, (name, key) in enumerate(names.items())
-        if position == 0 or not key.startswith(("id:", "url:"))
-    )
+def _page_names(page: Page) -> Iterator[Values]:
+    written = [(Name.PATH, page.path), (Name.TITLE, page.title), *((Name.ALIAS, one) for one in page.parsed.aliases)]
+    return _names([str(page.id)], written, vault_id=page.vault_id, page_id=page.id)
+
+
+def _material_names(material: Material) -> Iterator[Values]:
+    written = [
+        *((Name.PATH, path) for path in material.paths),
+        (Name.TITLE, paths.join(material.folder, material.name)),
+    ]
+    return _names([str(material.id), material.url], written, vault_id=material.vault_id, material_id=material.id)
+
+
+def _names(identities: list[str], written: list[tuple[int, str]], **owner: object) -> Iterator[Values]:
+    for identity in filter(None, identities):
+        yield dict(rank=Name.ID, name=identity, key=link_key(identity), **owner)
+    seen = {""}
+    for rank, text in written:
+        name, key = link_name(text), link_key(text)
+        # A title or alias that looks like an id or a URL must not capture the links of the thing itself.
+        if name not in seen and not key.startswith(("id:", "url:")):
+            seen.add(name)
+            yield dict(rank=rank, name=name, key=key, **owner)

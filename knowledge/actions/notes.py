@@ -19,8 +19,6 @@ from knowledge.text import paths
 from knowledge.text.decoding import storable
 from knowledge.text.folding import clip
 
-_VERB_OF_STATE = {State.LIVE: "Restore", State.ARCHIVED: "Archive", State.TRASHED: "Trash"}
-
 
 @dataclass(frozen=True)
 class Saved:
@@ -74,13 +72,12 @@ def edit_note(
 
 def set_state(actor: Actor, page_ids: Sequence[str | UUID], state: State) -> Outcome:
     """Archive, trash or restore pages. Nothing is deleted."""
-    verb = _VERB_OF_STATE[state]
-    with operation(actor, verb.lower()) as recorder:
+    with operation(actor, state.verb.lower()) as recorder:
         pages = [page for page in get_pages(actor, page_ids) if page.state != state]
         for page in pages:
             page.state = state
         take_free_paths(actor, pages)
-        recorder.operation.summary = f"{verb} {name_pages(pages)}"
+        recorder.operation.summary = f"{state.verb} {name_pages(pages)}"
         return save_or_propose(recorder, *pages)
 
 

@@ -16,8 +16,6 @@ from knowledge.models import Change, FeedEntry, Operation, Tracked, Vault
 from knowledge.models.base import Authored
 from knowledge.models.snapshots import store_blobs, take_snapshot
 from knowledge.refusals import Refusal
-from knowledge.text.decoding import storable
-from knowledge.text.folding import clip
 
 _LOCK_NOT_AVAILABLE = "55P03"
 
@@ -41,8 +39,7 @@ def vault_lock(vault_id: int) -> Iterator[int]:
 @contextmanager
 def operation(actor: Actor, action: str, summary: str = "", *, group: uuid.UUID | None = None) -> Iterator["Recorder"]:
     """Everything saved through the recorder happens wholly or not at all. If nothing is, nothing is recorded."""
-    if actor.read_only:
-        raise Refusal("READ_ONLY", "This connection may only read. Ask its owner for one that may write.")
+    check_may_write(actor)
     with vault_lock(actor.vault_id) as number:
         recorder = Recorder(actor, action, summary, number, group)
         yield recorder
@@ -54,9 +51,9 @@ def announce(vault_id: int, number: int, table: str, row_ids: Iterable[uuid.UUID
     FeedEntry.objects.create(vault_id=vault_id, number=number, table=table, row_ids=[*map(str, row_ids)])
 
 
-def stamp_of(actor: Actor) -> dict[str, str]:
-    given = {"user": actor.user, "client": actor.client, "model": actor.model, "session": actor.session}
-    return {"kind": actor.kind.value} | {name: clip(storable(value), 200) for name, value in given.items()}
+def check_may_write(actor: Actor) -> None:
+    if actor.read_only:
+        raise Refusal("READ_ONLY", "This connection may only read. Ask its owner for one that may write.")
 
 
 def check_permission(actor: Actor, writes: Sequence[Write[Any]], *, undoing: bool = False) -> None:
@@ -83,7 +80,7 @@ def by_table(writes: Sequence[Write[Any]]) -> Iterator[tuple[TableRules[Any], li
 class Recorder:
     def __init__(self, actor: Actor, action: str, summary: str, number: int, group: uuid.UUID | None) -> None:
         self.actor = actor
-        self.stamp = stamp_of(actor)
+        self.stamp = actor.stamp
         identity = uuid.uuid4()
         self.operation = Operation(
             id=identity,

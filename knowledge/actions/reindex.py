@@ -2,16 +2,18 @@
 
 from collections.abc import Callable
 
-from knowledge.actions.derived import refresh_pages
+from knowledge.actions.derived import refresh_materials, refresh_pages
+from knowledge.actions.jobs import queue_reading
 from knowledge.actions.operation import announce, vault_lock
-from knowledge.models import Page
+from knowledge.models import Material, Page, State
 from knowledge.models.batching import batches
 from knowledge.search import index
+from knowledge.search.materials import MATERIAL_PARTS, MATERIALS
 from knowledge.search.pages import PAGES
 
 
-def reindex(vault_id: int, progress: Callable[[int, int], None] = lambda done, total: None) -> None:
-    """Works in short batches, which let other writers in."""
+def rederive(vault_id: int, progress: Callable[[int, int], None] = lambda done, total: None) -> None:
+    """Read every page again, in short batches that let other writers in, and queue the same for materials."""
     ids = list(Page.objects.filter(vault_id=vault_id).values_list("id", flat=True))
     done = 0
     for batch in batches(ids, 100):
@@ -21,4 +23,12 @@ def reindex(vault_id: int, progress: Callable[[int, int], None] = lambda done, t
             announce(vault_id, number, Page.TABLE, batch)
         done += len(batch)
         progress(done, len(ids))
-    index.rebuild(vault_id, PAGES)
+    with vault_lock(vault_id):
+        materials = list(Material.objects.filter(vault_id=vault_id))
+        refresh_materials(materials)
+        queue_reading([material for material in materials if material.state != State.TRASHED], again=True)
+
+
+def rebuild_indexes(vault_id: int) -> None:
+    for shelf in (PAGES, MATERIALS, MATERIAL_PARTS):
+        index.rebuild(vault_id, shelf)

@@ -9,29 +9,15 @@ from unfold.widgets import UnfoldAdminTextareaWidget, UnfoldAdminTextInputWidget
 
 from knowledge.actions.notes import create_note, edit_note, set_state
 from knowledge.actor import describe_writer
-from knowledge.admin.base import ActionFormAdmin, VersionedForm
+from knowledge.admin.base import VersionedForm
+from knowledge.admin.shelving import ShelvingAdmin, StateFilter
 from knowledge.admin.site import actor_of, admin_site
-from knowledge.models import Note, PageKind, State
+from knowledge.models import Note, PageKind
 from knowledge.queries.search import Filters, ranked_page_ids
 from knowledge.refusals import Refusal
 from knowledge.text.decoding import unify_newlines
 
 _MOST_HITS = 300
-
-
-class StateFilter(admin.SimpleListFilter):
-    title = "state"
-    parameter_name = "state"
-
-    def lookups(self, request: HttpRequest, model_admin: object) -> list[tuple[str, str]]:
-        return [(State.ARCHIVED, "Archived"), (State.TRASHED, "In the trash")]
-
-    def choices(self, changelist: Any) -> Any:
-        first, *rest = super().choices(changelist)
-        return [{**first, "display": "Live"}, *rest]
-
-    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
-        return queryset.filter(state=self.value() or State.LIVE)
 
 
 class RankedList(ChangeList):  # type: ignore[misc]
@@ -63,7 +49,7 @@ class NoteForm(VersionedForm):
 
 
 @admin.register(Note, site=admin_site)
-class NoteAdmin(ActionFormAdmin):
+class NoteAdmin(ShelvingAdmin):
     form = NoteForm
     fields = ("title", "folder", "body", "opened_version")
     list_display = ("title", "folder", "date", "written_by")
@@ -71,7 +57,7 @@ class NoteAdmin(ActionFormAdmin):
     ordering = ("-date",)
     search_fields = ("title",)
     search_help_text = 'Words, or "a phrase"'
-    actions = ("trash", "archive", "restore")
+    set_state = staticmethod(set_state)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Note]:
         return super().get_queryset(request).filter(kind=PageKind.NOTE)
@@ -103,19 +89,3 @@ class NoteAdmin(ActionFormAdmin):
     @admin.display(description="Written by")
     def written_by(self, note: Note) -> str:
         return describe_writer(note.author)
-
-    @admin.action(description="Move to the trash", permissions=["change"])
-    def trash(self, request: HttpRequest, notes: QuerySet[Note]) -> None:
-        self._shelve(request, notes, State.TRASHED, "Moved to the trash.")
-
-    @admin.action(description="Archive", permissions=["change"])
-    def archive(self, request: HttpRequest, notes: QuerySet[Note]) -> None:
-        self._shelve(request, notes, State.ARCHIVED, "Archived.")
-
-    @admin.action(description="Restore", permissions=["change"])
-    def restore(self, request: HttpRequest, notes: QuerySet[Note]) -> None:
-        self._shelve(request, notes, State.LIVE, "Restored.")
-
-    def _shelve(self, request: HttpRequest, notes: QuerySet[Note], state: State, done: str) -> None:
-        ids = list(notes.values_list("id", flat=True))
-        self.attempt(request, lambda: set_state(actor_of(request), ids, state), done)

@@ -17,6 +17,11 @@ class State(models.TextChoices):
     ARCHIVED = "archived"
     TRASHED = "trashed"
 
+    @property
+    def verb(self) -> str:
+        """What putting something into this state is called."""
+        return {"live": "Restore", "archived": "Archive", "trashed": "Trash"}[self.value]
+
 
 class Gate(models.Manager[Row]):
     def visible_to(self, actor: Actor) -> models.QuerySet[Row]:

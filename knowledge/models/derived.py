@@ -3,6 +3,7 @@
 from django.db import models
 
 from knowledge.models.base import InVault
+from knowledge.models.materials import Material
 from knowledge.models.pages import Page
 from knowledge.text.folding import KEY_LENGTH
 from knowledge.text.labels import label_text
@@ -33,6 +34,7 @@ class Label(OnPage):
     name = models.TextField()
     value = models.TextField()
     subject = models.TextField()
+    made_by = models.TextField(help_text="The target of a wikilink in the value.")
     key = models.CharField(max_length=KEY_LENGTH)
     entity_id = models.CharField(max_length=32)
 
@@ -71,6 +73,9 @@ class LinkType(models.TextChoices):
     CONTRADICTS = "contradicts"
 
 
+LINEAGE_TYPES = (LinkType.CITES, LinkType.DERIVED_FROM, LinkType.SUPPORTS, LinkType.EMBEDS)
+
+
 class Link(OnPage):
     """A link as written. It meets its target through `key` when read, so the target may appear or move later."""
 
@@ -85,11 +90,22 @@ class Link(OnPage):
         indexes = [models.Index(fields=["vault", "key"], name="link_by_key")]
 
 
-class Name(OnPage):
-    """Something a link can call a page: its id, path, title or an alias, in that order of `position`."""
+class Name(InVault):
+    """Something a link can call a page or material. Where names compete, the lower `rank` wins."""
 
+    ID, PATH, TITLE, ALIAS = range(4)
+
+    page = models.ForeignKey(Page, null=True, on_delete=models.CASCADE, related_name="names")
+    material = models.ForeignKey(Material, null=True, on_delete=models.CASCADE, related_name="names")
+    rank = models.PositiveSmallIntegerField()
     name = models.TextField()
     key = models.CharField(max_length=KEY_LENGTH)
 
     class Meta:
         indexes = [models.Index(fields=["vault", "key"], name="name_by_key")]
+
+    @property
+    def owner(self) -> Page | Material:
+        owner = self.page or self.material
+        assert owner is not None
+        return owner

@@ -3,6 +3,7 @@
 from django.db import models
 
 from knowledge.models.base import InVault, Tracked
+from knowledge.models.materials import Material
 from knowledge.models.pages import Page
 
 
@@ -29,6 +30,7 @@ class ImportedFile(Tracked):
     text_hash = models.CharField(max_length=64, blank=True, help_text="Of the body that the file gave.")
     title = models.TextField(blank=True, help_text="The title that the file gave.")
     page = models.ForeignKey(Page, null=True, on_delete=models.CASCADE, related_name="imported_files")
+    material = models.ForeignKey(Material, null=True, on_delete=models.CASCADE, related_name="imported_files")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["folder", "path_hash"], name="one_record_per_file")]

@@ -10,7 +10,7 @@ from knowledge.models import Label, PageKind, State
 from knowledge.queries.listing import Listing, page_of
 from knowledge.queries.search import Filters, Hit, match_pages
 from knowledge.text import paths
-from knowledge.text.folding import key_of
+from knowledge.text.labels import entity_key
 from knowledge.text.query import check_length, phrase_query
 
 # Shorter than this, a Latin term must stand alone: `Cu` is not in `vacuum`.
@@ -97,7 +97,7 @@ def _entities(labels: QuerySet[Label], counts: list[tuple[str, int, int, int]]) 
 
 def _matching_entities(labels: QuerySet[Label], text: str, entity_id: str, *, partial: bool) -> list[Entity]:
     """Exact matches, then labels that contain the text, then labels that the text contains; most notes first."""
-    key = key_of(text)
+    key = entity_key(text)
     if entity_id:
         test = Q(entity_id=entity_id)
     elif partial:
@@ -106,7 +106,7 @@ def _matching_entities(labels: QuerySet[Label], text: str, entity_id: str, *, pa
         test = Q(key=key) | Q(key__endswith=f": {key}", role="attribute")
     ranked = []
     for entity in _entities(labels, list(_counts(labels.filter(test)))):
-        name = key_of(entity.text)
+        name = entity_key(entity.text)
         if entity_id or name == key or name.endswith(f": {key}"):
             ranked.append((0, entity))
         elif _occurs_in(key, name):
@@ -122,10 +122,10 @@ def _parts_of(key: str) -> set[str]:
 
 
 def _occurs_in(part: str, whole: str) -> bool:
-    """`873 K` is not in `1873 K` either."""
+    """Numbers match whole too: `5 h` is not in `2.5 h`, nor `20 °C` in `-20 °C`."""
     short = part.isascii() and len(part) < _SHORTEST_FREE_TERM
-    before = "(?<![a-z0-9])" if short else r"(?<![\d.])" if part[:1].isdigit() else ""
-    after = "(?![a-z0-9])" if short else ""
+    before = ("(?<![a-z0-9])" if short else "") + (r"(?<![\d.,])(?<!\D[-−])(?<!^[-−])" if part[:1].isdigit() else "")
+    after = ("(?![a-z0-9])" if short else "") + (r"(?![.,]?\d)" if part[-1:].isdigit() else "")
     return re.search(before + re.escape(part) + after, whole) is not None
 
 

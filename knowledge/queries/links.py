@@ -5,11 +5,14 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
+from django.db.models import Q
+
 from knowledge.actor import Actor
-from knowledge.models import Link, Name, Page, State
+from knowledge.models import Label, Link, Name, Page, State
 from knowledge.models.batching import batches
+from knowledge.queries.sources import Source
 from knowledge.text.folding import fold_name
-from knowledge.text.link_keys import link_name
+from knowledge.text.link_keys import link_key, link_name
 
 _BULKY = ("page__body", "page__blocks")
 
@@ -19,7 +22,7 @@ class ResolvedLink:
     """`target` is None while nothing answers to the link."""
 
     link: Link
-    target: Page | None
+    target: Source | None
 
 
 def links_from(actor: Actor, pages: Iterable[Page], types: Collection[str] = ()) -> list[ResolvedLink]:
@@ -33,15 +36,16 @@ def links_from(actor: Actor, pages: Iterable[Page], types: Collection[str] = ())
     return resolve(actor, links)
 
 
-def links_to(actor: Actor, targets: Iterable[Page], types: Collection[str] = ()) -> list[ResolvedLink]:
+def links_to(actor: Actor, targets: Iterable[Source], types: Collection[str] = ()) -> list[ResolvedLink]:
     """Links from live pages to any of `targets`."""
     found = []
     for batch in batches(targets):
         ids = {target.id for target in batch}
-        keys = Name.objects.visible_to(actor).filter(page__in=ids).values("key")
+        # The targets came through the gate already. Without a vault here, the planner goes by their own indexes.
+        keys = set(Name.objects.filter(Q(page__in=ids) | Q(material__in=ids)).values_list("key", flat=True))
         links = Link.objects.visible_to(actor).filter(page__state=State.LIVE, key__in=keys)
         links = links.filter(type__in=types) if types else links
-        candidates = resolve(actor, list(links.select_related("page").defer(*_BULKY).order_by("id")))
+        candidates = resolve(actor, sorted(links.select_related("page").defer(*_BULKY), key=_reading_order))
         found += [link for link in candidates if link.target and link.target.id in ids]
     return found
 
@@ -49,22 +53,34 @@ def links_to(actor: Actor, targets: Iterable[Page], types: Collection[str] = ())
 def resolve(actor: Actor, links: list[Link]) -> list[ResolvedLink]:
     names: dict[str, list[Name]] = defaultdict(list)
     for keys in batches({link.key for link in links}):
-        for name in Name.objects.visible_to(actor).filter(key__in=keys).select_related("page").defer(*_BULKY):
+        for name in (
+            Name.objects.visible_to(actor).filter(key__in=keys).select_related("page", "material").defer(*_BULKY)
+        ):
             names[name.key].append(name)
     return [ResolvedLink(link, _choose(link, names[link.key])) for link in links]
 
 
-def _choose(link: Link, names: list[Name]) -> Page | None:
+def resolve_made_by(actor: Actor, page: Page, labels: Iterable[Label]) -> dict[int, ResolvedLink]:
+    """By label id, the note that each label's wikilink names."""
+    links = {one.id: Link(page=page, target=one.made_by, key=link_key(one.made_by)) for one in labels if one.made_by}
+    return dict(zip(links, resolve(actor, list(links.values())), strict=True))
+
+
+def _reading_order(link: Link) -> tuple[object, ...]:
+    return link.page.created_at, link.page_id, link.position
+
+
+def _choose(link: Link, names: list[Name]) -> Source | None:
     """As in Obsidian: the path from the linking note, then from the top, then the shortest path that ends so."""
     if link.key.startswith(("id:", "url:")) and names:
-        return names[0].page
+        return names[0].owner
     wanted = link_name(link.target)
     beside = posixpath.normpath(posixpath.join(fold_name(link.page.folder), wanted)).lstrip("/")
     wanted = wanted.lstrip("/")
 
-    def preference(name: Name) -> tuple[bool, int, bool, bool, int, str]:
-        hidden = name.page.state != State.LIVE
-        return hidden, name.position, name.name != beside, name.name != wanted, name.name.count("/"), name.page.path
+    def preference(name: Name) -> tuple[object, ...]:
+        nearness = (name.name != beside, name.name != wanted, name.name.count("/"))
+        return name.owner.state != State.LIVE, name.rank, nearness, name.name, name.owner.created_at, name.owner.id
 
     fitting = [name for name in names if name.name in (beside, wanted) or name.name.endswith(f"/{wanted}")]
-    return min(fitting, key=preference).page if fitting else None
+    return min(fitting, key=preference).owner if fitting else None

@@ -1,14 +1,34 @@
-"""Finding what a source id names."""
+"""Finding what a source id names: a page by its id, a file by `pdf:…` and the like, a web page by `url:…`."""
 
 from collections.abc import Iterable
+from uuid import UUID
 
 from knowledge.actor import Actor
-from knowledge.models import Page
-from knowledge.text.link_keys import id_in
+from knowledge.models import Material, Page
+from knowledge.refusals import Refusal
+from knowledge.text.folding import clip, digest
+from knowledge.text.link_keys import id_in, url_in
+
+Source = Page | Material
 
 
-def find_sources(actor: Actor, source_ids: Iterable[str]) -> dict[str, Page]:
+def find_sources(actor: Actor, source_ids: Iterable[str]) -> dict[str, Source]:
     """The rows that these ids name, in any state. Unknown ids are left out."""
-    identities = {source_id: identity for source_id in source_ids if (identity := id_in(source_id))}
-    pages = Page.objects.visible_to(actor).defer("body", "blocks").in_bulk(set(identities.values()))
-    return {source_id: pages[identity] for source_id, identity in identities.items() if identity in pages}
+    wanted = {source_id: id_in(source_id) or url_in(source_id) for source_id in source_ids}
+    ids = {key for key in wanted.values() if isinstance(key, UUID)}
+    materials = Material.objects.visible_to(actor)
+    found: dict[UUID | str | None, Source] = {**Page.objects.visible_to(actor).in_bulk(ids)}
+    found.update(materials.in_bulk(ids - found.keys()))
+    if hashes := [digest(key) for key in wanted.values() if isinstance(key, str)]:
+        found.update({material.url: material for material in materials.filter(sha256__in=hashes).exclude(url="")})
+    return {source_id: found[key] for source_id, key in wanted.items() if key in found}
+
+
+def get_source(actor: Actor, source_id: str) -> Source:
+    if source := find_sources(actor, [source_id]).get(source_id):
+        return source
+    if url_in(source_id):
+        raise Refusal("UNKNOWN_SOURCE", "That URL is not registered. Only a person can register one, in the admin.")
+    raise Refusal(
+        "UNKNOWN_SOURCE", f"Nothing has the id {clip(source_id, 80)!r}. search_notes and search_media give exact ids."
+    )

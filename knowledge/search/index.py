@@ -61,7 +61,7 @@ class _WordIndex:
     def __init__(self, vault_id: int, shelf: Shelf) -> None:
         self.vault_id = vault_id
         self.shelf = shelf
-        self.home: Path = settings.GRAPHIUM_ROOT / "index" / f"{vault_id}-{shelf.table}"
+        self.home: Path = settings.GRAPHIUM_ROOT / "index" / f"{vault_id}-{shelf.name}"
         self.feed = FeedEntry.objects.filter(vault_id=vault_id, table=shelf.table)
 
     def searcher(self, *, rebuild: bool = False) -> tantivy.Searcher:

@@ -40,7 +40,7 @@ def _entry(page: Page, names: list[str], tags: list[str]) -> Entry:
     text = body if page.title in body[: len(page.title) + 1000] else f"{page.title}\n{body}"
     facets = [f"kind:{page.kind}", *nested_facets("folder", page.folder_key)]
     facets += [facet for tag in tags for facet in nested_facets("tag", tag)]
-    return Entry(page.id, text, "\n".join([page.title, *names, *tags]), facets, page.date)
+    return Entry(page.id, [text], "\n".join([page.title, *names, *tags]), facets, page.date)
 
 
-PAGES = Shelf(Page.TABLE, _entries)
+PAGES = Shelf("pages", Page.TABLE, _entries)

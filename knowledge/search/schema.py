@@ -31,10 +31,10 @@ SCHEMA = _build_schema()
 
 @dataclass(frozen=True)
 class Entry:
-    """`text` is all that can be found. `names` repeats the title, labels and tags, which then count for more."""
+    """`texts` are all that can be found. `names` repeats the title, labels and tags, which then count for more."""
 
     id: UUID
-    text: str
+    texts: Iterable[str]
     names: str
     facets: Iterable[str]
     date: datetime
@@ -44,7 +44,7 @@ class Entry:
         document = tantivy.Document()
         document.add_text("id", str(self.id))
         document.add_integer("part", self.part)
-        document.add_text("text", " ".join(tokens.terms(self.text)))
+        document.add_text("text", " ".join(" ".join(tokens.terms(text)) for text in self.texts))
         document.add_text("names", " ".join(dict.fromkeys(tokens.terms(self.names))))
         for facet in self.facets:
             document.add_text("facets", facet)
@@ -56,6 +56,7 @@ class Entry:
 class Shelf:
     """One searchable table. Each has its own index, so that long files do not skew the statistics of short notes."""
 
+    name: str
     table: str
     entries: Callable[[int, Collection[UUID] | None], Iterator[Entry]]
     """The entries of a vault's live rows with these ids, or of all of them."""

@@ -7,11 +7,11 @@ from typing import Any
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
-from mdit_py_plugins.dollarmath import dollarmath_plugin
 from mdit_py_plugins.footnote import footnote_plugin
 
 from knowledge import limits
 from knowledge.refusals import Refusal
+from knowledge.text.block_rules import note_rules, tidied
 from knowledge.text.inline import Marks, read_inline
 
 _LINE_END = re.compile(r"\r\n?|\n")
@@ -43,7 +43,7 @@ def split_blocks(body: str, start: int = 0) -> list[Block]:
     """The blocks of `body[start:]`."""
     start += body.startswith("\ufeff", start)
     env: dict[str, Any] = {}
-    tokens = _parser().parse(body[start:], env)
+    tokens = _parser().parse(tidied(body[start:]), env)
     line_starts = [start, *(match.end() for match in _LINE_END.finditer(body, start)), len(body)]
     reader = _BlockReader(body, line_starts, env)
     for position, token in enumerate(tokens):
@@ -121,6 +121,6 @@ def _parser() -> MarkdownIt:
     # A list takes two of markdown-it's levels. Past its own limit it drops text silently, so ours must come first.
     parser = MarkdownIt("commonmark", {"maxNesting": 2 * limits.NESTING + 10}).enable("table")
     parser.use(footnote_plugin, inline=False, move_to_end=False)
-    parser.use(dollarmath_plugin, allow_labels=False, allow_blank_lines=False)
+    parser.use(note_rules)
     parser.core.ruler.enableOnly(["normalize", "block"])
     return parser

@@ -94,9 +94,9 @@ def _legacy_encoding(data: bytes) -> str:
     western = _decoded_as(data, "cp1252")
     # EUC-JP is tried first: its bytes also decode as Shift_JIS, as a string of half-width kana.
     euc = _decoded_as(data, "euc_jp")
-    if euc and re.search("[ぁ-ヿ]", euc):
-        return "euc_jp"
     japanese = _decoded_as(data, "cp932")
+    if euc and (re.search("[ぁ-ヿ]", euc) or (_looks_japanese(euc) and re.search("(?<![A-Za-z])[一-鿿]{2}", euc))):
+        return "euc_jp"
     if japanese and (western is None or (_looks_japanese(japanese) and not _has_only_halfwidth_kana(japanese))):
         return "cp932"
     if western and sum(map(len, _ACCENT_RUN.findall(western[:_SAMPLE_BYTES]))) < 8:

@@ -16,6 +16,10 @@ _CLOSING = re.compile(r"(?<=[\r\n])(?:---|\.\.\.)[ \t]*(?:\r\n?|\n|\Z)")
 _ENTRY = re.compile(r"""^["']?(\w[\w .()/-]{0,80}?)["']?[ \t]*[:：](?!//)[ \t]*(.*)$""", re.MULTILINE)
 _ENTRY_LINES = re.compile(r"(?:(?:\w[\w -]{0,80}:|[ \t]+\S|- )[^\r\n]*(?:\r\n?|\n|\Z))+")
 _KNOWN_KEY = re.compile(r"^(?:title|date|created|tags?|aliases|source|derived_from):", re.MULTILINE | re.IGNORECASE)
+_LEADING_COMMENTS = re.compile(r"\A(?:\s|#[^\n]*\n)*+")
+_LATER_HEADING = re.compile(r"\n[ \t\r]*\n[ \t]*#")
+# YAML takes the rest of `title: Run #7` and of `tags: #a #b` for a comment.
+_MEANT_HASH = re.compile(r"^(title|tags?):[ \t]+((?:[^\s\"'\[|>][^\r\n#]*+)?#\w[^\r\n]*)", re.MULTILINE | re.IGNORECASE)
 _WIKILINK = re.compile(r"!?\[\[[^\[\]\n]+\]\]")
 
 
@@ -43,8 +47,8 @@ def read_front_matter(body: str) -> FrontMatter:
         source = body[opening.end() : closing.start()]
         loaded = _load(source)
         if isinstance(loaded, dict) or not source.strip():
-            return FrontMatter(_flatten(loaded or {}), closing.end())
-        if _ENTRY.match(source.lstrip()) and not re.search(r"\n\s*\n\s*#", source):
+            return FrontMatter(_flatten((loaded or {}) | dict(_MEANT_HASH.findall(source))), closing.end())
+        if _ENTRY.match(_LEADING_COMMENTS.sub("", source)) and not _LATER_HEADING.search(source):
             # A template's placeholders are not YAML, and are meant to be there.
             return FrontMatter(_salvage(source), closing.end(), broken="{{" not in source)
     # Without a closing line, `---` is a rule unless familiar keys follow it.
@@ -100,7 +104,7 @@ def _salvage(source: str) -> dict[str, list[str]]:
         loaded = _load(f"key: {rest}")
         strings = _strings(loaded.get("key")) if isinstance(loaded, dict) else []
         values[entry[1].lower()] = strings or _plain_values(entry[1].lower(), rest.strip())
-    return values
+    return values | _flatten(dict(_MEANT_HASH.findall(source)))
 
 
 def _plain_values(key: str, text: str) -> list[str]:

@@ -24,6 +24,7 @@ _BRACKET_FIELD = re.compile(rf"\[{_KEY}")
 _ROUND_FIELD = re.compile(rf"\({_KEY}(?=[ \t])")
 _LINE_FIELD = re.compile(r"[*_]{0,2}(\w[\w -]{0,40}?)[*_]{0,2}::[ \t]+(\S[^\n]*)")
 _BRACKETS = re.compile(r"\\.|[\[\]()]", re.DOTALL)
+_PRICE = re.compile(r"\$\d[\d.,]*(?=\s[^$]{0,300}?(?:::|\[\[))")
 _TAG = re.compile(r"#([\w/-]*[^\W\d][\w/-]*)")
 _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
 _SCHEME = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:|//")
@@ -51,7 +52,7 @@ class Reference:
 class Field:
     key: str
     value: str
-    made_by: Reference | None = None
+    links: tuple[Reference, ...] = ()
 
 
 @dataclass
@@ -83,7 +84,7 @@ def read_field(key: str, raw_value: str) -> Field:
     """A value is taken as written, so that `LiOH*H2O` keeps its asterisk; only wikilinks are read in it."""
     links = wikilinks_in(raw_value)
     value = _WIKILINK.sub(lambda match: _reference(match).shown, raw_value) if links else raw_value
-    return Field(one_line(key), one_line(_ESCAPE.sub(r"\1", value)), links[0] if links else None)
+    return Field(one_line(key), one_line(_ESCAPE.sub(r"\1", value)), tuple(links))
 
 
 def _reference(match: re.Match[str]) -> Reference:
@@ -204,6 +205,15 @@ def _closing_brackets(source: str) -> dict[int, int]:
     return closes
 
 
+def _price_rule(state: StateInline, silent: bool) -> bool:
+    """`$5 [material:: Cu] and US$` is no formula."""
+    match = _PRICE.match(state.src, state.pos, state.posMax)
+    if match:
+        state.pending += "" if silent else match[0]
+        state.pos = match.end()
+    return bool(match)
+
+
 def _tag_rule(state: StateInline, silent: bool) -> bool:
     if state.src[state.pos] != "#" or (state.pos and not _may_precede_tag(state.src[state.pos - 1])):
         return False
@@ -224,6 +234,7 @@ def _may_precede_tag(character: str) -> bool:
 def _parser(*, with_round_fields: bool) -> MarkdownIt:
     parser = MarkdownIt("commonmark").enable("strikethrough")
     parser.use(dollarmath_plugin, allow_space=False, allow_digits=False, double_inline=True)
+    parser.inline.ruler.before("math_inline", "price", _price_rule)
     parser.inline.ruler.before("link", "wikilink", _wikilink_rule)
     parser.inline.ruler.before("link", "field", _bracket_field_rule)
     parser.inline.ruler.before("link", "tag", _tag_rule)

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from knowledge.text.blocks import Block
-from knowledge.text.folding import fold_name
+from knowledge.text.folding import KEY_LENGTH, digest, fold, fold_name, key_of
 from knowledge.text.inline import Field, Marks, Reference, read_field
+from knowledge.text.plain import searchable
 
 ROLES = ("material", "tool", "output", "attribute")
 _ROLE_OF_KEY = {role: role for role in ROLES} | {
@@ -19,6 +21,11 @@ _ROLE_OF_KEY = {role: role for role in ROLES} | {
 _NAME_WITH_UNIT = re.compile(r"(.+?)\s*[(（\[]([^()（）\[\]]{1,20})[)）\]]")
 _NUMBER = re.compile(r"[~≈<>≤≥±+−-]?\s*\d")
 _ENDS_IN_DIGIT = re.compile(r"\d$")
+_NUMBER_BEFORE_UNIT = re.compile(r"(?<![\w.)])\d+(?:\.\d+)?(?=[a-z°%μ時分秒日])")
+_TWO_CAPITALS = re.compile(r"[A-Z]{2}\d*")
+_QUANTITY = re.compile(r"[~≈<>≤≥±+−-]?\s*[\d.,–-]+\s*[^\s\d]{0,6}")
+_HEADS_OF_NAMES = ("", "parameter", "name", "condition", "item", "property", "setting", "項目", "条件", "パラメータ")
+_HEADS_OF_VALUES = ("", "value", "setting", "値", "設定値")
 _NO_VALUE = ("", "-", "–", "—")
 
 Cell = tuple[str, Marks]
@@ -32,11 +39,24 @@ class ParsedLabel:
     value: str
     name: str = ""
     subject: str = ""
-    made_by: Reference | None = None
+    links: tuple[Reference, ...] = ()
 
 
 def label_text(name: str, value: str) -> str:
     return f"{name}: {value}" if name else value
+
+
+@lru_cache(maxsize=10_000)
+def entity_key(text: str) -> str:
+    """A label as it is compared: `873K` as `873 K`, and `$Bi_2Te_3$` as `Bi2Te3`."""
+    return key_of(_NUMBER_BEFORE_UNIT.sub(r"\g<0> ", fold(searchable(text).replace("$", ""))))
+
+
+@lru_cache(maxsize=10_000)
+def entity_id(role: str, text: str) -> str:
+    # Case tells carbon monoxide from cobalt.
+    mark = "!" if _TWO_CAPITALS.fullmatch(text) else ""
+    return f"ent_{role}_{digest(entity_key(text) + text[KEY_LENGTH:] + mark)[:12]}"
 
 
 def labels_in(block: Block, *, in_step: bool) -> list[ParsedLabel]:
@@ -52,8 +72,8 @@ def _role(key: str) -> str | None:
 
 def _label(found: Field) -> ParsedLabel:
     if role := _role(found.key):
-        return ParsedLabel(role, found.value, made_by=found.made_by)
-    return _with_unit(ParsedLabel("attribute", found.value, name=found.key, made_by=found.made_by))
+        return ParsedLabel(role, found.value, links=found.links)
+    return _with_unit(ParsedLabel("attribute", found.value, name=found.key, links=found.links))
 
 
 def _with_unit(label: ParsedLabel) -> ParsedLabel:
@@ -69,12 +89,7 @@ def _table_labels(header: list[Cell], rows: list[list[Cell]]) -> Iterator[Parsed
     keys = [marks.plain for _, marks in header]
     entity_columns = [column for column, key in enumerate(keys) if _role(key) not in (None, "attribute")]
     has_unit_column = len(keys) == 3 and fold_name(keys[2]) in ("unit", "units", "単位")
-    names_and_values = (
-        not entity_columns
-        and (len(keys) == 2 or has_unit_column)
-        and not _NAME_WITH_UNIT.fullmatch(keys[0])
-        and not any(_NUMBER.match(row[0][1].plain) for row in rows)
-    )
+    names_and_values = not entity_columns and (len(keys) == 2 or has_unit_column) and _lists_names(keys, rows)
     yield from (_label(found) for _, marks in header for found in marks.fields)
     for row in rows:
         if names_and_values:
@@ -88,10 +103,22 @@ def _table_labels(header: list[Cell], rows: list[list[Cell]]) -> Iterator[Parsed
         yield from (replace(label, subject=subject) if label.role == "attribute" else label for label in labels)
 
 
+def _lists_names(keys: list[str], rows: list[list[Cell]]) -> bool:
+    """Whether the first column names conditions, rather than holding the values of one."""
+    if (
+        fold_name(keys[0]).removesuffix("s") in _HEADS_OF_NAMES
+        or fold_name(keys[1]).removesuffix("s") in _HEADS_OF_VALUES
+    ):
+        return True
+    if _NAME_WITH_UNIT.fullmatch(keys[0]) or any(_QUANTITY.fullmatch(row[0][1].plain) for row in rows):
+        return False
+    return len(rows) > 1
+
+
 def _cell_labels(key: str, cell: Cell) -> list[ParsedLabel]:
     source, marks = cell
     if marks.fields:
         return [_label(found) for found in marks.fields]
     if not key or marks.plain in _NO_VALUE:
         return []
-    return [_label(Field(key, marks.plain, read_field(key, source).made_by))]
+    return [_label(Field(key, marks.plain, read_field(key, source).links))]

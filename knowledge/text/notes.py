@@ -56,7 +56,8 @@ class ParsedNote:
 
     @property
     def source_urls(self) -> list[str]:
-        return [link.reference.target for link in self.links if link.reference.form == "url"]
+        named = map(_file_or_url, self.front_matter.every("source", "sources"))
+        return [reference.target for reference in named if reference.form == "url"]
 
 
 def parse_note(body: str) -> ParsedNote:
@@ -101,7 +102,7 @@ def _file_or_url(value: str) -> Reference:
 def _body_links(blocks: list[Block]) -> Iterator[ParsedLink]:
     for position, block in enumerate(blocks):
         for marks in marks_of(block):
-            for reference in [*marks.references, *(found.made_by for found in marks.fields if found.made_by)]:
+            for reference in [*marks.references, *(link for found in marks.fields for link in found.links)]:
                 if reference.target and reference.form in _LINK_TYPE_OF_FORM:
                     yield ParsedLink(_LINK_TYPE_OF_FORM[reference.form], reference, position)
 
@@ -109,8 +110,8 @@ def _body_links(blocks: list[Block]) -> Iterator[ParsedLink]:
 def _label_links(labels: list[PlacedLabel]) -> Iterator[ParsedLink]:
     """A material or tool that links to a note was made there. An output that does is only described there."""
     for placed in labels:
-        if placed.label.made_by and placed.label.made_by.target and placed.label.role in ("material", "tool"):
-            yield ParsedLink("derived_from", placed.label.made_by, placed.block)
+        if placed.label.role in ("material", "tool"):
+            yield from (ParsedLink("derived_from", link, placed.block) for link in placed.label.links if link.target)
 
 
 def _tags(front_matter: FrontMatter, blocks: list[Block]) -> list[str]:

@@ -118,7 +118,7 @@ def _read(markdown: str) -> tuple[str, tuple[Cited, ...]]:
 
 
 def _citations(marks: Marks) -> tuple[Cited, ...]:
-    references = [*marks.references, *(field.made_by for field in marks.fields if field.made_by)]
+    references = [*marks.references, *(link for field in marks.fields for link in field.links)]
     cited = (
         Cited(reference.target, re.sub(r"^\? ?\| ?", "", reference.alias))
         for reference in references

@@ -21,6 +21,7 @@ _PIECE = re.compile(
     rf"|(?:{_LETTER}+|\([a-z][a-z0-9]{{0,15}}\)(?=\d)|(?<=\d)\.(?=\d)|(?<=\d),(?=\d{{3}}(?!\d)))+"
 )
 _POSSESSIVE = re.compile(r"(?<=\w)['’]s\b")
+_WRAPPED_CJK = re.compile(rf"(?<=[{KANJI}{_KANA}])\r?\n[ \t]*(?=[{KANJI}{_KANA}])")
 _NUMBER_WITH_UNIT = re.compile(r"(\d+(?:\.\d+)?)([^\W\d]+)")
 _IS_CJK = re.compile(f"[{CJK}]").match
 _IS_KANJI = re.compile(f"[{KANJI}]").match
@@ -39,7 +40,8 @@ STOP_WORDS = frozenset({
 
 def pieces(text: str) -> list[str]:
     """Folded words and runs of CJK characters, in order."""
-    return _PIECE.findall(_POSSESSIVE.sub("", fold(text)))
+    folded = _POSSESSIVE.sub("", fold(text))
+    return _PIECE.findall(folded if folded.isascii() else _WRAPPED_CJK.sub("", folded))
 
 
 def terms(text: str) -> list[str]:

@@ -1,3 +1,4 @@
+import io
 import re
 import signal
 import socket
@@ -5,7 +6,13 @@ import subprocess
 from contextlib import contextmanager
 from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
+import psutil
+import pytest
 from django.contrib.auth.models import User
+
+from knowledge.actions.materials import add_material
+from knowledge.models import Job
+from tests.lab import wait_until
 
 
 @contextmanager
@@ -46,6 +53,26 @@ def test_no_link_is_printed_once_there_is_a_password(lab):
     User.objects.create_superuser("curator", password="a long passphrase")
     with served(lab) as printed:
         assert "sign-in" not in printed
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
+def test_serve_starts_a_worker_that_stops_with_it(lab, ending):
+    add_material(lab.person, io.BytesIO(b"text"), "a.txt")
+    with lab.start("serve", "--port", "0", stdout=subprocess.DEVNULL) as process:
+        try:
+            wait_until(Job.objects.filter(state="done").exists)
+            children = psutil.Process(process.pid).children(recursive=True)
+        finally:
+            process.send_signal(ending)
+    assert len(children) >= 3
+    wait_until(lambda: not any(map(is_alive, children)))
+
+
+def is_alive(process):
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
 def test_a_taken_port_is_one_clear_line(lab):

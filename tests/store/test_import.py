@@ -168,3 +168,35 @@ def test_reindex_rebuilds_what_is_derived(lab):
     Page.objects.get().labels.all().delete()
     assert lab.run("reindex").returncode == 0
     assert "material: ガラス" in lab("list_entities")
+
+
+TEMPLATE = "# Milling log\n\nOperator: day shift\n\nJar: tungsten carbide, cleaned before use\n\nSample: {}\n"
+
+
+def test_folders_and_logs_written_from_one_template_are_not_confused(lab):
+    lab.import_files({"2026-01-05.md": TEMPLATE.format("CuGaTe2")})
+    (lab.folder / "2026-01-05.md").unlink()
+    assert lab.import_files({"2026-03-09.md": TEMPLATE.format("Zn4Sb3")})["2026-03-09.md"].status == "added"
+    lab.folder = lab.scratch / "colleague" / "notes"
+    assert lab.import_files({"2026-03-09.md": TEMPLATE.format("SnSe")})["2026-03-09.md"].status == "added"
+
+
+def test_a_renamed_note_keeps_its_id_when_its_old_name_is_reused(lab):
+    lab.import_files({"current.md": LONG})
+    old = Page.objects.get()
+    results = lab.import_files({"2026-01-05 run.md": LONG, "current.md": "Buy milk"})
+    assert statuses(results) == {"2026-01-05 run.md": "renamed", "current.md": "added"}
+    assert Page.objects.get(id=old.id).path == "2026-01-05 run.md"
+    assert lab.titles_found(until="2026-01-05") == ["Furnace log"]
+    undo_operation(lab.person, Operation.objects.latest("number").id)
+    assert Page.objects.get(state=State.LIVE).path == "current.md"
+
+
+def test_a_part_a_parent_or_a_renamed_folder_adds_nothing_twice(lab):
+    lab.write({"top.md": "top", "sub/a.md": "a", "sub/b.md": "b"})
+    for location in ("sub", "", "sub/a.md", "sub"):
+        results = import_folder(lab.person, lab.folder / location).results
+        assert "missing" not in {result.status for result in results}
+    lab.folder = lab.folder.rename(lab.scratch / "notes 2026")
+    assert set(statuses(lab.import_files()).values()) == {"unchanged"}
+    assert sorted(Page.objects.values_list("path", flat=True)) == ["sub/a.md", "sub/b.md", "top.md"]

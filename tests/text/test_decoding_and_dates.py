@@ -15,6 +15,7 @@ UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-32"]
     ("text", "encoding"),
     [(text, encoding) for text in JAPANESE for encoding in [*UNICODE, "cp932"]]
     + [(text, encoding) for text in WESTERN for encoding in [*UNICODE, "cp1252", "utf-16-le", "utf-16-be"]]
+    + [(JAPANESE[1], "euc_jp")]
     + [(JAPANESE[0], encoding) for encoding in ("euc_jp", "iso2022_jp", "utf-16-le")],
 )
 def test_text_survives_the_way_it_was_saved(text, encoding):
@@ -50,3 +51,8 @@ def test_unclear_dates_are_not_guessed(text):
 def test_dates_in_file_names():
     assert date_within("run_20260314_b", TOKYO).day == 14
     assert date_within("sample 120260314", TOKYO) is None
+
+
+def test_times_of_day():
+    assert read_date("2026-02-09 3:30 PM", TOKYO).isoformat() == "2026-02-09T15:30:00+09:00"
+    assert read_date("2026/02/09 00:30 -05:00", TOKYO).isoformat() == "2026-02-09T00:30:00-05:00"

@@ -199,3 +199,29 @@ PIECES = [
 def test_blocks_lie_in_order_inside_any_text(body):
     edges = [edge for block in parse_note(body).blocks for edge in (block.start, block.end)]
     assert [0, *edges, len(body)] == sorted([0, *edges, len(body)])
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("## Steps\n1. [material:: Cu]: 5g", [("material", "Cu")]),
+        ("## Steps\n1.\u00a0At [time:: 1 h]", [("attribute", "time: 1 h")]),
+        ("$$\nE\n$$ (1)\n## Steps\n1. [time:: 1 h]\n$$x$$", [("attribute", "time: 1 h")]),
+        ("cost $5 [material:: Cu] and US$ x", [("material", "Cu")]),
+        ("## Step: A\n| Parameter | Value |\n|-|-|\n| 2θ | 20° |", [("attribute", "2θ: 20°")]),
+        ("## Step: A\n| Gas | Jar |\n|-|-|\n| Ar | WC |", [("attribute", "Gas: Ar"), ("attribute", "Jar: WC")]),
+        ("## Step: A\n| Material | g |\n|-|-|\n| [[Run|ingot]] | 2 |", [("material", "ingot"), ("attribute", "g: 2")]),
+    ],
+)
+def test_notes_as_people_type_them(body, expected):
+    assert labels(body) == expected
+
+
+def test_a_hash_in_a_title_or_tag_is_no_comment():
+    note = parse_note("---\ntitle: Run #7 anneal\ntags: #a #b\n---\n")
+    assert (note.title, note.tags) == ("Run #7 anneal", ["a", "b"])
+
+
+def test_quotes_that_would_take_quadratic_time_are_refused():
+    with pytest.raises(Refusal, match="blank line"):
+        parse_note("> # a\nb\n" * 5000)

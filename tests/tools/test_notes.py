@@ -146,3 +146,11 @@ def test_entities_are_counted_across_spellings(lab):
     assert "- tool: Graphite die — 2 notes, 3 uses" in reply
     assert "Cu" not in reply
     assert len(markers("noteId", lab("find_notes_using", entityId=marker("entityId", reply)))) == 2
+
+
+def test_entities_are_told_apart_and_joined_as_a_chemist_would(lab):
+    lab.note("A", "[material:: Co] [material:: CO] [material:: $Bi_2Se_3$] [material:: Bi2Se3]")
+    lab.note("B", "[attribute:: 873K] [attribute:: -20 °C] [attribute:: 2.5 h]")
+    assert lab("list_entities", label="material").startswith("3 entities")
+    found = {text: "■ attribute" in lab("find_notes_using", text=text) for text in ("873 K", "20 °C", "5 h")}
+    assert found == {"873 K": True, "20 °C": False, "5 h": False}

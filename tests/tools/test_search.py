@@ -19,6 +19,7 @@ from tests.lab import every_part, marker, markers, refused
     [
         ("試料を真空中で焼結した。", "焼結"),
         ("試料を真空中で焼結した。", '"真空中で焼結"'),
+        ("真空中で焼\n結した。", "焼結"),
         ("純鉄を溶かした。", "鉄"),
         ("ガラスを切る", "ガ"),
         ("ガラス", unicodedata.normalize("NFD", "ガラス")),
@@ -171,7 +172,7 @@ def scramble(home):
 def test_a_damaged_index_rebuilds_itself(lab, damage):
     lab.import_files({"Run.md": "alumina"})
     index._open_searchers.clear()
-    damage(next((lab.root / "index").glob("*-page")))
+    damage(next((lab.root / "index").glob("*-pages")))
     assert lab.titles_found("alumina") == ["Run"]
 
 

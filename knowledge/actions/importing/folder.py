@@ -6,14 +6,21 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from uuid import UUID
 
+from knowledge.actions.importing.materials import Attachment, read_attachment, register_source_urls, store_attachments
 from knowledge.actions.importing.notes import store_notes
 from knowledge.actions.importing.reading import NoteFile, read_bytes, read_note_file
-from knowledge.actions.importing.recognition import find_renames, recognise_folder
+from knowledge.actions.importing.recognition import (
+    enclosing_root,
+    find_renames,
+    hash_of,
+    recognise_folder,
+    records_of_inner_folders,
+)
 from knowledge.actions.importing.results import FileResult, Status
-from knowledge.actions.importing.scan import FoundFile, Scan, add_file, name_of, scan_folder
+from knowledge.actions.importing.scan import FoundFile, relative_path, scan_part
 from knowledge.actions.operation import operation
 from knowledge.actor import Actor
-from knowledge.models import ImportedFile, ImportedFolder
+from knowledge.models import ImportedFile, ImportedFolder, State
 from knowledge.refusals import Refusal
 from knowledge.search import index
 from knowledge.search.pages import PAGES
@@ -41,49 +48,50 @@ def import_folder(
     if not actor.is_person:
         raise Refusal("FORBIDDEN", "Only a person imports a folder.")
     location = location.expanduser().resolve()
-    root, scan = _scan(location)
-    given = clip(storable(name), 200)
-    folder, remark = recognise_folder(
-        actor, root, given or name_of(root) or "notes", scan.files, name_is_given=bool(given)
-    )
+    if not location.exists():
+        raise Refusal("NOT_FOUND", f"There is no folder or file at {location}.")
+    name = clip(storable(name), 200)
+    root = (None if name else enclosing_root(actor, location)) or (location if location.is_dir() else location.parent)
+    scan = scan_part(root, location)
+    folder, remark = recognise_folder(actor, root, scan.files, name)
     report = ImportReport(folder.name, remark, scan.problems)
+    within = "" if root == location else f"{relative_path(location, root)}/"
     records = {record.path: record for record in folder.files.all()}
-    renames = find_renames(actor, records, scan.files) if root == location else {}
-    for batch in _read_in_batches(scan.files, records, report, progress):
+    renames = find_renames(actor, {path: one for path, one in records.items() if path.startswith(within)}, scan.files)
+    if not name:
+        renames |= {path: one for path, one in records_of_inner_folders(actor, root).items() if path not in records}
+    # Renamed files go first, since another file may have taken the path that one of them left.
+    files = dict(sorted(scan.files.items(), key=lambda item: item[0] not in renames))
+    for batch in _read_in_batches(actor, files, records, report, progress):
         with operation(actor, "import", f'Import "{folder.name}"', group=report.operation_id) as recorder:
-            results = store_notes(recorder, batch, _current_records(folder, [note.path for note in batch], renames))
+            current = _current_records(folder, [file.path for file in batch], renames)
+            notes = [file for file in batch if isinstance(file, NoteFile)]
+            results = store_notes(recorder, notes, current)
+            results += store_attachments(recorder, [file for file in batch if isinstance(file, Attachment)], current)
+            register_source_urls(recorder, notes)
         report.results += results
         if recorder.recorded:
             report.operation_id = recorder.operation.group
-    if root == location:
-        accounted = scan.files.keys() | {record.path for record in renames.values()}
-        gone = folder.files.exclude(page__state="trashed").values_list("path", flat=True)
-        remark = "No longer in the folder; what was imported from it is kept."
-        report.results += [FileResult(path, Status.MISSING, remark) for path in sorted(set(gone) - accounted)]
+    kept = folder.files.exclude(page__state=State.TRASHED).exclude(material__state=State.TRASHED)
+    for path, page in sorted(kept.values_list("path", "page")):
+        if path.startswith(within) and path not in files:
+            remark = "No longer in the folder; what was imported from it is kept."
+            report.results.append(FileResult(path, Status.MISSING, remark, is_note=bool(page)))
     index.catch_up(actor.vault_id, PAGES)
     return report
 
 
-def _scan(location: Path) -> tuple[Path, Scan]:
-    if location.is_dir():
-        return location, scan_folder(location)
-    if not location.exists():
-        raise Refusal("NOT_FOUND", f"There is no folder or file at {location}.")
-    scan = Scan()
-    add_file(scan, location, name_of(location))
-    return location.parent, scan
-
-
 def _read_in_batches(
+    actor: Actor,
     files: Mapping[str, FoundFile],
     records: Mapping[str, ImportedFile],
     report: ImportReport,
     progress: Callable[[int, int], None],
-) -> Iterator[list[NoteFile]]:
-    batch: list[NoteFile] = []
+) -> Iterator[list[NoteFile | Attachment]]:
+    batch: list[NoteFile | Attachment] = []
     started = time.monotonic()
     for done, file in enumerate(files.values(), start=1):
-        read = _read(file, records.get(file.path))
+        read = _read(actor, file, records.get(file.path))
         if isinstance(read, FileResult):
             report.results.append(read)
         else:
@@ -96,30 +104,32 @@ def _read_in_batches(
         yield batch
 
 
-def _read(file: FoundFile, record: ImportedFile | None) -> NoteFile | FileResult:
-    if not file.is_note:
-        return FileResult(file.path, Status.SKIPPED, is_note=False)
+def _read(actor: Actor, file: FoundFile, record: ImportedFile | None) -> NoteFile | Attachment | FileResult:
     try:
+        if not file.is_note:
+            if record and record.sha256 == hash_of(file):
+                return FileResult(file.path, Status.UNCHANGED, is_note=False)
+            return read_attachment(actor, file)
         data = read_bytes(file)
         if record and record.sha256 == digest(data):
             return FileResult(file.path, Status.UNCHANGED)
         return read_note_file(file, data)
     except OSError as error:
-        return FileResult(file.path, Status.FAILED, f"UNREADABLE: {error.strerror}.")
+        return FileResult(file.path, Status.FAILED, f"UNREADABLE: {error.strerror}.", file.is_note)
     except Refusal as refusal:
-        return FileResult(file.path, Status.FAILED, str(refusal))
+        return FileResult(file.path, Status.FAILED, str(refusal), file.is_note)
 
 
 def _current_records(
     folder: ImportedFolder, paths: Sequence[str], renames: Mapping[str, ImportedFile]
 ) -> dict[str, ImportedFile]:
     """Read again under the lock, since a second import of the same folder may be running."""
-    former = {path: renames[path].path for path in paths if path in renames}
-    hashes = [digest(path) for path in (*paths, *former.values())]
-    stored = {record.path: record for record in folder.files.filter(path_hash__in=hashes)}
-    return {
-        path: stored.get(path)
-        or stored.get(former.get(path, ""))
-        or ImportedFile(folder=folder, path=path, path_hash=digest(path))
-        for path in paths
-    }
+    moving = ImportedFile.objects.in_bulk([renames[path].id for path in paths if path in renames])
+    at_paths = folder.files.filter(path_hash__in=[digest(path) for path in paths])
+    stored = {record.path: record for record in at_paths if record.id not in moving}
+    records = {}
+    for path in paths:
+        record = stored.get(path) or (moving.get(renames[path].id) if path in renames else None)
+        records[path] = record or ImportedFile(path=path, path_hash=digest(path))
+        records[path].folder = folder
+    return records

@@ -23,14 +23,16 @@ def store_notes(recorder: Recorder, notes: Sequence[NoteFile], records: Mapping[
     for note in notes:
         record = records[note.path]
         page = stored[record.page_id] if record.page_id else Page(kind=PageKind.NOTE)
-        is_renamed = record.path != note.path
+        former_path = record.path
+        is_renamed = former_path != note.path
         if is_renamed or not page.version:
             page.folder, page.path = paths.folder_of(note.path), note.path
             record.path, record.path_hash = note.path, digest(note.path)
             moving.append(page)
         status, remark = _take_text(recorder, note, record, page)
         if is_renamed and status in (Status.UPDATED, Status.UNCHANGED):
-            status = Status.RENAMED
+            status, remark = Status.RENAMED, f"It was {former_path}. {remark}".strip()
+            page.date = note.date
         if page.state == State.TRASHED and status is not Status.UNCHANGED:
             remark = f"{remark} Its note is in the trash and stays there.".strip()
         pages.append(page)
@@ -67,7 +69,7 @@ def _report_conflict(recorder: Recorder, note: NoteFile, record: ImportedFile, p
     if not proposal:
         offered, noted = copy(page), copy(record)
         put_body(offered, note.body, by_person=True)
-        offered.title, offered.date = note.title, note.date
+        offered.title, offered.date = page.title if note.title == record.title else note.title, note.date
         noted.sha256, noted.text_hash, noted.title = note.sha256, digest(note.body.text), note.title
         recorder.blobs[note.sha256] = note.data
         summary = f'Take the text of {note.path} for note "{clip(page.title, 200)}"'

@@ -1,112 +1,140 @@
-"""Knowing a folder and its files again after they were moved, copied or renamed."""
+"""Knowing a folder and its files again after they were moved, copied or renamed.
+
+Likeness alone is weak evidence here: two runs written from one template are alike, and are not the same note. When in
+doubt a file is new, which at worst doubles a note and never replaces one.
+"""
 
 import hashlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
+from datetime import UTC
 from itertools import count
 from pathlib import Path
 
 from rapidfuzz import fuzz
 
 from knowledge.actions.importing.reading import read_bytes, read_note_file
-from knowledge.actions.importing.scan import FoundFile
+from knowledge.actions.importing.scan import FoundFile, name_of, relative_path
 from knowledge.actor import Actor
 from knowledge.models import ImportedFile, ImportedFolder
 from knowledge.models.snapshots import load_blobs
 from knowledge.refusals import Refusal
 from knowledge.text import paths
+from knowledge.text.dates import date_within
 from knowledge.text.decoding import decode_text, storable
 
-_LEAST_LIKENESS = 60
+_LIGHTLY_EDITED = 90
+_UNRELATED = 60
 _COMPARED_CHARACTERS = 5000
 _SAMPLED_FILES = 200
-_MOST_NAMESAKES = 5
 
 
-def recognise_folder(
-    actor: Actor, location: Path, name: str, files: Mapping[str, FoundFile], *, name_is_given: bool
-) -> tuple[ImportedFolder, str]:
-    """The record of this folder, and a remark if its usual name belongs to another.
-
-    Many people call their folder `notes`. Taking two of them for one would overwrite each `README.md` with the other.
-    """
+def enclosing_root(actor: Actor, location: Path) -> Path | None:
+    """The folder that `location` was imported with, if that is `location` or lies above it."""
     folders = ImportedFolder.objects.visible_to(actor)
-    place = storable(str(location))
-    if not name_is_given and (here := folders.filter(location=place).order_by("-id").first()):
-        return here, ""
+    for root in (location, *location.parents):
+        inside = relative_path(location, root)
+        records = ImportedFile.objects.filter(folder__in=folders.filter(location=storable(str(root))))
+        # A new file belongs with its neighbours.
+        beside = paths.folder_of(inside) if location.is_file() else inside
+        if records.filter(path__startswith=f"{beside}/" if beside else "").exists():
+            return root
+    return None
+
+
+def recognise_folder(actor: Actor, root: Path, files: Mapping[str, FoundFile], name: str) -> tuple[ImportedFolder, str]:
+    """The record of this folder, and a remark if that is not obvious. `name` is the one the person gave, if any."""
+    folders = ImportedFolder.objects.visible_to(actor)
+    place, usual = storable(str(root)), name or name_of(root) or "notes"
+    if not name:
+        if here := folders.filter(location=place).order_by("-id").first():
+            return here, ""
+        for folder in folders.order_by("id"):
+            is_candidate = folder.name == usual or not Path(folder.location).exists()
+            if is_candidate and _is_same_folder(actor, folder, files, is_namesake=folder.name == usual):
+                folders.filter(id=folder.id).update(location=place)
+                return folder, f'This is taken for "{folder.name}", which was last imported from {folder.location}.'
     for number in count(1):
-        candidate = name if number == 1 else f"{name}-{number}"
+        candidate = usual if number == 1 else f"{usual}-{number}"
         folder, is_new = folders.get_or_create(vault_id=actor.vault_id, name=candidate, defaults={"location": place})
-        if is_new or name_is_given or _is_same_folder(actor, folder, files):
+        if is_new or name or folder.location == place:
             break
     folders.filter(id=folder.id).update(location=place)
-    if number == 1 or not is_new:
-        return folder, ""
-    return (
-        folder,
-        f'Another folder was imported as "{name}", so this one is "{candidate}". If it is the same, use --name.',
-    )
+    remark = f'Another folder was imported as "{usual}", so this one is "{candidate}". If it is the same, use --name.'
+    return folder, remark if number > 1 else ""
 
 
-def _is_same_folder(actor: Actor, folder: ImportedFolder, files: Mapping[str, FoundFile]) -> bool:
-    records = list(folder.files.order_by("path_hash"))
-    hashes = {record.sha256 for record in records}
-    by_path = {record.path: record for record in records}
+def _is_same_folder(actor: Actor, folder: ImportedFolder, files: Mapping[str, FoundFile], *, is_namesake: bool) -> bool:
+    by_path = {record.path: record for record in folder.files.all()}
+    if not by_path or not files:
+        return is_namesake and not by_path
+    hashes = {record.sha256 for record in by_path.values()}
+    has_moved = is_namesake and not Path(folder.location).exists()
+    least = _UNRELATED if has_moved else 100
     sample = list(files.values())[:: max(1, len(files) // _SAMPLED_FILES)]
     known = sum(
         (file.size > 0 and hash_of(file) in hashes)
-        or (file.path in by_path and _is_alike(actor, by_path[file.path], file))
+        or (file.path in by_path and _likeness(actor, by_path[file.path], file) >= least)
         for file in sample
     )
-    expected = min(len(records), len(files)) * len(sample) / max(1, len(files))
-    if not Path(folder.location).exists():
-        # The folder has left its old place, so any sign of it will do.
-        return known > 0 or not records or by_path.keys() == files.keys()
-    return known * 2 >= expected
+    return known > 0 if has_moved else known * 2 >= min(len(by_path), len(files)) * len(sample) / len(files)
+
+
+def records_of_inner_folders(actor: Actor, root: Path) -> dict[str, ImportedFile]:
+    """Files that were imported with a folder inside `root`, by their path from `root`."""
+    return {
+        paths.join(relative_path(Path(folder.location), root), record.path): record
+        for folder in ImportedFolder.objects.visible_to(actor)
+        if root in Path(folder.location).parents
+        for record in folder.files.all()
+    }
 
 
 def find_renames(
     actor: Actor, records: Mapping[str, ImportedFile], files: Mapping[str, FoundFile]
 ) -> dict[str, ImportedFile]:
-    """For new paths, the record of the vanished file that each continues.
-
-    Likeness alone is not enough: two runs written from one template are alike, and are not the same note.
-    """
-    gone = [record for path, record in sorted(records.items()) if path not in files]
-    if not gone:
+    """For new paths, the record of the file that each continues."""
+    new = [file for path, file in files.items() if path not in records]
+    if not new or not records:
         return {}
     by_hash: dict[str, list[ImportedFile]] = defaultdict(list)
-    for record in gone:
+    for record in records.values():
         by_hash[record.sha256].append(record)
     renames = {}
-    new = [file for path, file in files.items() if path not in records]
     for file in new:
-        twins = [record for record in by_hash.get(hash_of(file), ()) if bool(record.page_id) == file.is_note]
+        same_bytes = by_hash.get(hash_of(file), [])
+        twins = [one for one in same_bytes if bool(one.page_id) == file.is_note and _has_left(actor, one, files)]
         if twins:
             name = paths.file_name_of(file.path)
             renames[file.path] = twin = next((one for one in twins if paths.file_name_of(one.path) == name), twins[0])
-            by_hash[twin.sha256].remove(twin)
-    left = [record for twins in by_hash.values() for record in twins if record.page_id]
-    return renames | _renamed_and_edited(
-        actor, left, [file for file in new if file.path not in renames and file.is_note]
-    )
+            same_bytes.remove(twin)
+    gone = [record for twins in by_hash.values() for record in twins if record.page_id and record.path not in files]
+    titles = Counter(record.title for record in records.values())
+    unexplained = [file for file in new if file.path not in renames and file.is_note]
+    return renames | (_renamed_and_edited(actor, gone, unexplained, titles) if gone else {})
 
 
-def _renamed_and_edited(actor: Actor, gone: list[ImportedFile], new: list[FoundFile]) -> dict[str, ImportedFile]:
-    namesakes: dict[str, list[ImportedFile]] = defaultdict(list)
-    for record in gone:
-        for name in {paths.file_name_of(record.path), record.title}:
-            namesakes[name].append(record)
-    renames: dict[str, ImportedFile] = {}
-    taken = set()
-    for file in new if gone else ():
+def _has_left(actor: Actor, record: ImportedFile, files: Mapping[str, FoundFile]) -> bool:
+    """Its path is empty, or has been given to an unrelated note."""
+    file = files.get(record.path)
+    if file is None:
+        return True
+    return bool(record.page_id) and hash_of(file) != record.sha256 and _likeness(actor, record, file) < _UNRELATED
+
+
+def _renamed_and_edited(
+    actor: Actor, gone: list[ImportedFile], new: list[FoundFile], titles: Counter[str]
+) -> dict[str, ImportedFile]:
+    """A note counts as the same if its title is its own, its file's date stayed and its text hardly changed."""
+    by_title = {record.title: record for record in gone if titles[record.title] == 1}
+    renames = {}
+    for file in new:
         with suppress(OSError, Refusal):
-            title = read_note_file(file, read_bytes(file)).title
-            candidates = [*namesakes[paths.file_name_of(file.path)], *namesakes[title]][:_MOST_NAMESAKES]
-            if match := next((one for one in candidates if one.id not in taken and _is_alike(actor, one, file)), None):
-                renames[file.path] = match
-                taken.add(match.id)
+            record = by_title.get(read_note_file(file, read_bytes(file)).title)
+            is_same_day = record and date_within(record.path, UTC) in (None, date_within(file.path, UTC))
+            if record and is_same_day and _likeness(actor, record, file) >= _LIGHTLY_EDITED:
+                renames[file.path] = by_title.pop(record.title)
     return renames
 
 
@@ -117,10 +145,13 @@ def hash_of(file: FoundFile) -> str:
     return ""
 
 
-def _is_alike(actor: Actor, record: ImportedFile, file: FoundFile) -> bool:
+def _likeness(actor: Actor, record: ImportedFile, file: FoundFile) -> float:
+    """From 0 to 100. Only a file that still holds every line that was imported gets 100."""
     original = load_blobs(actor.vault_id, [record.sha256]).get(record.sha256)
     with suppress(OSError, ValueError, Refusal):
-        if original is not None:
-            old, new = (decode_text(data).text[:_COMPARED_CHARACTERS] for data in (original, read_bytes(file)))
-            return fuzz.ratio(old, new) >= _LEAST_LIKENESS or (bool(old.strip()) and old.strip() in new)
-    return False
+        if original:
+            old, new = (decode_text(data).text for data in (original, read_bytes(file)))
+            if set(old.splitlines()) <= set(new.splitlines()) or old.strip() in new:
+                return 100
+            return min(99, fuzz.ratio(old[:_COMPARED_CHARACTERS], new[:_COMPARED_CHARACTERS]))
+    return 0

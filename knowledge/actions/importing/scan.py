@@ -35,15 +35,28 @@ class Scan:
     problems: list[FileResult] = field(default_factory=list)
 
 
-def scan_folder(root: Path) -> Scan:
+def scan_part(root: Path, location: Path) -> Scan:
+    """The files at or below `location`, with their paths from `root`."""
+    if location.is_dir():
+        return _scan_folder(location, relative_path(location, root))
     scan = Scan()
-    visited = {root.resolve(), settings.GRAPHIUM_ROOT}
-    folders = [(root, "")]
+    add_file(scan, location, relative_path(location, root))
+    return scan
+
+
+def relative_path(location: Path, root: Path) -> str:
+    return "/".join(name_of(Path(part)) for part in location.relative_to(root).parts)
+
+
+def _scan_folder(root: Path, root_path: str) -> Scan:
+    scan = Scan()
+    visited = {settings.GRAPHIUM_ROOT}
+    folders = [(root, root_path)]
     linked: list[tuple[Path, str]] = []
     # Linked folders come last, so that a folder reachable both ways keeps its real path.
     while folders or linked:
         folder, prefix = (folders or linked).pop()
-        if prefix and folder.resolve() in visited:
+        if folder != root and folder.resolve() in visited:
             continue
         visited.add(folder.resolve())
         try:

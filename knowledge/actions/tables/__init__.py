@@ -4,7 +4,14 @@ from typing import Any
 
 from knowledge.actions.tables.base import TableRules
 from knowledge.actions.tables.bookkeeping import ImportedFileRules, ProposalRules, SwitchesRules
+from knowledge.actions.tables.materials import MaterialRules
 from knowledge.actions.tables.pages import PageRules
 
-_IN_ORDER_OF_WRITING: list[TableRules[Any]] = [SwitchesRules(), PageRules(), ImportedFileRules(), ProposalRules()]
+_IN_ORDER_OF_WRITING: list[TableRules[Any]] = [
+    SwitchesRules(),
+    PageRules(),
+    MaterialRules(),
+    ImportedFileRules(),
+    ProposalRules(),
+]
 TABLES = {rules.model.TABLE: rules for rules in _IN_ORDER_OF_WRITING}

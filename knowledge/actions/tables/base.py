@@ -19,6 +19,12 @@ class Protected(Refusal):
         self.page_id = page_id
 
 
+def is_stamp_of(actor: Actor, stamp: dict[str, str]) -> bool:
+    """Whether this same assistant or job wrote it: the same client for the same user, in any session."""
+    own = actor.stamp
+    return all(stamp.get(part) == own[part] for part in ("kind", "user", "client"))
+
+
 @dataclass(frozen=True)
 class Write(Generic[Row]):
     """One row's stored state and the state it is to have. A side is None where the row does not exist."""

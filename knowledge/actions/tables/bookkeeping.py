@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from knowledge.actions.tables.base import Protected, TableRules, Write
+from knowledge.actions.tables.base import Protected, TableRules, Write, is_stamp_of
 from knowledge.actor import Actor
 from knowledge.models import ImportedFile, Proposal, ProposalState, Switches
 from knowledge.models.batching import batches
@@ -22,7 +22,7 @@ class SwitchesRules(TableRules[Switches]):
 
 class ImportedFileRules(TableRules[ImportedFile]):
     model = ImportedFile
-    groups = (("path", "path_hash"), ("sha256", "text_hash", "title", "page_id"))
+    groups = (("path", "path_hash", "folder_id"), ("sha256", "text_hash", "title", "page_id", "material_id"))
 
     def guard(self, actor: Actor, writes: Sequence[Write[ImportedFile]], *, undoing: bool) -> None:
         raise Protected(f"A person imported {writes[0].row.path}.")
@@ -51,8 +51,7 @@ class ProposalRules(TableRules[Proposal]):
                 raise Refusal(
                     "FORBIDDEN", f"A curator has decided the {self.describe(write.row)}; only one can undo it."
                 )
-            author = write.before.author if write.before else None
-            if author and (author["user"], author["client"]) != (actor.user, actor.client):
+            if write.before and not is_stamp_of(actor, write.before.author):
                 raise Refusal("FORBIDDEN", f"The {self.describe(write.row)} is not yours. A curator can reject it.")
 
     def retired(self, row: Proposal) -> Proposal:

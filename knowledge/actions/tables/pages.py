@@ -5,11 +5,12 @@ from uuid import UUID
 
 from knowledge.actions.derived import refresh_pages
 from knowledge.actions.free_paths import take_free_paths
-from knowledge.actions.tables.base import Protected, TableRules, Write
+from knowledge.actions.tables.base import Protected, TableRules, Write, is_stamp_of
 from knowledge.actor import Actor
-from knowledge.models import LinkType, Page, PageKind, State
+from knowledge.models import LINEAGE_TYPES, Page, PageKind, State
 from knowledge.models.batching import batches
 from knowledge.queries.links import links_to
+from knowledge.queries.sources import Source
 from knowledge.queries.vaults import switches_of
 from knowledge.text import paths
 from knowledge.text.block_ids import wording_of
@@ -42,8 +43,7 @@ class PageRules(TableRules[Page]):
 
     def _only_toggles_own_creation(self, actor: Actor, write: Write[Page]) -> bool:
         assert write.before is not None
-        author = write.before.author
-        is_own = (author.get("user"), author.get("client")) == (actor.user, actor.client)
+        is_own = is_stamp_of(actor, write.before.author)
         return is_own and not write.before.touched_by_person and not write.alters("body", "title", "date", "folder")
 
     def _guard_blocks(self, writes: Sequence[Write[Page]]) -> None:
@@ -92,8 +92,8 @@ class PageRules(TableRules[Page]):
         refresh_pages([write.row for write in stale], replacing=[write.row for write in stale if write.before])
 
 
-def cited_by_others(actor: Actor, leaving: Sequence[Page], changing: set[UUID]) -> Iterator[str]:
-    links = links_to(actor, leaving, (LinkType.CITES, LinkType.DERIVED_FROM, LinkType.SUPPORTS, LinkType.EMBEDS))
+def cited_by_others(actor: Actor, leaving: Sequence[Source], changing: set[UUID]) -> Iterator[str]:
+    links = links_to(actor, leaving, LINEAGE_TYPES)
     pairs = {(found.link.page, found.target): None for found in links if found.link.page_id not in changing}
     for page, target in pairs:
         yield f'The {PageRules().describe(page)} relies on "{clip(str(target), 80)}", which would go to the trash.'

@@ -8,17 +8,20 @@ from django.core.management.base import CommandError, CommandParser
 from knowledge.actions.importing.folder import ImportReport, import_folder
 from knowledge.actions.importing.results import Status
 from knowledge.actions.vaults import ensure_vault
+from knowledge.jobs.in_process import read_waiting
 from knowledge.management.base import GraphiumCommand, add_vault_argument, counted, person_at_terminal, progress_bar
+from knowledge.models import JobKind, JobState
 
 _ALWAYS_COUNTED = (Status.ADDED, Status.UPDATED, Status.UNCHANGED)
 
 
 class Command(GraphiumCommand):
-    help = "Import a folder of Markdown and text notes. Run it again to bring in changes. The files are only read."
+    help = "Import a folder of notes and other files. Run it again to bring in changes. The files are only read."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("path", type=Path, metavar="PATH", help="a folder, or a single file")
         parser.add_argument("--name", default="", help="what the folder is known as (default: its own name)")
+        parser.add_argument("--no-wait", action="store_true", help="leave reading the text of files to a server")
         add_vault_argument(parser, "the vault to import into, made if it is new")
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -28,9 +31,18 @@ class Command(GraphiumCommand):
         actor = person_at_terminal(vault, "import_notes")
         with progress_bar("Importing") as progress:
             report = import_folder(actor, options["path"], name=options["name"], progress=progress)
+        if not options["no_wait"]:
+            self.read_files(vault.id)
         self.summarise(report, vault.slug)
         if failed := sum(result.status is Status.FAILED for result in report.results):
             raise CommandError(f"{counted(failed, 'file')} could not be imported, as listed above. The rest are in.")
+
+    def read_files(self, vault_id: int) -> None:
+        with progress_bar("Reading files") as progress:
+            jobs = read_waiting(vault_id, (JobKind.EXTRACT,), progress)
+        for job in jobs:
+            if job.state == JobState.FAILED:
+                self.stdout.write(f"stored without text: {job.summary.removeprefix('Read ')}: {job.message}")
 
     def summarise(self, report: ImportReport, vault: str) -> None:
         for result in report.results:

@@ -1,8 +1,9 @@
 from typing import Any
 
-from knowledge.actions.reindex import reindex
+from knowledge.actions.reindex import rebuild_indexes, rederive
+from knowledge.jobs.in_process import read_waiting
 from knowledge.management.base import GraphiumCommand, progress_bar
-from knowledge.models import Vault
+from knowledge.models import JobKind, Vault
 
 
 class Command(GraphiumCommand):
@@ -11,5 +12,7 @@ class Command(GraphiumCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         for vault in Vault.objects.order_by("slug"):
             with progress_bar(f"Reindexing {vault.slug}") as progress:
-                reindex(vault.id, progress)
+                rederive(vault.id, progress)
+                read_waiting(vault.id, (JobKind.EXTRACT, JobKind.SNAPSHOT), progress)
+                rebuild_indexes(vault.id)
             self.stdout.write(f"Reindexed vault {vault.slug}.")

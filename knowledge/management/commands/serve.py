@@ -1,4 +1,6 @@
+import signal
 import socket
+import sys
 from typing import Any
 
 import uvicorn
@@ -8,13 +10,14 @@ from django.db import connection
 
 from knowledge.management.base import GraphiumCommand
 from knowledge.management.database import OnPostgres
+from knowledge.management.launching import job_worker
 from knowledge.management.owner import first_sign_in_path
 
 _EVERY_ADDRESS = ("0.0.0.0", "::")
 
 
 class Command(GraphiumCommand):
-    help = "Set up or upgrade the database and serve the admin."
+    help = "Set up or upgrade the database and serve the admin, with a job worker."
     migrates_postgres = OnPostgres.ALWAYS
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -35,7 +38,10 @@ class Command(GraphiumCommand):
         connection.close()
         # No access log: it would keep the sign-in link.
         config = uvicorn.Config("graphium_site.asgi:application", lifespan="off", log_level="warning", access_log=False)
-        uvicorn.Server(config).run([listener])
+        # uvicorn raises the signal again once it has stopped, and SIGTERM's default would not wait for the worker.
+        signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(0))
+        with job_worker():
+            uvicorn.Server(config).run([listener])
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -1,14 +1,13 @@
 import os
 import re
 import sys
-from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 from django.core.management.base import CommandError, CommandParser
 
-import graphium_site
 from knowledge.management.base import GraphiumCommand
+from knowledge.management.launching import own_command
 from knowledge.models import DEFAULT_VAULT
 from mcpbridge.client_configs import CLIENTS, Launch
 from mcpbridge.management.options import add_server_arguments
@@ -42,10 +41,7 @@ class Command(GraphiumCommand):
 
 
 def _launch(options: dict[str, Any]) -> Launch:
-    manage = Path(graphium_site.__file__).resolve().parent.parent / "manage.py"
-    # -P keeps the client's working directory, which may hold any project's modules, off the import path.
-    arguments = [str(manage)] if manage.exists() else ["-P", "-m", "graphium_site"]
-    arguments.append("mcp_serve")
+    command, *arguments = [*own_command(), "mcp_serve"]
     if options["tools"] != [DEFAULT_TOOLSET]:
         arguments += ["--tools", ",".join(options["tools"])]
     if options["vault"] != DEFAULT_VAULT:
@@ -54,7 +50,4 @@ def _launch(options: dict[str, Any]) -> Launch:
         arguments.append("--read-only")
     ours = {name: value for name, value in sorted(os.environ.items()) if name.startswith("GRAPHIUM_") and value}
     variables = {name: value for name, value in ours.items() if not name.startswith(_NOT_PASSED_ON)}
-    # Not resolved: a virtual environment's python is a link, and its target knows nothing of our packages.
-    return Launch(
-        str(Path(sys.executable).absolute()), arguments, variables | {"GRAPHIUM_ROOT": str(settings.GRAPHIUM_ROOT)}
-    )
+    return Launch(command, arguments, variables | {"GRAPHIUM_ROOT": str(settings.GRAPHIUM_ROOT)})

@@ -1,5 +1,6 @@
 import sys
 import uuid
+from contextlib import nullcontext
 from typing import Any
 
 from django.conf import settings
@@ -7,6 +8,7 @@ from django.core.management.base import CommandParser
 from django.db import connection
 
 from knowledge.actor import Actor, ActorKind
+from knowledge.jobs.in_process import background_reading
 from knowledge.management.base import GraphiumCommand
 from knowledge.management.database import OnPostgres
 from knowledge.queries.vaults import find_vault
@@ -34,4 +36,5 @@ class Command(GraphiumCommand):
             read_only=options["read_only"],
         )
         print(f"Serving vault {vault.slug} from the data folder {settings.GRAPHIUM_ROOT}", file=sys.stderr)
-        serve_stdio(tools, actor)
+        with nullcontext() if actor.read_only else background_reading(vault.id):
+            serve_stdio(tools, actor)

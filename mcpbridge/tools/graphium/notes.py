@@ -8,7 +8,7 @@ from pydantic import Field
 from knowledge.actions import notes
 from knowledge.actions.citations import Citation
 from knowledge.actor import Actor, describe_writer
-from knowledge.models import LinkType, Page, State
+from knowledge.models import LinkType, Page
 from knowledge.queries.links import ResolvedLink, links_from, links_to
 from knowledge.queries.listing import Listing
 from knowledge.queries.pages import LabelledStep, get_page, steps_of
@@ -23,6 +23,7 @@ from mcpbridge.replies import (
     counted,
     markers,
     moment,
+    named,
     paged,
     prefix_within,
     reply_bytes,
@@ -83,7 +84,7 @@ def _far_end(found: ResolvedLink, *, is_incoming: bool) -> str:
     end = found.link.page if is_incoming else found.target
     if end is None:
         return f"{clip(found.link.target, 80)} (not in the vault)"
-    return f"{clip(end.title, 80)}{'' if end.state == State.LIVE else f' ({end.state})'} {markers(noteId=end.id)}"
+    return named(end)
 
 
 class GetNoteSteps(Paged):

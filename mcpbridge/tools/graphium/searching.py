@@ -17,7 +17,7 @@ from knowledge.text.dates import read_date
 from knowledge.text.folding import clip
 from mcpbridge.arguments import Paged
 from mcpbridge.registry import Call, Effect, tool
-from mcpbridge.replies import counted, markers, moment, paged, title_of
+from mcpbridge.replies import counted, headings_once, markers, moment, paged, title_of
 
 Role = Literal["material", "tool", "attribute", "output"]
 FOLDER = "Only this folder and its children."
@@ -111,7 +111,7 @@ def find_notes_using(call: Call, args: FindNotesUsing) -> str:
     )
     if not found.total:
         return nothing_found(call, "No note uses that. list_entities shows what is labelled; search_notes is looser.")
-    headings: set[str] = set()
+    under = headings_once()
 
     def render(item: entities.Use | Hit) -> str:
         if isinstance(item, Hit):
@@ -121,9 +121,7 @@ def find_notes_using(call: Call, args: FindNotesUsing) -> str:
             entity, label = item.entity, item.label
             heading = f"■ {entity.role}: {clip(entity.text, 200)} — {counted(entity.notes, 'note')}"
             line = f"- {title_of(label.page)} {markers(noteId=label.page_id, blockId=label.block_id)}"
-        is_first = heading not in headings
-        headings.add(heading)
-        return f"{heading}\n{line}" if is_first else line
+        return under(heading, line)
 
     return paged(call, f"{counted(found.total, 'result')}.", found, "results", render)
 
@@ -195,17 +193,14 @@ def list_todos(call: Call, args: ListTodos) -> str:
     )
     if not todos.total:
         return nothing_found(call, f"No {'' if args.include_done else 'open '}checklist items.")
-    introduced = set()
+    under = headings_once()
 
     def render(todo: Todo) -> str:
         links = "".join(f" <{clip(url, 300)}>" for url in todo.urls[:5])
         line = f"- [{'x' if todo.done else ' '}] {clip(todo.text, 600)}{links}  {markers(blockId=todo.block_id)}"
-        if todo.page_id in introduced:
-            return line
-        introduced.add(todo.page_id)
         page = todo.page
-        return (
-            f"■ {title_of(page)} {markers(noteId=page.id, path=clip(page.path, 200), date=moment(page.date))}\n{line}"
+        return under(
+            f"■ {title_of(page)} {markers(noteId=page.id, path=clip(page.path, 200), date=moment(page.date))}", line
         )
 
     return paged(call, f"{counted(todos.total, 'item')}.", todos, "items", render)

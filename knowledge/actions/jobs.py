@@ -1,0 +1,67 @@
+"""Starting jobs: write the row, and tell the queue once it is committed."""
+
+import threading
+from collections.abc import Iterable, Sequence
+from uuid import UUID
+
+from django.db import transaction
+from django.utils import timezone
+
+from knowledge.actor import Actor
+from knowledge.models import UNFINISHED, Extraction, Job, JobKind, JobState, Material
+from knowledge.models.batching import batches
+from knowledge.refusals import Refusal
+from knowledge.text.folding import clip
+
+RUNNER = "knowledge.jobs.runner.run_job"
+
+work_arrived = threading.Event()
+"""Wakes this process's own background thread, if it has one."""
+
+
+def start_jobs(jobs: Sequence[Job]) -> None:
+    if jobs:
+        Job.objects.bulk_create(jobs)
+        # If this fails or the process dies first, a worker still finds the rows when its queue is empty.
+        transaction.on_commit(lambda: enqueue(job.id for job in jobs), robust=True)
+
+
+def enqueue(job_ids: Iterable[UUID]) -> None:
+    from django_q.tasks import async_task
+
+    work_arrived.set()
+    with transaction.atomic():
+        for job_id in job_ids:
+            async_task(RUNNER, str(job_id))
+
+
+def queue_reading(materials: Sequence[Material], *, again: bool = False) -> None:
+    """Have each material's text extracted, unless that is under way or, without `again`, done."""
+    for batch in batches(materials):
+        ids = [material.id for material in batch]
+        reading = Job.objects.filter(subject_id__in=ids, kind__in=(JobKind.EXTRACT, JobKind.SNAPSHOT))
+        settled = set(reading.filter(state__in=UNFINISHED).values_list("subject_id", flat=True))
+        if not again:
+            settled |= set(Extraction.objects.filter(material__in=ids).values_list("material", flat=True))
+        start_jobs([_reading_job(material) for material in batch if material.id not in settled])
+
+
+def _reading_job(material: Material) -> Job:
+    return Job(
+        vault_id=material.vault_id,
+        kind=JobKind.SNAPSHOT if material.url else JobKind.EXTRACT,
+        subject_id=material.id,
+        summary=f"Read {clip(material.name, 200)}",
+        user=material.editor["user"],
+    )
+
+
+def retry_jobs(actor: Actor, job_ids: Sequence[UUID]) -> int:
+    """Give failed jobs a fresh set of attempts. Returns how many there were."""
+    if not actor.is_person or actor.read_only:
+        raise Refusal("FORBIDDEN", "Only a person retries a job, in the admin.")
+    failed = Job.objects.visible_to(actor).filter(id__in=job_ids, state=JobState.FAILED)
+    ids = list(failed.values_list("id", flat=True))
+    failed.update(state=JobState.QUEUED, attempts=0, due_at=timezone.now(), finished_at=None)
+    enqueue(ids)
+    return len(ids)

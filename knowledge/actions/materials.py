@@ -1,0 +1,145 @@
+"""Adding files, registering URLs, and storing the text read from them."""
+
+import io
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import IO
+from uuid import UUID
+
+from knowledge import limits
+from knowledge.actions.operation import announce, check_may_write, check_version, operation, vault_lock
+from knowledge.actions.proposing import Outcome, outcome_of, save_or_propose
+from knowledge.actor import Actor
+from knowledge.extract import formats
+from knowledge.extract.result import Extracted, ExtractionError
+from knowledge.models import Extraction, Material, MaterialType, State, TextPart
+from knowledge.models.files import store_file
+from knowledge.queries.materials import get_material
+from knowledge.queries.source_text import parts_from
+from knowledge.refusals import Refusal
+from knowledge.text import paths
+from knowledge.text.decoding import storable
+from knowledge.text.folding import clip, digest
+from knowledge.text.link_keys import url_in
+
+_MIME_TYPE = re.compile(r"[\w.+-]{1,80}/[\w.+-]{1,100}", re.ASCII)
+_LONGEST_NAME = 255
+# The URL is part of a unique index, whose rows Postgres limits to about 2,700 bytes.
+_LONGEST_URL_BYTES = 2000
+
+
+@dataclass(frozen=True)
+class Added:
+    """A `duplicate` was there already, and is `restored` if it had been archived or trashed."""
+
+    material: Material
+    outcome: Outcome
+    duplicate: bool
+    restored: bool
+
+
+def add_material(actor: Actor, stream: IO[bytes], name: str, *, folder: str = "", mime_type: str = "") -> Added:
+    check_may_write(actor)
+    folder = paths.clean_folder(storable(folder))
+    return _add(actor, "add_material", stored_material(actor, stream, name, folder=folder, mime_type=mime_type))
+
+
+def register_url(actor: Actor, url: str, *, name: str = "", folder: str = "") -> Added:
+    return _add(actor, "register_url", url_material(url, name=name, folder=paths.clean_folder(storable(folder))))
+
+
+def stored_material(actor: Actor, stream: IO[bytes], name: str, *, folder: str, mime_type: str = "") -> Material:
+    """An unsaved material whose bytes are stored. They go first, so that a row never names a file that is not there."""
+    name = _clean_name(re.split(r"[/\\]", name.strip().rstrip("/\\"))[-1])
+    if stream.seek(0, io.SEEK_END) > limits.FILE_BYTES:
+        raise Refusal("TOO_LARGE", f"A file has at most {limits.FILE_BYTES // 2**20} MB. Split it, or link to it.")
+    stream.seek(0)
+    head = stream.read(formats.HEAD_BYTES)
+    sha256, size = store_file(actor.vault_id, stream)
+    declared = _MIME_TYPE.match(mime_type.strip())
+    return Material(
+        type=formats.media_type(name, head),
+        name=name,
+        folder=folder,
+        sha256=sha256,
+        size=size,
+        mime_type=declared[0].lower() if declared else formats.mime_type(name, head),
+    )
+
+
+def url_material(url: str, *, name: str = "", folder: str = "") -> Material:
+    from knowledge.extract.fetch import check_url
+
+    address = url_in(storable(url))
+    if not address or len(address.encode()) > _LONGEST_URL_BYTES:
+        raise Refusal("INVALID_ARGUMENT", f"Give an http or https address of at most {_LONGEST_URL_BYTES} characters.")
+    try:
+        check_url(address)
+    except ExtractionError as error:
+        raise Refusal("INVALID_ARGUMENT", error.message) from error
+    name = _clean_name(name.strip() or address.partition("//")[2])
+    return Material(type=MaterialType.URL, name=name, folder=folder, url=address, sha256=digest(address))
+
+
+def _clean_name(name: str) -> str:
+    name = clip(unicodedata.normalize("NFC", storable(name)), 4 * _LONGEST_NAME)
+    if not name:
+        raise Refusal("INVALID_ARGUMENT", "The name is blank. Give the file's name with its extension.")
+    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 21]}…{name[-20:]}"
+
+
+def _add(actor: Actor, action: str, new: Material) -> Added:
+    with operation(actor, action) as recorder:
+        twin = Material.objects.visible_to(actor).filter(sha256=new.sha256, url=new.url).first()
+        material = twin or new
+        restored = material.state != State.LIVE
+        material.state = State.LIVE
+        recorder.operation.summary = f'{"Restore" if restored else "Add"} material "{material.name}"'
+        recorder.save(material)
+    return Added(material, outcome_of(recorder), twin is not None, restored)
+
+
+def edit_material(actor: Actor, material_id: UUID, *, name: str, folder: str, expected_version: int) -> Outcome:
+    with operation(actor, "edit_material") as recorder:
+        material = get_material(actor, str(material_id))
+        check_version(material, expected_version)
+        material.name, material.folder = _clean_name(name), paths.clean_folder(storable(folder))
+        recorder.operation.summary = f'Edit material "{material.name}"'
+        return save_or_propose(recorder, material)
+
+
+def set_material_state(actor: Actor, material_ids: Sequence[UUID], state: State) -> Outcome:
+    with operation(actor, f"{state.verb.lower()}_material") as recorder:
+        materials = [
+            one for one in Material.objects.visible_to(actor).in_bulk(material_ids).values() if one.state != state
+        ]
+        for material in materials:
+            material.state = state
+        named = f'material "{materials[0].name}"' if len(materials) == 1 else f"{len(materials)} materials"
+        recorder.operation.summary = f"{state.verb} {named}"
+        return save_or_propose(recorder, *materials)
+
+
+def store_extraction(material: Material, result: Extracted | ExtractionError) -> None:
+    """Replace a material's text. It is derived, so it has a place in the search feed and none in the history."""
+    extraction = Extraction(vault_id=material.vault_id, material_id=material.id)
+    parts: list[TextPart] = []
+    if isinstance(result, ExtractionError):
+        extraction.cause, extraction.message = result.cause, storable(result.message)
+    else:
+        parts = parts_from(material, result)
+        extraction.title, extraction.method = clip(result.title, limits.TITLE_CHARACTERS), result.method
+        extraction.message = " ".join(result.remarks)
+        extraction.characters, extraction.text_hash = parts[-1].end, digest("".join(part.text for part in parts))
+    with vault_lock(material.vault_id) as number:
+        earlier = Extraction.objects.filter(material=material)
+        # Text that citations may rest on is not given up for a failure, such as OCR missing on this machine.
+        if extraction.cause and earlier.filter(cause="").exists():
+            return
+        earlier.delete()
+        TextPart.objects.filter(material=material).delete()
+        extraction.save()
+        TextPart.objects.bulk_create(parts, batch_size=200)
+        announce(material.vault_id, number, Material.TABLE, [material.id])

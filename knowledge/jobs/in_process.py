@@ -1,0 +1,71 @@
+"""Reading materials without a worker: in the background of mcp_serve, or while a command waits."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from django.db import Error as DatabaseError
+from django.db import connection
+
+from knowledge.actions.jobs import work_arrived
+from knowledge.jobs.runner import due_jobs, give_back_held_jobs, run_job
+from knowledge.models import UNFINISHED, Job, JobKind
+
+logger = logging.getLogger(__name__)
+
+_READING = (JobKind.EXTRACT, JobKind.SNAPSHOT)
+_IDLE_SECONDS = 2
+_reading_in_background = threading.Event()
+
+
+@contextmanager
+def background_reading(vault_id: int) -> Iterator[None]:
+    _reading_in_background.set()
+    threading.Thread(target=_keep_reading, args=[vault_id], daemon=True, name="reading").start()
+    try:
+        yield
+    finally:
+        _reading_in_background.clear()
+        with suppress(DatabaseError):
+            give_back_held_jobs()
+
+
+def _keep_reading(vault_id: int) -> None:
+    # The first wait keeps the handshake free of us.
+    work_arrived.wait(1)
+    while _reading_in_background.is_set():
+        work_arrived.clear()
+        try:
+            # Files come before web pages, and new ones first: somebody may be waiting for them.
+            job = due_jobs(_READING).filter(vault_id=vault_id).order_by("kind", "-created_at").first()
+            if job:
+                run_job(job.id)
+                continue
+        except DatabaseError as error:
+            logger.warning("Background reading paused: %s", error)
+            connection.close()
+        work_arrived.wait(_IDLE_SECONDS)
+
+
+def await_files(vault_id: int, seconds: float) -> None:
+    """Give this process's background reading a moment to finish the files that are waiting."""
+    deadline = time.monotonic() + seconds
+    waiting = Job.objects.filter(vault_id=vault_id, kind=JobKind.EXTRACT, state__in=UNFINISHED, attempts__lte=1)
+    while _reading_in_background.is_set() and time.monotonic() < deadline and waiting.exists():
+        work_arrived.set()
+        time.sleep(0.05)
+
+
+def read_waiting(vault_id: int, kinds: tuple[JobKind, ...], progress: Callable[[int, int], None]) -> list[Job]:
+    """Run the due jobs of these kinds here, and return them as they stand afterwards."""
+    jobs = list(due_jobs(kinds).filter(vault_id=vault_id))
+    try:
+        for done, job in enumerate(jobs):
+            progress(done, len(jobs))
+            run_job(job.id)
+            job.refresh_from_db()
+    finally:
+        give_back_held_jobs()
+    return jobs

@@ -1,0 +1,65 @@
+"""The jobs that read materials. Repeating one replaces its result with the same."""
+
+import io
+from collections.abc import Callable
+
+from django.conf import settings
+
+from knowledge.actions.materials import store_extraction
+from knowledge.extract.isolated import extract_file
+from knowledge.extract.result import Cause, Extracted, ExtractionError
+from knowledge.jobs.runner import MOST_ATTEMPTS, TryAgain
+from knowledge.models import Job, Material, State, WebSnapshot
+from knowledge.models.files import local_path, store_file
+from knowledge.queries.source_text import extract_material
+from knowledge.refusals import Refusal
+
+_PASSING = (Cause.UNAVAILABLE, Cause.FETCH_FAILED)
+# A spreadsheet or a photograph without text is no failure for a curator to look into.
+_EXPECTED = (Cause.UNSUPPORTED_FORMAT, Cause.IMAGE_ONLY)
+
+
+def read_file(job: Job) -> str:
+    return _read(job, lambda material: extract_material(material, seconds=settings.GRAPHIUM_EXTRACT_SECONDS))
+
+
+def save_web_page(job: Job) -> str:
+    return _read(job, _snapshot_text)
+
+
+def _read(job: Job, extract: Callable[[Material], Extracted]) -> str:
+    material = Material.objects.filter(vault_id=job.vault_id, id=job.subject_id or job.id).first()
+    if material is None or material.state == State.TRASHED:
+        return "Not read, since it is in the trash."
+    try:
+        extracted = extract(material)
+    except ExtractionError as error:
+        may_pass = error.cause in _PASSING or (error.cause is Cause.TIMED_OUT and bool(material.url))
+        if may_pass and job.attempts < MOST_ATTEMPTS:
+            raise TryAgain(str(error)) from error
+        store_extraction(material, error)
+        if error.cause in _EXPECTED and material.type != "pdf":
+            return str(error)
+        raise Refusal(error.cause, error.message) from error
+    store_extraction(material, extracted)
+    return " ".join([f"Read {sum(len(page.text) for page in extracted.pages):,} characters.", *extracted.remarks])
+
+
+def _snapshot_text(material: Material) -> Extracted:
+    """The page is fetched once. Reading it again reads the saved bytes, which citations rest on."""
+    from knowledge.extract.fetch import fetch_url
+
+    snapshot = WebSnapshot.objects.filter(material=material).first()
+    if snapshot:
+        return _text_of(material, snapshot)
+    fetched = fetch_url(material.url, allowed_hosts=settings.GRAPHIUM_FETCH_ALLOWED_HOSTS)
+    facts = {"sha256": store_file(material.vault_id, io.BytesIO(fetched.body))[0], "content_type": fetched.content_type}
+    # A page without text is not kept, so that a retry fetches it anew.
+    extracted = _text_of(material, WebSnapshot(**facts))
+    snapshot, is_new = WebSnapshot.objects.get_or_create(vault_id=material.vault_id, material=material, defaults=facts)
+    return extracted if is_new else _text_of(material, snapshot)
+
+
+def _text_of(material: Material, snapshot: WebSnapshot) -> Extracted:
+    file = local_path(material.vault_id, snapshot.sha256)
+    return extract_file(file, "page", content_type=snapshot.content_type, seconds=settings.GRAPHIUM_EXTRACT_SECONDS)

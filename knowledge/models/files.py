@@ -1,0 +1,66 @@
+"""Stored files, named by their SHA-256 and reached through Django's storage API."""
+
+import hashlib
+import os
+import tempfile
+from pathlib import Path
+from typing import IO, Any
+
+from django.core.files import File
+from django.core.files.storage import FileSystemStorage, default_storage
+
+from knowledge.refusals import Refusal
+
+
+class HashedFileStorage(FileSystemStorage):
+    """A file gets its name only once it is whole, on the disk, and proven to be what the name says."""
+
+    def get_available_name(self, name: str, max_length: int | None = None) -> str:
+        return name
+
+    def _save(self, name: str, content: "File[Any]") -> str:
+        target = Path(self.path(name))
+        target.parent.mkdir(parents=True, exist_ok=True)
+        descriptor, partial = tempfile.mkstemp(dir=target.parent, suffix=".partial")
+        try:
+            hasher = hashlib.sha256()
+            with os.fdopen(descriptor, "wb") as stream:
+                for chunk in content.chunks():
+                    hasher.update(chunk)
+                    stream.write(chunk)
+                stream.flush()
+                os.fsync(descriptor)
+            if hasher.hexdigest() != target.name:
+                raise Refusal("UNREADABLE", "The file changed while it was being read. Try again.")
+            Path(partial).replace(target)
+        finally:
+            Path(partial).unlink(missing_ok=True)
+        return name
+
+
+def stored_name(vault_id: int, sha256: str) -> str:
+    return f"{vault_id}/{sha256[:2]}/{sha256}"
+
+
+def store_file(vault_id: int, stream: IO[bytes]) -> tuple[str, int]:
+    """The SHA-256 and size of what is now stored."""
+    hasher = hashlib.sha256()
+    stream.seek(0)
+    while chunk := stream.read(2**20):
+        hasher.update(chunk)
+    size = stream.tell()
+    name = stored_name(vault_id, hasher.hexdigest())
+    if not default_storage.exists(name) or default_storage.size(name) != size:
+        default_storage.save(name, File(stream))
+    return hasher.hexdigest(), size
+
+
+def open_file(vault_id: int, sha256: str) -> "File[Any]":
+    try:
+        return default_storage.open(stored_name(vault_id, sha256))
+    except FileNotFoundError:
+        raise Refusal("FILE_MISSING", "The stored file is missing from the data folder. Add the file again.") from None
+
+
+def local_path(vault_id: int, sha256: str) -> Path:
+    return Path(default_storage.path(stored_name(vault_id, sha256)))

@@ -1,0 +1,46 @@
+import uuid
+
+from django.db import models
+from django.utils import timezone
+
+from knowledge.models.base import InVault
+
+
+class JobKind(models.TextChoices):
+    EXTRACT = "extract", "Read a file"
+    SNAPSHOT = "snapshot", "Save a web page"
+
+
+class JobState(models.TextChoices):
+    QUEUED = "queued"
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+
+
+UNFINISHED = (JobState.QUEUED, JobState.RUNNING)
+
+
+class Job(InVault):
+    """Background work. This row is the truth about it; the queue's message only says to look here."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    kind = models.CharField(max_length=32, choices=JobKind)
+    subject_id = models.UUIDField(null=True, db_index=True)
+    summary = models.TextField()
+    user = models.TextField(help_text="Who asked for it.")
+    state = models.CharField(max_length=16, choices=JobState, default=JobState.QUEUED)
+    attempts = models.PositiveSmallIntegerField(default=0)
+    due_at = models.DateTimeField(
+        default=timezone.now, help_text="When to start it, or while it runs, its lease's end."
+    )
+    holder = models.UUIDField(null=True, help_text="The attempt that holds the lease.")
+    message = models.TextField(blank=True, help_text="Its progress, result or cause of failure.")
+    created_at = models.DateTimeField(default=timezone.now)
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["state", "due_at"], name="job_by_due_time")]
+
+    def __str__(self) -> str:
+        return self.summary

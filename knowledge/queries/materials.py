@@ -1,0 +1,116 @@
+"""Listing and searching materials."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.db.models import Q, QuerySet
+
+from knowledge.actor import Actor
+from knowledge.models import Material, MaterialType, Page, State, TextPart
+from knowledge.queries.links import links_to
+from knowledge.queries.listing import Listing, page_of
+from knowledge.queries.source_text import Place
+from knowledge.queries.sources import find_sources
+from knowledge.refusals import Refusal
+from knowledge.search.materials import MATERIAL_PARTS, MATERIALS
+from knowledge.search.ranking import Restriction, rank
+from knowledge.text import paths
+from knowledge.text.folding import clip
+from knowledge.text.passages import snippet
+from knowledge.text.query import Query, read_query
+
+_PAGES_NAMED = 6
+
+
+@dataclass(frozen=True)
+class MaterialHit:
+    """`places` say where the words are, best first. They are empty if only the name matched."""
+
+    material: Material
+    has_every_word: bool
+    places: list[Place]
+    snippet: str
+    used_in: list[Page]
+
+
+def live_materials(actor: Actor) -> QuerySet[Material]:
+    return Material.objects.visible_to(actor).filter(state=State.LIVE)
+
+
+def get_material(actor: Actor, material_id: str) -> Material:
+    if isinstance(found := find_sources(actor, [material_id]).get(material_id), Material):
+        return found
+    raise Refusal("NOT_FOUND", f"No material has the id {clip(material_id, 80)!r}. list_media lists them.")
+
+
+def list_files(
+    actor: Actor,
+    *,
+    extensions: Collection[str] = (),
+    folder: str = "",
+    media_type: str = "",
+    offset: int = 0,
+    limit: int,
+) -> Listing[Material]:
+    """Newest first. `folder` is exact, without its children."""
+    files = live_materials(actor).exclude(type=MaterialType.URL)
+    endings = [Q(name__iendswith=f".{extension.strip().lstrip('*.')}") for extension in extensions]
+    files = files.filter(Q(*endings, _connector=Q.OR))
+    if folder:
+        files = files.filter(folder_key=paths.folder_key(paths.clean_folder(folder)))
+    if media_type:
+        files = files.filter(type=media_type)
+    return page_of(files.order_by("-created_at", "id"), offset, limit)
+
+
+def unread_count(actor: Actor) -> int:
+    return live_materials(actor).filter(extraction=None).count()
+
+
+def used_in(actor: Actor, materials: Iterable[Material]) -> dict[UUID, list[Page]]:
+    """The live pages that embed, cite or link to each material."""
+    users: dict[UUID, dict[Page, None]] = defaultdict(dict)
+    for found in links_to(actor, materials):
+        if found.target:
+            users[found.target.id][found.link.page] = None
+    return defaultdict(list, {material_id: list(pages) for material_id, pages in users.items()})
+
+
+def search_materials(
+    actor: Actor, text: str, *, media_type: str = "", offset: int = 0, limit: int
+) -> Listing[MaterialHit]:
+    query = read_query(text)
+    restriction = Restriction([[f"type:{media_type}"]] if media_type else [])
+    ranking = rank(actor.vault_id, MATERIALS, query, restriction, offset=offset, limit=limit)
+    materials = live_materials(actor).select_related("extraction").in_bulk([match.id for match in ranking.matches])
+    users = used_in(actor, materials.values())
+    hits = [
+        MaterialHit(material, match.has_every_word, *_best_parts(actor, material, query), users[material.id])
+        for match in ranking.matches
+        if (material := materials.get(match.id))
+    ]
+    return Listing(hits, ranking.total, offset)
+
+
+def _best_parts(actor: Actor, material: Material, query: Query) -> tuple[list[Place], str]:
+    within = Restriction([[f"material:{material.id}"]])
+    ranking = rank(actor.vault_id, MATERIAL_PARTS, query, within, offset=0, limit=_PAGES_NAMED)
+    if not ranking.matches and query.phrases:
+        # The phrase runs over the end of a page.
+        ranking = rank(actor.vault_id, MATERIAL_PARTS, Query(query.terms), within, offset=0, limit=1)
+    positions = [match.part for match in ranking.matches if match.has_every_word == ranking.matches[0].has_every_word]
+    rows = TextPart.objects.visible_to(actor).filter(material=material, position__in=positions)
+    return _located(sorted(rows, key=lambda part: positions.index(part.position)), ranking.weights)
+
+
+def _located(parts: list[TextPart], weights: Mapping[str, float]) -> tuple[list[Place], str]:
+    if not parts:
+        return [], ""
+    shown = snippet(parts[0].text, weights)
+    opening = re.search(r"\s+".join(map(re.escape, shown.strip("…").split()[:6])), parts[0].text)
+    places = [Place(part.start, page=part.page, label=part.label) for part in parts]
+    places[0] = places[0]._replace(start=parts[0].start + (opening.start() if opening else 0))
+    return places, shown

@@ -1,0 +1,38 @@
+"""Materials as the word index sees them: whole, to rank them, and part by part, to find the page."""
+
+from collections.abc import Collection, Iterator
+from itertools import chain
+from uuid import UUID
+
+from knowledge.models import Material, State, TextPart
+from knowledge.models.batching import batches
+from knowledge.search.schema import Entry, Shelf, nested_facets
+
+
+def _live(vault_id: int, ids: Collection[UUID] | None) -> Iterator[Material]:
+    live = Material.objects.filter(vault_id=vault_id, state=State.LIVE)
+    for batch in batches(list(live.order_by("sha256").values_list("id", flat=True)) if ids is None else ids):
+        yield from live.filter(id__in=batch).select_related("extraction").order_by("sha256")
+
+
+def _parts(material: Material) -> Iterator[tuple[int, str]]:
+    return TextPart.objects.filter(material=material).order_by("position").values_list("position", "text").iterator(200)
+
+
+def _whole_entries(vault_id: int, ids: Collection[UUID] | None) -> Iterator[Entry]:
+    for material in _live(vault_id, ids):
+        title = material.extraction.title if hasattr(material, "extraction") else ""
+        names = "\n".join([material.name, title, material.url, *material.paths])
+        facets = [f"type:{material.type}", *nested_facets("folder", material.folder_key)]
+        texts = chain([names], (text for _, text in _parts(material)))
+        yield Entry(material.id, texts, names, facets, material.created_at)
+
+
+def _part_entries(vault_id: int, ids: Collection[UUID] | None) -> Iterator[Entry]:
+    for material in _live(vault_id, ids):
+        for position, text in _parts(material):
+            yield Entry(material.id, [text], "", [f"material:{material.id}"], material.created_at, position)
+
+
+MATERIALS = Shelf("materials", Material.TABLE, _whole_entries)
+MATERIAL_PARTS = Shelf("material-parts", Material.TABLE, _part_entries)
