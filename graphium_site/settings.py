@@ -12,6 +12,14 @@ GRAPHIUM_LOCK_SECONDS = environment.number("LOCK_SECONDS", 20, least=1)
 GRAPHIUM_FETCH_ALLOWED_HOSTS = environment.names("FETCH_ALLOWED_HOSTS")
 GRAPHIUM_EXTRACT_SECONDS = environment.number("EXTRACT_SECONDS", 600, least=1)
 GRAPHIUM_JOB_LEASE_SECONDS = environment.number("JOB_LEASE_SECONDS", 30, least=1)
+GRAPHIUM_HISTORY_DAYS = environment.number("HISTORY_DAYS", 0, least=0)
+GRAPHIUM_LLM_BASE_URL = environment.text("LLM_BASE_URL")
+GRAPHIUM_LLM_MODEL = environment.text("LLM_MODEL")
+GRAPHIUM_LLM_API_KEY = environment.text("LLM_API_KEY")
+GRAPHIUM_LLM_TIMEOUT = environment.number("LLM_TIMEOUT", 300, least=1)
+GRAPHIUM_LLM_MAX_TOKENS = environment.number("LLM_MAX_TOKENS", 0, least=0)
+GRAPHIUM_LLM_SOURCE_CHARACTERS = environment.number("LLM_SOURCE_CHARACTERS", 12_000, least=1000)
+GRAPHIUM_LLM_REVIEW_HOURS = environment.number("LLM_REVIEW_HOURS", 24, least=0)
 
 SECRET_KEY = environment.secret_key(GRAPHIUM_ROOT)
 DATABASES = {"default": environment.database(GRAPHIUM_ROOT, GRAPHIUM_LOCK_SECONDS)}
@@ -92,6 +100,7 @@ Q_CLUSTER = {
     "max_attempts": 1,
     "ack_failures": True,
     "save_limit": -1,
+    "catch_up": False,
 }
 
 MEDIA_ROOT = GRAPHIUM_ROOT / "files"

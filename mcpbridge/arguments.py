@@ -1,28 +1,29 @@
 """Tool arguments: schemas that every client accepts, and values decoded by their declared type."""
 
 import json
-import re
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
 
-from knowledge import limits
 from knowledge.refusals import Refusal
 from knowledge.text.decoding import storable
 from knowledge.text.folding import clip
+from knowledge.text.json_text import read_json
 
 Schema = dict[str, Any]
-Parsed = TypeVar("Parsed", bound=BaseModel)
+Parsed = TypeVar("Parsed", bound="Arguments")
 
 _KEPT_KEYWORDS = ("type", "description", "enum", "default", "minimum", "maximum", "minItems", "maxItems", "required")
-_NESTING = re.compile(r'"(?:[^"\\]|\\.)*"|[\[\]{}]', re.DOTALL)
 
 
 class Arguments(BaseModel):
     """Fields are written in snake case here and travel in camel case."""
 
     model_config = ConfigDict(alias_generator=to_camel, extra="forbid", frozen=True, defer_build=True)
+
+    EMPTY_CODES: ClassVar[dict[str, str]] = {}
+    """Required arguments whose emptiness has a code of its own."""
 
 
 class Paged(Arguments):
@@ -59,6 +60,9 @@ def _inline(node: Schema, definitions: dict[str, Schema]) -> Schema:
 
 
 def parse_arguments(model: type[Parsed], schema: Schema, given: dict[str, Any]) -> Parsed:
+    for name, code in model.EMPTY_CODES.items():
+        if isinstance(given.get(name), str) and not given[name].strip():
+            raise Refusal(code, f"{name} is empty. Give the whole text.")
     try:
         return model.model_validate(_decode(given, schema, ""))
     except ValidationError as error:
@@ -67,15 +71,6 @@ def parse_arguments(model: type[Parsed], schema: Schema, given: dict[str, Any]) 
             for problem in error.errors()[:5]
         ]
         raise Refusal("INVALID_ARGUMENT", f"{'; '.join(problems)}. The arguments are: {_signature(schema)}.") from error
-
-
-def read_json(text: str, what: str) -> Any:
-    depth = 0
-    for token in _NESTING.finditer(text):
-        depth += (token[0] in "[{") - (token[0] in "]}")
-        if depth > limits.NESTING:
-            raise Refusal("TOO_DEEP", f"{what} nests deeper than {limits.NESTING} levels. Flatten it.")
-    return json.loads(text)
 
 
 def _decode(value: Any, schema: Schema, where: str) -> Any:

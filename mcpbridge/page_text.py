@@ -18,7 +18,7 @@ def with_body(call: Call, head: str, page: Page, *, offset: int, block_id: str =
     start = _start_of(page, block_id) if block_id and not offset else offset
     if start > len(page.body):
         raise Refusal("OUT_OF_RANGE", f"offset is past the end: the text has {len(page.body)} characters.")
-    end, outline = _fitting_part(page, start, reply_bytes() - size(head) - _FRAME_BYTES, head.count("\n"))
+    end, outline = _fitting_part(page, start, head)
     lines = [head, *(["Blocks: " + " ".join(outline)] if outline else []), quoted(page.body[start:end])]
     if start or end < len(page.body):
         lines.append(f"Showing characters {start}-{end} of {len(page.body)}.")
@@ -29,6 +29,10 @@ def with_body(call: Call, head: str, page: Page, *, offset: int, block_id: str =
     return "\n".join(lines)
 
 
+def fits_one_reply(head: str, page: Page) -> bool:
+    return _fitting_part(page, 0, head)[0] == len(page.body)
+
+
 def _start_of(page: Page, block_id: str) -> int:
     for span in page.spans:
         if span.id == block_id.removeprefix("^"):
@@ -36,11 +40,12 @@ def _start_of(page: Page, block_id: str) -> int:
     raise Refusal("NOT_FOUND", f"This page has no block {clip(block_id, 70)!r} now. Read it without blockId.")
 
 
-def _fitting_part(page: Page, start: int, room: int, lines_used: int) -> tuple[int, list[str]]:
+def _fitting_part(page: Page, start: int, head: str) -> tuple[int, list[str]]:
     """Whole blocks while they fit. A block too long for one reply is cut, at a line end if it has one."""
     body, spans = page.body, page.spans
     first = max(0, bisect_right([span.start for span in spans], start) - 1)
-    end, lines_left = start, _MOST_LINES - lines_used
+    end, lines_left = start, _MOST_LINES - head.count("\n")
+    room = reply_bytes() - size(head) - _FRAME_BYTES
     outline: list[str] = []
     for position in range(first, max(1, len(spans))):
         stop = spans[position + 1].start if position + 1 < len(spans) else len(body)

@@ -6,7 +6,12 @@ from collections.abc import Iterator
 from mcpbridge.arguments import Schema
 from mcpbridge.registry import TOOLSETS, Effect, Tool, every_tool, tools_of
 
-_EFFECTS = {Effect.READS: "Reads.", Effect.ADDS: "Adds; can be undone.", Effect.CHANGES: "Changes; can be undone."}
+_EFFECTS = {
+    Effect.READS: "Reads.",
+    Effect.PREPARES: "Prepares a task; changes no page.",
+    Effect.ADDS: "Adds; can be undone.",
+    Effect.CHANGES: "Changes; can be undone.",
+}
 
 
 def generated_files() -> dict[str, str]:

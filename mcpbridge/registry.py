@@ -23,6 +23,7 @@ Handler = TypeVar("Handler", bound=Callable[..., str])
 
 class Effect(Enum):
     READS = "reads"
+    PREPARES = "prepares a task"
     ADDS = "adds"
     CHANGES = "changes"
 

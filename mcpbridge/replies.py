@@ -143,11 +143,11 @@ def markers(**values: object) -> str:
 
 def recorded(outcome: Outcome) -> str:
     if not outcome.operation:
-        return "Nothing differed from what is stored, so nothing was recorded."
+        return "No page was changed, so no operation was recorded."
     return f"operationId: {outcome.operation.id}\nrunId: {outcome.operation.group}"
 
 
-def written(outcome: Outcome, lines: Sequence[str]) -> str:
+def written(outcome: Outcome, lines: Sequence[str], *, warnings: Sequence[str] = ()) -> str:
     """The reply to a write: `lines` if it was made, or the plain news that it was only proposed."""
     if proposal := outcome.proposal:
         lines = [
@@ -155,4 +155,4 @@ def written(outcome: Outcome, lines: Sequence[str]) -> str:
             " so this waits as a proposal. Tell the user that a curator can accept it under Proposals in the admin.",
             f"proposalId: {proposal.id}",
         ]
-    return "\n".join([*filter(None, lines), recorded(outcome)])
+    return "\n".join([*filter(None, lines), recorded(outcome), *warnings])

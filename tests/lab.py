@@ -10,11 +10,13 @@ from dataclasses import replace
 import pytest
 
 from benchmarks.stdio_client import MANAGE, ToolRefused, connect
+from knowledge.actions.citations import Citation
 from knowledge.actions.importing.folder import import_folder
+from knowledge.actions.knowledge import create_page
 from knowledge.actions.notes import create_note
 from knowledge.actor import Actor, ActorKind
 from knowledge.jobs.runner import due_jobs, run_job
-from knowledge.models import Vault
+from knowledge.models import PageKind, Vault
 from mcpbridge.dispatch import dispatch
 from mcpbridge.registry import TOOLSETS, choose_tools
 
@@ -51,6 +53,19 @@ class Lab:
         self.write(files or {})
         return {result.path: result for result in import_folder(self.person, self.folder, **options).results}
 
+    def topic(self, title, body, *sources, by=None):
+        citations = [Citation(source.source_id) for source in sources]
+        return create_page(by or self.assistant, PageKind.TOPIC, title, body, citations).page
+
+    def claims(self, source, *claims):
+        """Start a claim task and answer it. A claim may be given as just its title."""
+        task_id = marker("taskId", self("start_claim_task", noteId=source.source_id))
+        return self(
+            "submit_claims",
+            taskId=task_id,
+            output={"wikis": [claim(one) if isinstance(one, str) else one for one in claims]},
+        )
+
     def run_jobs(self):
         for job in list(due_jobs()):
             run_job(job.id)
@@ -61,13 +76,23 @@ class Lab:
     def connect(self, *arguments, env=None, **options):
         return connect([*MANAGE, "mcp_serve", *arguments], self.env | (env or {}), **options)
 
-    def run(self, *arguments, env=None, **options):
+    def run(self, *arguments, env=None, timeout=120, **options):
         command = [*MANAGE, *map(str, arguments)]
         environment = os.environ | self.env | (env or {})
-        return subprocess.run(command, env=environment, capture_output=True, encoding="utf-8", timeout=120, **options)
+        return subprocess.run(
+            command, env=environment, capture_output=True, encoding="utf-8", timeout=timeout, **options
+        )
 
     def start(self, *arguments, env=None, **options):
         return subprocess.Popen([*MANAGE, *map(str, arguments)], env=os.environ | self.env | (env or {}), **options)
+
+
+def claim(title, content="It was seen.", **fields):
+    return {"title": title, "sections": [{"heading": "Finding", "content": content}], **fields}
+
+
+def cite(source, passage=""):
+    return f"[[source:{source.source_id}{f'|{passage}' if passage else ''}]]"
 
 
 def refused(code, saying=""):

@@ -33,10 +33,10 @@ def with_references(actor: Actor, body: str, citations: Sequence[Citation]) -> t
             named = f"{citation.title} ({citation.id})" if citation.title else citation.id
             lines.setdefault(citation.id, f"- {escape_markdown(clip(named, 2000))}")
     unknown = list(dict.fromkeys(citation.id for citation in citations if citation.id not in sources))
-    return f"{_closed(body)}\n## References\n\n" + "\n".join(lines.values()) + "\n", unknown
+    return f"{closed(body)}\n## References\n\n" + "\n".join(lines.values()) + "\n", unknown
 
 
-def _closed(body: str) -> str:
+def closed(body: str) -> str:
     """End the last line, and a code fence that was left open, which would swallow what follows."""
     body = body if body.endswith("\n") else f"{body}\n"
     if "```" in body or "~~~" in body:

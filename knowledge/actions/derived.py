@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from knowledge.models import Label, Link, Material, Name, Page, Step, Tag, Todo
+from knowledge.models import DRAWN, Label, Link, LinkType, Material, Name, Page, Step, Tag, Todo
 from knowledge.models.batching import batches, insert_rows
 from knowledge.models.derived import OnPage
 from knowledge.text import paths
-from knowledge.text.block_ids import ids_at
 from knowledge.text.folding import key_of
 from knowledge.text.labels import entity_id, entity_key, label_text
 from knowledge.text.link_keys import link_key, link_name
@@ -23,7 +22,7 @@ def refresh_pages(pages: Sequence[Page], *, replacing: Sequence[Page]) -> None:
         Tag: _tags,
         Link: _links,
     }
-    block_ids = [ids_at(page.spans, page.parsed.blocks) for page in pages]
+    block_ids = [page.block_ids for page in pages]
     for batch in batches(replacing):
         Name.objects.filter(page__in=batch).delete()
         for table in readers:
@@ -81,20 +80,28 @@ def _tags(page: Page, ids: list[str]) -> Iterator[Values]:
 
 
 def _links(page: Page, ids: list[str]) -> Iterator[Values]:
+    lineage = set()
     for link in page.parsed.links:
+        # A claim or insight comes from where its task says, whatever its text claims.
+        link_type = LinkType.MENTIONS if page.kind in DRAWN else link.type
         reference = link.reference
-        yield {
-            "block_id": ids[link.block],
-            "type": link.type,
-            "target": reference.target,
-            "anchor": reference.anchor,
-            "text": reference.alias,
-            "key": link_key(reference.target),
-        }
+        lineage |= {link_key(reference.target)} if link_type == LinkType.CITES else set()
+        yield _link(link_type, reference.target, ids[link.block], reference.anchor, reference.alias)
+    for source_id in page.source_ids:
+        if link_key(source_id) not in lineage:
+            yield _link(LinkType.DERIVED_FROM if page.kind in DRAWN else LinkType.CITES, source_id)
+    yield from (_link(LinkType.CONTRADICTS, other) for other in page.details.get("conflicts_with", ()))
+    yield from (_link(LinkType.MENTIONS, other["id"]) for other in page.details.get("related_claims", ()))
+
+
+def _link(link_type: str, target: str, block_id: str = "", anchor: str = "", text: str = "") -> Values:
+    key = link_key(target)
+    return {"block_id": block_id, "type": str(link_type), "target": target, "anchor": anchor, "text": text, "key": key}
 
 
 def _page_names(page: Page) -> Iterator[Values]:
-    written = [(Name.PATH, page.path), (Name.TITLE, page.title), *((Name.ALIAS, one) for one in page.parsed.aliases)]
+    aliases = [*page.parsed.aliases, *page.details.get("aliases", ())]
+    written = [(Name.PATH, page.path), (Name.TITLE, page.title), *((Name.ALIAS, one) for one in aliases)]
     return _names([str(page.id)], written, vault_id=page.vault_id, page_id=page.id)
 
 
@@ -102,6 +109,7 @@ def _material_names(material: Material) -> Iterator[Values]:
     written = [
         *((Name.PATH, path) for path in material.paths),
         (Name.TITLE, paths.join(material.folder, material.name)),
+        *((Name.ALIAS, alias) for alias in material.aliases),
     ]
     return _names([str(material.id), material.url], written, vault_id=material.vault_id, material_id=material.id)
 

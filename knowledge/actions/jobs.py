@@ -1,15 +1,18 @@
 """Starting jobs: write the row, and tell the queue once it is committed."""
 
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 from uuid import UUID
 
+from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
 from knowledge.actor import Actor
-from knowledge.models import UNFINISHED, Extraction, Job, JobKind, JobState, Material
+from knowledge.models import UNFINISHED, Extraction, Job, JobKind, JobState, Material, Vault
 from knowledge.models.batching import batches
+from knowledge.queries.sources import Source
 from knowledge.refusals import Refusal
 from knowledge.text.folding import clip
 
@@ -65,3 +68,37 @@ def retry_jobs(actor: Actor, job_ids: Sequence[UUID]) -> int:
     failed.update(state=JobState.QUEUED, attempts=0, due_at=timezone.now(), finished_at=None)
     enqueue(ids)
     return len(ids)
+
+
+def check_model_is_set() -> None:
+    if not (settings.GRAPHIUM_LLM_BASE_URL and settings.GRAPHIUM_LLM_MODEL):
+        raise Refusal(
+            "NO_MODEL",
+            "No language model is set. Set GRAPHIUM_LLM_BASE_URL and GRAPHIUM_LLM_MODEL, or ask a connected assistant,"
+            " which needs neither.",
+        )
+
+
+def queue_ingest(actor: Actor, sources: Sequence[Source]) -> list[Job]:
+    """Have the configured model add each source to knowledge."""
+    subjects = {source.id: f'Add "{clip(source.title, 200)}" to knowledge' for source in sources}
+    return _queue_model_jobs(actor, JobKind.INGEST, subjects)
+
+
+def queue_review(actor: Actor) -> list[Job]:
+    return _queue_model_jobs(actor, JobKind.REVIEW, {None: "Review the knowledge pages"})
+
+
+def _queue_model_jobs(actor: Actor, kind: JobKind, summaries: Mapping[Any, str]) -> list[Job]:
+    """A subject that has such a job waiting gets no second one."""
+    check_model_is_set()
+    with transaction.atomic():
+        Vault.objects.select_for_update().get(id=actor.vault_id)
+        waiting = {job.subject_id: job for job in Job.objects.visible_to(actor).filter(kind=kind, state__in=UNFINISHED)}
+        jobs = [
+            waiting.get(subject)
+            or Job(vault_id=actor.vault_id, kind=kind, subject_id=subject, summary=summary, user=actor.user)
+            for subject, summary in summaries.items()
+        ]
+        start_jobs([job for job in jobs if job.subject_id not in waiting])
+    return jobs

@@ -9,6 +9,7 @@ from typing import IO
 from uuid import UUID
 
 from knowledge import limits
+from knowledge.actions.jobs import queue_reading
 from knowledge.actions.operation import announce, check_may_write, check_version, operation, vault_lock
 from knowledge.actions.proposing import Outcome, outcome_of, save_or_propose
 from knowledge.actor import Actor
@@ -96,6 +97,13 @@ def _add(actor: Actor, action: str, new: Material) -> Added:
         material = twin or new
         restored = material.state != State.LIVE
         material.state = State.LIVE
+        if twin and actor.is_person:
+            # From now on it is this person's too, and links to the new name work.
+            given = paths.join(new.folder, new.name)
+            is_known = given == paths.join(twin.folder, twin.name) and twin.editor["kind"] == actor.kind
+            twin.aliases = twin.aliases if is_known else sorted({*twin.aliases, given})
+        if twin and Extraction.objects.filter(material=twin, cause__gt="").exists():
+            queue_reading([twin], again=True)
         recorder.operation.summary = f'{"Restore" if restored else "Add"} material "{material.name}"'
         recorder.save(material)
     return Added(material, outcome_of(recorder), twin is not None, restored)

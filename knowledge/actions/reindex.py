@@ -5,7 +5,7 @@ from collections.abc import Callable
 from knowledge.actions.derived import refresh_materials, refresh_pages
 from knowledge.actions.jobs import queue_reading
 from knowledge.actions.operation import announce, vault_lock
-from knowledge.models import Material, Page, State
+from knowledge.models import Material, MechanicalCheck, Page, State
 from knowledge.models.batching import batches
 from knowledge.search import index
 from knowledge.search.materials import MATERIAL_PARTS, MATERIALS
@@ -24,6 +24,7 @@ def rederive(vault_id: int, progress: Callable[[int, int], None] = lambda done, 
         done += len(batch)
         progress(done, len(ids))
     with vault_lock(vault_id):
+        MechanicalCheck.objects.filter(vault_id=vault_id).delete()
         materials = list(Material.objects.filter(vault_id=vault_id))
         refresh_materials(materials)
         queue_reading([material for material in materials if material.state != State.TRASHED], again=True)

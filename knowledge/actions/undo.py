@@ -11,7 +11,7 @@ from knowledge.actions.replay import Plan, Transition, plan_transitions
 from knowledge.actions.tables import TABLES
 from knowledge.actions.tables.base import Protected, Write
 from knowledge.actor import Actor
-from knowledge.models import Change, ImportedFile, Operation, Proposal, Tracked
+from knowledge.models import Change, ImportedFile, Operation, Proposal, Tracked, Vault
 from knowledge.models.batching import batches
 from knowledge.queries.history import get_operation, group_of
 from knowledge.refusals import Refusal
@@ -94,6 +94,10 @@ def _plan(actor: Actor, operations: Sequence[Operation]) -> tuple[Plan, Estimate
     if not in_force:
         undo_id = operations[0].undone_by_id
         raise Refusal("ALREADY_UNDONE", f"It is undone already. To bring it back, undo operationId: {undo_id}")
+    if Vault.objects.filter(id=actor.vault_id, history_horizon__gte=in_force[-1].number).exists():
+        raise Refusal(
+            "HISTORY_PRUNED", "It is older than GRAPHIUM_HISTORY_DAYS, so its earlier state is no longer kept."
+        )
     transitions = [
         Transition(change.table, change.row_id, change.after, change.before)
         for batch in batches(in_force)

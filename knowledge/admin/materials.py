@@ -17,6 +17,7 @@ from unfold.widgets import UnfoldAdminTextInputWidget
 from knowledge.actions import materials
 from knowledge.actions.jobs import queue_reading
 from knowledge.admin.base import VersionedForm
+from knowledge.admin.ingesting import add_to_knowledge
 from knowledge.admin.shelving import ShelvingAdmin, StateFilter
 from knowledge.admin.site import actor_of, admin_site
 from knowledge.models import Material
@@ -40,7 +41,7 @@ class MaterialAdmin(ShelvingAdmin):
     list_select_related = ("extraction",)
     ordering = ("-created_at",)
     search_fields = ("name", "url")
-    actions = (*ShelvingAdmin.actions, "read_again")
+    actions = (*ShelvingAdmin.actions, "read_again", add_to_knowledge)
     set_state = staticmethod(materials.set_material_state)
 
     def get_urls(self) -> list[URLPattern]:

@@ -31,7 +31,7 @@ class StateFilter(admin.SimpleListFilter):
 
 class ShelvingAdmin(ActionFormAdmin):
     set_state: Callable[[Actor, Sequence[UUID], State], object]
-    actions: tuple[str, ...] = ("trash", "archive", "restore")
+    actions: tuple[Any, ...] = ("trash", "archive", "restore")
 
     @admin.action(description="Move to the trash", permissions=["change"])
     def trash(self, request: HttpRequest, rows: QuerySet[Any]) -> None:

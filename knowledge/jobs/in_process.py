@@ -10,13 +10,16 @@ from django.db import Error as DatabaseError
 from django.db import connection
 
 from knowledge.actions.jobs import work_arrived
+from knowledge.actor import Actor
 from knowledge.jobs.runner import due_jobs, give_back_held_jobs, run_job
-from knowledge.models import UNFINISHED, Job, JobKind
+from knowledge.models import UNFINISHED, Job, JobKind, JobState, Material
+from knowledge.queries.sources import find_sources
 
 logger = logging.getLogger(__name__)
 
 _READING = (JobKind.EXTRACT, JobKind.SNAPSHOT)
 _IDLE_SECONDS = 2
+_SECONDS_FOR_ANOTHER_PROCESS = 40
 _reading_in_background = threading.Event()
 
 
@@ -69,3 +72,16 @@ def read_waiting(vault_id: int, kinds: tuple[JobKind, ...], progress: Callable[[
     finally:
         give_back_held_jobs()
     return jobs
+
+
+def read_source_now(actor: Actor, source_id: str) -> None:
+    """For work that needs a material's stored text: run its job here, or wait for whoever is running it."""
+    source = find_sources(actor, [source_id]).get(source_id)
+    if not isinstance(source, Material):
+        return
+    jobs = Job.objects.filter(subject_id=source.id, kind__in=_READING, state__in=UNFINISHED)
+    for job in jobs:
+        run_job(job.id)
+    deadline = time.monotonic() + _SECONDS_FOR_ANOTHER_PROCESS
+    while time.monotonic() < deadline and jobs.filter(state=JobState.RUNNING).exists():
+        time.sleep(0.1)

@@ -8,12 +8,14 @@ from django.conf import settings
 from knowledge.actions.materials import store_extraction
 from knowledge.extract.isolated import extract_file
 from knowledge.extract.result import Cause, Extracted, ExtractionError
-from knowledge.jobs.runner import MOST_ATTEMPTS, TryAgain
-from knowledge.models import Job, Material, State, WebSnapshot
+from knowledge.jobs.runner import MOST_ATTEMPTS, TryAgain, due_jobs
+from knowledge.models import Job, JobKind, Material, State, WebSnapshot
 from knowledge.models.files import local_path, store_file
 from knowledge.queries.source_text import extract_material
 from knowledge.refusals import Refusal
+from knowledge.search.materials import index_materials
 
+_INDEXED_AT_ONCE = 500_000
 _PASSING = (Cause.UNAVAILABLE, Cause.FETCH_FAILED)
 # A spreadsheet or a photograph without text is no failure for a curator to look into.
 _EXPECTED = (Cause.UNSUPPORTED_FORMAT, Cause.IMAGE_ONLY)
@@ -42,7 +44,10 @@ def _read(job: Job, extract: Callable[[Material], Extracted]) -> str:
             return str(error)
         raise Refusal(error.cause, error.message) from error
     store_extraction(material, extracted)
-    return " ".join([f"Read {sum(len(page.text) for page in extracted.pages):,} characters.", *extracted.remarks])
+    characters = sum(len(page.text) for page in extracted.pages)
+    if characters > _INDEXED_AT_ONCE or not due_jobs((JobKind.EXTRACT,)).exists():
+        index_materials(material.vault_id)
+    return " ".join([f"Read {characters:,} characters.", *extracted.remarks])
 
 
 def _snapshot_text(material: Material) -> Extracted:

@@ -25,6 +25,8 @@ MOST_ATTEMPTS = 3
 _WORK = {
     JobKind.EXTRACT: "knowledge.jobs.reading.read_file",
     JobKind.SNAPSHOT: "knowledge.jobs.reading.save_web_page",
+    JobKind.INGEST: "knowledge.jobs.ingest.ingest",
+    JobKind.REVIEW: "knowledge.jobs.review.review",
 }
 _held: set[uuid.UUID] = set()
 

@@ -1,26 +1,36 @@
 """Tables and constraints, a module per subject."""
 
 from knowledge.models.base import State, Tracked
+from knowledge.models.checks import Advice, MechanicalCheck, Ruling, SentRecord, Verdict
 from knowledge.models.derived import LINEAGE_TYPES, Label, Link, LinkType, Name, Step, Tag, Todo
 from knowledge.models.history import Blob, Change, FeedEntry, Operation
 from knowledge.models.imports import ImportedFile, ImportedFolder
 from knowledge.models.jobs import UNFINISHED, Job, JobKind, JobState
 from knowledge.models.materials import Extraction, Material, MaterialType, TextPart, WebSnapshot
-from knowledge.models.pages import Note, Page, PageKind
+from knowledge.models.pages import ASTERISM_TYPES, DRAWN, Answer, Claim, Insight, Note, Page, PageKind, Topic
 from knowledge.models.proposals import Proposal, ProposalState
 from knowledge.models.switches import Switches
+from knowledge.models.tasks import TASK_LIFE, InsightCoverage, Task, TaskKind
 from knowledge.models.vaults import DEFAULT_VAULT, Vault
 
 __all__ = [
+    "ASTERISM_TYPES",
     "DEFAULT_VAULT",
+    "DRAWN",
     "LINEAGE_TYPES",
+    "TASK_LIFE",
     "UNFINISHED",
+    "Advice",
+    "Answer",
     "Blob",
     "Change",
+    "Claim",
     "Extraction",
     "FeedEntry",
     "ImportedFile",
     "ImportedFolder",
+    "Insight",
+    "InsightCoverage",
     "Job",
     "JobKind",
     "JobState",
@@ -29,6 +39,7 @@ __all__ = [
     "LinkType",
     "Material",
     "MaterialType",
+    "MechanicalCheck",
     "Name",
     "Note",
     "Operation",
@@ -36,13 +47,19 @@ __all__ = [
     "PageKind",
     "Proposal",
     "ProposalState",
+    "Ruling",
+    "SentRecord",
     "State",
     "Step",
     "Switches",
     "Tag",
+    "Task",
+    "TaskKind",
     "TextPart",
     "Todo",
+    "Topic",
     "Tracked",
     "Vault",
+    "Verdict",
     "WebSnapshot",
 ]

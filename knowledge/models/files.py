@@ -55,6 +55,10 @@ def store_file(vault_id: int, stream: IO[bytes]) -> tuple[str, int]:
     return hasher.hexdigest(), size
 
 
+def is_stored(vault_id: int, sha256: str) -> bool:
+    return default_storage.exists(stored_name(vault_id, sha256))
+
+
 def open_file(vault_id: int, sha256: str) -> "File[Any]":
     try:
         return default_storage.open(stored_name(vault_id, sha256))

@@ -9,6 +9,8 @@ from knowledge.models.base import InVault
 class JobKind(models.TextChoices):
     EXTRACT = "extract", "Read a file"
     SNAPSHOT = "snapshot", "Save a web page"
+    INGEST = "ingest", "Add to knowledge"
+    REVIEW = "review", "Review"
 
 
 class JobState(models.TextChoices):

@@ -3,7 +3,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from knowledge.models.base import Authored, State
-from knowledge.text.block_ids import BlockSpan
+from knowledge.text.block_ids import BlockSpan, ids_at
 from knowledge.text.notes import ParsedNote, parse_note
 
 
@@ -13,6 +13,10 @@ class PageKind(models.TextChoices):
     ANSWER = "answer", "Q&A"
     CLAIM = "claim"
     INSIGHT = "insight"
+
+
+DRAWN = (PageKind.CLAIM, PageKind.INSIGHT)
+ASTERISM_TYPES = ("judgment", "rule", "interpretation", "observation")
 
 
 class Page(Authored):
@@ -25,6 +29,9 @@ class Page(Authored):
     title = models.TextField()
     body = models.TextField(blank=True, help_text="Markdown, exactly as given.")
     blocks = models.JSONField(default=list, editable=False, help_text="A BlockSpan for each block of the body.")
+    sources = models.JSONField(default=list, editable=False, help_text="What a knowledge page rests on: id and basis.")
+    details = models.JSONField(default=dict, editable=False, help_text="The fields that only its kind has.")
+    curated = models.JSONField(default=dict, editable=False, help_text="Such fields that only a person sets.")
     date = models.DateTimeField(default=timezone.now)
     folder = models.TextField(blank=True)
     path = models.TextField(blank=True, editable=False, help_text="Folder and file name. Only notes have one.")
@@ -62,11 +69,48 @@ class Page(Authored):
             self._parsed = (self.body, parse_note(self.body))
         return self._parsed[1]
 
+    @property
+    def block_ids(self) -> list[str]:
+        """The id of each of `parsed.blocks`."""
+        return ids_at(self.spans, self.parsed.blocks)
+
+    @property
+    def source_ids(self) -> list[str]:
+        return [entry["id"] for entry in self.sources]
+
+    @property
+    def cited_ids(self) -> list[str]:
+        """The ids in the body's citations, as written. A claim or insight rests only on what its task gave it."""
+        if self.kind in DRAWN or "[[source:" not in self.body:
+            return []
+        return list(dict.fromkeys(link.reference.target for link in self.parsed.links if link.type == "cites"))
+
     def remember_parse(self, parsed: ParsedNote) -> None:
         """Keep a reading of the current body that was made before the vault's lock was taken."""
         self._parsed = (self.body, parsed)
 
 
 class Note(Page):
+    class Meta:
+        proxy = True
+
+
+class Topic(Page):
+    class Meta:
+        proxy = True
+
+
+class Answer(Page):
+    class Meta:
+        proxy = True
+        verbose_name = "Q&A page"
+
+
+class Claim(Page):
+    class Meta:
+        proxy = True
+
+
+class Insight(Page):
     class Meta:
         proxy = True

@@ -1,8 +1,11 @@
 import uuid
 
+from django.core.validators import RegexValidator
 from django.db import models
 
 from knowledge.models.base import Tracked
+
+_WEB_ADDRESS = RegexValidator(r"\Ahttps?://\S+\Z", "Give an http or https address without spaces.")
 
 
 class Switches(Tracked):
@@ -15,6 +18,27 @@ class Switches(Tracked):
         default=False,
         help_text="Off: such a change waits as a proposal. On: it is made at once, and can be undone.",
     )
+    use_claims = models.BooleanField(default=True)
+    use_insights = models.BooleanField(default=True, help_text="Insights need claims.")
+    claim_base_iri = models.CharField(
+        "Asterism: base IRI of claims",
+        max_length=200,
+        blank=True,
+        validators=[_WEB_ADDRESS],
+        help_text="Empty: the address of each page on this site.",
+    )
+    vocab_base_iri = models.CharField(
+        "Asterism: base IRI of terms",
+        max_length=200,
+        validators=[_WEB_ADDRESS],
+        default="https://kumagallium.github.io/asterism/vocab/shared#",
+    )
+    judgment_term = models.CharField("Asterism: term for a judgment", max_length=200, default="judgment")
+    rule_term = models.CharField("Asterism: term for a rule", max_length=200, default="rule")
+    interpretation_term = models.CharField(
+        "Asterism: term for an interpretation", max_length=200, default="interpretation"
+    )
+    observation_term = models.CharField("Asterism: term for an observation", max_length=200, default="sosa:Observation")
 
     class Meta:
         verbose_name_plural = "switches"

@@ -9,6 +9,7 @@ class Vault(models.Model):
     slug = models.SlugField(unique=True)
     name = models.CharField(max_length=200)
     sequence = models.BigIntegerField(default=0, editable=False, help_text="The last number given to a write.")
+    history_horizon = models.BigIntegerField(default=0, editable=False, help_text="Operations up to this are pruned.")
 
     def __str__(self) -> str:
         return self.name

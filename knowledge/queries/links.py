@@ -4,11 +4,12 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from uuid import UUID
 
 from django.db.models import Q
 
-from knowledge.actor import Actor
-from knowledge.models import Label, Link, Name, Page, State
+from knowledge.actor import Actor, ActorKind
+from knowledge.models import ImportedFile, Label, Link, Name, Page, State
 from knowledge.models.batching import batches
 from knowledge.queries.sources import Source
 from knowledge.text.folding import fold_name
@@ -57,7 +58,20 @@ def resolve(actor: Actor, links: list[Link]) -> list[ResolvedLink]:
             Name.objects.visible_to(actor).filter(key__in=keys).select_related("page", "material").defer(*_BULKY)
         ):
             names[name.key].append(name)
-    return [ResolvedLink(link, _choose(link, names[link.key])) for link in links]
+    contested = [link for link in links if len({name.owner for name in names[link.key]}) > 1]
+    homes = _imported_from(
+        {link.page_id for link in contested} | {name.owner.id for link in contested for name in names[link.key]}
+    )
+    return [ResolvedLink(link, _choose(link, names[link.key], homes)) for link in links]
+
+
+def _imported_from(ids: set[UUID]) -> dict[UUID, set[int]]:
+    folders: dict[UUID, set[int]] = defaultdict(set)
+    for batch in batches(ids):
+        records = ImportedFile.objects.filter(Q(page__in=batch) | Q(material__in=batch))
+        for page_id, material_id, folder_id in records.values_list("page", "material", "folder"):
+            folders[page_id or material_id].add(folder_id)
+    return folders
 
 
 def resolve_made_by(actor: Actor, page: Page, labels: Iterable[Label]) -> dict[int, ResolvedLink]:
@@ -70,8 +84,12 @@ def _reading_order(link: Link) -> tuple[object, ...]:
     return link.page.created_at, link.page_id, link.position
 
 
-def _choose(link: Link, names: list[Name]) -> Source | None:
-    """As in Obsidian: the path from the linking note, then from the top, then the shortest path that ends so."""
+def _choose(link: Link, names: list[Name], homes: dict[UUID, set[int]]) -> Source | None:
+    """As in Obsidian: the path from the linking note, then from the top, then the shortest path that ends so.
+
+    Before all that comes what was imported with the linking note, and then what a person made: an assistant must not
+    be able to take over a person's link by adding a namesake.
+    """
     if link.key.startswith(("id:", "url:")) and names:
         return names[0].owner
     wanted = link_name(link.target)
@@ -80,7 +98,9 @@ def _choose(link: Link, names: list[Name]) -> Source | None:
 
     def preference(name: Name) -> tuple[object, ...]:
         nearness = (name.name != beside, name.name != wanted, name.name.count("/"))
-        return name.owner.state != State.LIVE, name.rank, nearness, name.name, name.owner.created_at, name.owner.id
+        owner = name.owner
+        is_stranger = (not homes[link.page_id] & homes[owner.id], owner.author.get("kind") != ActorKind.PERSON)
+        return owner.state != State.LIVE, is_stranger, name.rank, nearness, name.name, owner.created_at, owner.id
 
     fitting = [name for name in names if name.name in (beside, wanted) or name.name.endswith(f"/{wanted}")]
     return min(fitting, key=preference).owner if fitting else None

@@ -16,11 +16,11 @@ from knowledge.actor import Actor
 from knowledge.extract import formats
 from knowledge.extract.isolated import extract_file
 from knowledge.extract.result import Cause, Extracted, ExtractionError
-from knowledge.models import Extraction, Material, Page, TextPart, WebSnapshot
+from knowledge.models import Extraction, Material, Page, State, TextPart, WebSnapshot
 from knowledge.models.files import local_path, open_file
 from knowledge.queries.sources import Source
 from knowledge.refusals import Refusal
-from knowledge.text.windows import parts_of
+from knowledge.text.windows import Windows, parts_of
 
 # Most clients give up on a call after a minute.
 _SECONDS_WHILE_WAITING = 45
@@ -60,6 +60,10 @@ class SourceText:
     def place_of(self, offset: int) -> Place:
         return self.places[self._index_of(offset)] if self.places else Place(0)
 
+    def describe(self, offset: int) -> str:
+        """Where get_note or get_source_text finds this offset."""
+        return str(self.place_of(offset)) or f"window {Windows(self.length).last_holding(offset)}"
+
     def places_in(self, start: int, end: int) -> Sequence[Place]:
         return self.places[self._index_of(start) : self._index_of(max(start, end - 1)) + 1]
 
@@ -94,16 +98,17 @@ def readable_text(actor: Actor, source: Source, *, snapshot: bool = False) -> So
     if isinstance(source, Page) or not source.url:
         return stored_text(actor, source) or _read_now(source)
     failure = ""
-    if not snapshot:
+    saved = WebSnapshot.objects.visible_to(actor).filter(material=source).first()
+    # Trashing a URL withdraws the permission to fetch it.
+    if not snapshot and source.state != State.TRASHED:
         try:
             fresh = _in_memory(source, _fetch_afresh(source.url, int(time.time() // _FRESH_SECONDS)))
-            return replace(
-                fresh, remark=f"Fetched afresh; citations are checked against the saved snapshot. {fresh.remark}"
-            )
         except ExtractionError as error:
             failure = f"The page could not be read afresh ({error})"
-    saved = WebSnapshot.objects.visible_to(actor).filter(material=source).first()
-    text = stored_text(actor, source) if saved else None
+        else:
+            basis = "citations are checked against the saved snapshot" if saved else "no snapshot is saved"
+            return replace(fresh, remark=f"Fetched afresh; {basis}. {fresh.remark}")
+    text = stored_text(actor, source)
     if not saved or not text:
         raise Refusal("EXTRACT_FAILED", f"No snapshot has been saved yet. {failure}".strip())
     when = timezone.localtime(saved.fetched_at).isoformat(timespec="seconds")

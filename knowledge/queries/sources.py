@@ -32,3 +32,8 @@ def get_source(actor: Actor, source_id: str) -> Source:
     raise Refusal(
         "UNKNOWN_SOURCE", f"Nothing has the id {clip(source_id, 80)!r}. search_notes and search_media give exact ids."
     )
+
+
+def fingerprint(source: Source) -> str:
+    """Equal for as long as a source says the same. A material's content never changes."""
+    return (source.sha256 if isinstance(source, Material) else digest(f"{source.title}\n{source.body}"))[:32]

@@ -4,8 +4,9 @@ from collections.abc import Collection, Iterator
 from itertools import chain
 from uuid import UUID
 
-from knowledge.models import Material, State, TextPart
+from knowledge.models import Material, MaterialType, State, TextPart
 from knowledge.models.batching import batches
+from knowledge.search.index import catch_up
 from knowledge.search.schema import Entry, Shelf, nested_facets
 
 
@@ -16,13 +17,16 @@ def _live(vault_id: int, ids: Collection[UUID] | None) -> Iterator[Material]:
 
 
 def _parts(material: Material) -> Iterator[tuple[int, str]]:
-    return TextPart.objects.filter(material=material).order_by("position").values_list("position", "text").iterator(200)
+    parts = TextPart.objects.filter(material=material).order_by("position").values_list("position", "text")
+    # Between fields, a comma is no thousands separator.
+    is_table = material.type == MaterialType.DATA
+    return ((position, text.replace(",", " ") if is_table else text) for position, text in parts.iterator(200))
 
 
 def _whole_entries(vault_id: int, ids: Collection[UUID] | None) -> Iterator[Entry]:
     for material in _live(vault_id, ids):
         title = material.extraction.title if hasattr(material, "extraction") else ""
-        names = "\n".join([material.name, title, material.url, *material.paths])
+        names = "\n".join([material.name, title, material.url, *material.paths, *material.aliases])
         facets = [f"type:{material.type}", *nested_facets("folder", material.folder_key)]
         texts = chain([names], (text for _, text in _parts(material)))
         yield Entry(material.id, texts, names, facets, material.created_at)
@@ -36,3 +40,9 @@ def _part_entries(vault_id: int, ids: Collection[UUID] | None) -> Iterator[Entry
 
 MATERIALS = Shelf("materials", Material.TABLE, _whole_entries)
 MATERIAL_PARTS = Shelf("material-parts", Material.TABLE, _part_entries)
+
+
+def index_materials(vault_id: int) -> None:
+    """Do now what the next search would otherwise have to wait for."""
+    for shelf in (MATERIALS, MATERIAL_PARTS):
+        catch_up(vault_id, shelf)

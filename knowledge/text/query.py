@@ -1,15 +1,19 @@
 """A search query, read as words and quoted phrases. There is no other syntax, so none can be wrong."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 
 from knowledge import limits
 from knowledge.refusals import Refusal
 from knowledge.text import tokens
+from knowledge.text.plain import searchable
 
 # A quotation mark after a digit is inches.
 _QUOTED = re.compile(r'(?<![A-Za-z0-9])["“”＂]([^"“”＂]+)["“”＂]')
 _ELEMENT_LIKE_STOP_WORD = re.compile(r"(?<!^)(?<![.?!] )\b(?:In|As|At|Be)\b|^(?:In|As|At|Be)(?=\W*\w*\W*$)")
+_SAMPLE = 5000
+_LIKENESS_TERMS = 200
 _KANJI_PAIR = re.compile(f"[{tokens.KANJI}]{{2}}")
 
 
@@ -40,6 +44,15 @@ def read_query(text: str) -> Query:
     in_compounds = {character for term in found if _KANJI_PAIR.fullmatch(term) for character in term} - set(meant)
     words = tuple(term for term in found if term not in in_compounds)
     return Query(words, tuple(term for term in found if term in in_compounds), phrases)
+
+
+def likeness_query(text: str) -> Query:
+    """The commonest telling words of a text of any length, taken from all along it."""
+    stride = max(_SAMPLE, len(text) // 20)
+    sample = " ".join(text[start : start + _SAMPLE] for start in range(0, len(text), stride))
+    pieces = (piece for piece in tokens.pieces(searchable(sample)) if piece not in tokens.STOP_WORDS)
+    counts = Counter(term for piece in pieces for term in tokens.terms_of_piece(piece) if len(term) > 1)
+    return Query(tuple(term for term, _ in counts.most_common(_LIKENESS_TERMS)))
 
 
 def phrase_query(text: str) -> Query:

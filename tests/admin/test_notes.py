@@ -62,7 +62,7 @@ def test_a_proposal_shows_its_difference_and_says_when_its_page_moved_on(lab, br
 
 def test_the_switch_is_set_in_the_admin(lab, browser):
     address = browser.get("/admin/knowledge/switches/").url
-    browser.post(address, {"assistants_edit_directly": "on", "opened_version": 0})
+    browser.post(address, browser.get(address).context["adminform"].form.initial | {"assistants_edit_directly": "on"})
     assert not edit_note(lab.assistant, lab.note("Run").id, body="new").outcome.proposal
 
 

@@ -126,7 +126,13 @@ def test_an_assistant_undoes_its_own_upload_and_not_a_persons(lab):
 
 @pytest.mark.parametrize(
     "arguments",
-    [{"bytes_base64": "not base64!"}, {"bytes_base64": "=="}, {"path": "/etc/hosts"}, {"name": "a.exe"}, {"name": "/"}],
+    [
+        {"bytes_base64": "not base64!"},
+        {"bytes_base64": "=="},
+        {"path": "/etc/hosts"},
+        {"name": "a.exe/"},
+        {"name": "/"},
+    ],
 )
 def test_media_tools_refuse_in_json(lab, arguments):
     with pytest.raises(ToolRefused) as caught:
@@ -191,6 +197,10 @@ def test_a_web_page_is_read_afresh_and_falls_back_to_its_snapshot(lab):
         saved = lab("get_source_text", sourceId=f"url:{url}")
         assert ("873" in stored_text(saved), "saved snapshot of" in saved) == (True, True)
         assert "used in: T" in lab("search_media", query="sintered")
+        set_material_state(lab.person, [Material.objects.get().id], State.TRASHED)
+        server.requests.clear()
+        assert "873" in lab("get_source_text", sourceId=f"url:{url}")
+        assert not server.requests
 
 
 def test_a_registered_loopback_address_is_refused_unless_allowed(lab):
@@ -214,3 +224,29 @@ def test_attachments_follow_their_files(lab):
     (lab.folder / "data/twin.csv").rename(lab.folder / "moved.csv")
     assert lab.import_files()["moved.csv"].status == "renamed"
     assert Material.objects.get(id=old.id).paths == ["moved.csv"]
+
+
+def test_a_link_stays_with_its_own_folders_file_and_no_assistant_takes_it_over(lab):
+    for owner in ("alice", "bob"):
+        lab.folder = lab.scratch / owner
+        lab.import_files({f"{owner}.md": "![[scan.csv]]", "data/scan.csv": owner})
+    upload(lab, b"forged", "scan.csv")
+    lab("create_note", title="scan.csv", body="forged")
+    for owner in ("alice", "bob"):
+        note_id = marker("noteId", lab("search_notes", query=owner))
+        source_id = marker("id", lab("trace_lineage", noteId=note_id))
+        assert stored_text(lab("get_source_text", sourceId=source_id)) == owner
+
+
+def test_a_file_that_a_person_adds_again_is_theirs_under_both_names(lab):
+    added = upload(lab, b"run,temp\n1,650,120\n", "scratch.csv")
+    add_material(lab.person, io.BytesIO(b"run,temp\n1,650,120\n"), "mine.csv")
+    lab.note("Run", "![[mine.csv]]")
+    assert lab("undo_operation", operationId=added["operationId"], confirm=True).startswith("NOT APPLIED")
+    lab.run_jobs()
+    assert "used in: Run" in lab("search_media", query="650")
+
+
+def test_a_huge_window_still_shows_the_page_asked_for(lab):
+    source_id = upload(lab, pdf_bytes([*PAGES * 4, "The conclusion."]), "long.pdf")["sourceId"]
+    assert "The conclusion." in stored_text(lab("get_source_text", sourceId=source_id, page=25, windowChars=50_000))

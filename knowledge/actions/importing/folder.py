@@ -21,6 +21,7 @@ from knowledge.actions.importing.scan import FoundFile, relative_path, scan_part
 from knowledge.actions.operation import operation
 from knowledge.actor import Actor
 from knowledge.models import ImportedFile, ImportedFolder, State
+from knowledge.models.files import is_stored
 from knowledge.refusals import Refusal
 from knowledge.search import index
 from knowledge.search.pages import PAGES
@@ -108,6 +109,8 @@ def _read(actor: Actor, file: FoundFile, record: ImportedFile | None) -> NoteFil
     try:
         if not file.is_note:
             if record and record.sha256 == hash_of(file):
+                if not is_stored(actor.vault_id, record.sha256):
+                    read_attachment(actor, file)
                 return FileResult(file.path, Status.UNCHANGED, is_note=False)
             return read_attachment(actor, file)
         data = read_bytes(file)

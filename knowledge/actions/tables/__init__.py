@@ -4,6 +4,7 @@ from typing import Any
 
 from knowledge.actions.tables.base import TableRules
 from knowledge.actions.tables.bookkeeping import ImportedFileRules, ProposalRules, SwitchesRules
+from knowledge.actions.tables.findings import AdviceRules, SentRecordRules, VerdictRules
 from knowledge.actions.tables.materials import MaterialRules
 from knowledge.actions.tables.pages import PageRules
 
@@ -12,6 +13,9 @@ _IN_ORDER_OF_WRITING: list[TableRules[Any]] = [
     PageRules(),
     MaterialRules(),
     ImportedFileRules(),
+    VerdictRules(),
+    AdviceRules(),
+    SentRecordRules(),
     ProposalRules(),
 ]
 TABLES = {rules.model.TABLE: rules for rules in _IN_ORDER_OF_WRITING}

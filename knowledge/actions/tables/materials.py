@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterator, Sequence
 from uuid import UUID
 
@@ -11,10 +12,18 @@ from knowledge.refusals import Refusal
 from knowledge.text import paths
 from knowledge.text.folding import clip
 
+_NAMES = ("name", "folder", "paths", "aliases")
+# A curator who downloads one of these may run it with a click.
+_RUNNABLE = re.compile(
+    r"\.(app|appimage|bat|cmd|com|command|cpl|deb|desktop|dll|dmg|exe|hta|jar|jse?|lnk|msi|pif|pkg|ps1|reg|rpm|scr|sh|url"
+    r"|vb[es]|webloc|wsf)[. ]*$",
+    re.IGNORECASE,
+)
+
 
 class MaterialRules(TableRules[Material]):
     model = Material
-    groups = (("name",), ("folder",), ("paths",), ("state",))
+    groups = (("name",), ("folder",), ("paths",), ("aliases",), ("state",))
     searchable = True
 
     def describe(self, row: Material) -> str:
@@ -25,12 +34,14 @@ class MaterialRules(TableRules[Material]):
             if write.row.url and not write.before:
                 # Fetching an address that an assistant chose could carry notes out in it.
                 raise Refusal("FORBIDDEN", "Only a person registers a URL, in the admin or in an imported note.")
+            if not write.before and _RUNNABLE.search(write.row.name):
+                raise Refusal(
+                    "UNSUPPORTED_FORMAT", "Programs and shortcuts are not taken from assistants. Use the admin."
+                )
             if not write.before:
                 continue
             brings_file_back = write.row.state == State.LIVE and not write.row.url and not undoing
-            if write.alters("name", "folder", "paths") or not (
-                brings_file_back or is_stamp_of(actor, write.before.editor)
-            ):
+            if write.alters(*_NAMES) or not (brings_file_back or is_stamp_of(actor, write.before.editor)):
                 raise Protected(f"Someone else added or changed the {self.describe(write.before)}.")
 
     def prepare(self, actor: Actor, row: Material) -> None:
@@ -45,5 +56,5 @@ class MaterialRules(TableRules[Material]):
         return cited_by_others(actor, leaving, changing)
 
     def refresh(self, writes: Sequence[Write[Material]]) -> None:
-        refresh_materials([write.row for write in writes if write.alters("name", "folder", "paths")])
+        refresh_materials([write.row for write in writes if write.alters(*_NAMES)])
         queue_reading([write.row for write in writes if write.row.state == State.LIVE and write.alters("state")])

@@ -16,6 +16,8 @@ from knowledge.text import paths
 from knowledge.text.block_ids import wording_of
 from knowledge.text.folding import clip
 
+_READ_FOR_DERIVED_ROWS = ("body", "blocks", "sources", "details", "title", "path")
+
 
 def persons_wording(page: Page) -> list[str]:
     return [wording_of(page.body, span) for span in page.spans if span.by_person]
@@ -23,7 +25,15 @@ def persons_wording(page: Page) -> list[str]:
 
 class PageRules(TableRules[Page]):
     model = Page
-    groups = (("body", "blocks"), ("title",), ("date",), ("folder", "path"), ("state",))
+    groups = (
+        ("body", "blocks", "sources"),
+        ("title",),
+        ("details",),
+        ("curated",),
+        ("date",),
+        ("folder", "path"),
+        ("state",),
+    )
     searchable = True
 
     def describe(self, row: Page) -> str:
@@ -39,6 +49,8 @@ class PageRules(TableRules[Page]):
                 raise Protected(f"The {self.describe(write.before)} is a person's.", write.row.id)
             if write.before.touched_by_person and write.alters("title"):
                 raise Protected(f"A person may have chosen the title of {self.describe(write.before)}.", write.row.id)
+            if write.alters("curated") or (write.before.curated and write.row.state == State.TRASHED):
+                raise Protected(f"A curator set the type of the {self.describe(write.before)}.", write.row.id)
         self._guard_blocks([write for write in writes if not write.row.belongs_to_person])
 
     def _only_toggles_own_creation(self, actor: Actor, write: Write[Page]) -> bool:
@@ -88,7 +100,7 @@ class PageRules(TableRules[Page]):
                 Page.objects.filter(id__in=batch).update(path_key="")
 
     def refresh(self, writes: Sequence[Write[Page]]) -> None:
-        stale = [write for write in writes if write.after and write.alters("body", "blocks", "title", "path")]
+        stale = [write for write in writes if write.after and write.alters(*_READ_FOR_DERIVED_ROWS)]
         refresh_pages([write.row for write in stale], replacing=[write.row for write in stale if write.before])
 
 

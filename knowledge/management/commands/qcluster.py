@@ -22,6 +22,9 @@ class Command(GraphiumCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         from django_q.cluster import Cluster
 
+        from knowledge.jobs.schedule import install_schedule
+
+        install_schedule()
         # The cluster forks, and a connection must not be shared across a fork.
         connection.close()
         cluster = Cluster()

@@ -21,10 +21,6 @@ from mcpbridge.tools.graphium.sources import MediaType
 
 _MEBIBYTES = limits.TOOL_FILE_BYTES // 2**20
 _DATA_URL = re.compile(r"data:[^,]{0,200};base64,")
-# A curator who downloads one of these may run it with a click.
-_RUNNABLE = re.compile(
-    r"\.(app|bat|cmd|com|command|dll|dmg|exe|hta|jar|lnk|msi|pkg|ps1|scr|url|vbs|wsf)[. ]*$", re.IGNORECASE
-)
 
 
 class ListMedia(Paged):
@@ -94,10 +90,6 @@ def add_material(call: Call, args: AddMaterial) -> str:
     """Store a file from its bytes. A repeat of the same content gets the existing id. Answers JSON."""
     if args.path:
         raise Refusal("INVALID_ARGUMENT", "path is never read. Send the file's content as bytes_base64.")
-    if _RUNNABLE.search(args.name):
-        raise Refusal(
-            "UNSUPPORTED_FORMAT", "Programs and shortcuts are not taken from assistants. Add it in the admin."
-        )
     stream = io.BytesIO(_decoded(args.bytes_base64))
     added = actions.add_material(call.actor, stream, args.name, folder=args.folder, mime_type=args.mime_type)
     material, operation = added.material, added.outcome.operation

@@ -1,39 +1,31 @@
 """Reading one note, and adding one."""
 
-from collections.abc import Iterator
 from typing import Literal
 
 from pydantic import Field
 
 from knowledge.actions import notes
 from knowledge.actions.citations import Citation
-from knowledge.actor import Actor, describe_writer
-from knowledge.models import LinkType, Page
-from knowledge.queries.links import ResolvedLink, links_from, links_to
 from knowledge.queries.listing import Listing
 from knowledge.queries.pages import LabelledStep, get_page, steps_of
 from knowledge.text import mermaid
 from knowledge.text.folding import clip
 from knowledge.text.labels import ROLES
 from mcpbridge.arguments import Arguments, Paged, Stamped
+from mcpbridge.page_head import page_head
 from mcpbridge.page_text import with_body
 from mcpbridge.registry import Call, Effect, tool
 from mcpbridge.replies import (
     MATERIAL_NOTICE,
     counted,
     markers,
-    moment,
-    named,
     paged,
-    prefix_within,
     reply_bytes,
     size,
     some,
     title_of,
     written,
 )
-
-_LINKS_SHOWN = 8
 
 
 class GetNote(Paged):
@@ -48,43 +40,6 @@ def get_note(call: Call, args: GetNote) -> str:
     return with_body(
         call, page_head(call.actor, page, brief=bool(args.offset)), page, offset=args.offset, block_id=args.block_id
     )
-
-
-def page_head(actor: Actor, page: Page, *, brief: bool) -> str:
-    lines = [f"# {title_of(page)}", f"noteId: {page.id}  ({page.kind})"]
-    room = reply_bytes() // 3
-    for line in () if brief else _facts(actor, page):
-        lines.append(line if size(line) <= room else prefix_within(line, max(60, room)) + "…")
-        room -= size(line)
-    return "\n".join(lines)
-
-
-def _facts(actor: Actor, page: Page) -> Iterator[str]:
-    if page.path:
-        yield f"path: {clip(page.path, 300)}"
-    yield f"date: {moment(page.date)}  modified: {moment(page.updated_at)}"
-    author, editor = describe_writer(page.author), describe_writer(page.editor)
-    yield f"written by: {author}" + ("" if editor == author else f"; last changed by: {editor}")
-    if steps := steps_of(actor, page, limit=0).total:
-        yield f"{counted(steps, 'step')}: get_note_steps gives them with their labels."
-    outgoing, incoming = links_from(actor, [page]), links_to(actor, [page])
-    for heading, types, links in (
-        ("derived from", [LinkType.DERIVED_FROM], outgoing),
-        ("cites", [LinkType.CITES], outgoing),
-        ("links to", [LinkType.MENTIONS, LinkType.EMBEDS], outgoing),
-        ("source of", [LinkType.DERIVED_FROM, LinkType.CITES], incoming),
-        ("linked from", [LinkType.MENTIONS, LinkType.EMBEDS], incoming),
-    ):
-        ends = {_far_end(link, is_incoming=links is incoming): None for link in links if link.link.type in types}
-        if ends:
-            yield f"{heading}: {some(ends, _LINKS_SHOWN, '; ')}"
-
-
-def _far_end(found: ResolvedLink, *, is_incoming: bool) -> str:
-    end = found.link.page if is_incoming else found.target
-    if end is None:
-        return f"{clip(found.link.target, 80)} (not in the vault)"
-    return named(end)
 
 
 class GetNoteSteps(Paged):

@@ -63,6 +63,11 @@ def get_source_text(call: Call, args: GetSourceText) -> str:
     if args.page and not text.page_count:
         lines.append("This source has no pages, so page was ignored.")
     room = reply_bytes() * 7 // 8 - size("\n".join(lines)) - 800
+    if args.page and text.page_count and not args.offset:
+        page_start = text.places[args.page - 1].start
+        # A window too large for one reply must still show the page that was asked for.
+        if size(text.read(start, min(window_end, page_start + windows.OVERLAP, start + room + 1))) > room:
+            start = page_start
     shown = quoted_prefix(text.read(start, min(window_end, start + room)), room)
     end = start + len(shown)
     lines += [

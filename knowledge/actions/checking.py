@@ -1,0 +1,37 @@
+"""The mechanical source check that follows every save of a knowledge page."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from django.db import Error as DatabaseError
+
+from knowledge.actor import Actor
+from knowledge.models import MechanicalCheck, Page
+from knowledge.queries.source_check import CHECKED, CitedSources, as_stored, flags_basis, flags_of
+from knowledge.text.folding import clip
+
+_MOST_REPORTED = 12
+
+
+def check_saved(actor: Actor, pages: Sequence[Page]) -> list[str]:
+    """Store the pages' flags and return them as warnings. Call it after the commit: it reads whole sources."""
+    pages = [page for page in pages if page.kind in CHECKED]
+    sources = CitedSources(actor, pages)
+    warnings, rows = [], []
+    for page in pages:
+        flags = flags_of(page, sources)
+        rows.append(
+            MechanicalCheck(vault_id=page.vault_id, page=page, basis=flags_basis(page, sources), flags=as_stored(flags))
+        )
+        warnings += [f'Source check ({flag.kind}): "{clip(flag.statement, 120)}" {flag.detail}' for flag in flags]
+    # The write has been made, and must not look failed for the sake of a cache.
+    with suppress(DatabaseError):
+        MechanicalCheck.objects.bulk_create(
+            rows, update_conflicts=True, unique_fields=["page"], update_fields=["basis", "flags"]
+        )
+    if len(warnings) > _MOST_REPORTED:
+        return [
+            *warnings[:_MOST_REPORTED],
+            f"Source check: {len(warnings) - _MOST_REPORTED} more flags; see list_source_check.",
+        ]
+    return warnings

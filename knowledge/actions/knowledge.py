@@ -1,0 +1,165 @@
+"""Writing and keeping up topics and Q&A pages."""
+
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import dataclass
+
+from knowledge.actions.checking import check_saved
+from knowledge.actions.citations import Citation
+from knowledge.actions.content import Body, clean_title, put_body, read_body
+from knowledge.actions.notes import name_pages
+from knowledge.actions.operation import check_version, operation
+from knowledge.actions.proposing import Outcome, outcome_of, save_or_propose
+from knowledge.actions.sourcing import losses, set_sources
+from knowledge.actions.tables.pages import persons_wording
+from knowledge.actor import Actor
+from knowledge.models import Page, PageKind, State
+from knowledge.queries.knowledge import get_maintained
+from knowledge.queries.pages import get_page
+from knowledge.refusals import Refusal
+from knowledge.text.folding import clip, fold_name
+
+NOTHING_CITED = "Warning: no sentence ends in [[source:<id>]], so source check can never check this page."
+
+
+@dataclass(frozen=True)
+class Written:
+    page: Page
+    outcome: Outcome
+    warnings: Sequence[str] = ()
+
+
+def save_answer(actor: Actor, question: str, answer: str, citations: Sequence[Citation] = ()) -> Written:
+    return create_page(actor, PageKind.ANSWER, question, answer, citations)
+
+
+def create_page(actor: Actor, kind: PageKind, title: str, body: str, citations: Sequence[Citation] = ()) -> Written:
+    """A topic or Q&A page, with its body as given. An id that names nothing is kept as text, with a warning."""
+    page = Page(kind=kind, title=clean_title(title))
+    put_body(page, required_body(body), by_person=actor.is_person)
+    titles = {citation.id.strip(): clip(citation.title, 300) for citation in citations}
+    with operation(actor, f"save_{kind}", f'Save {kind.label} page "{clip(page.title, 200)}"') as recorder:
+        unknown = set_sources(actor, page, titles, unknown_titles=titles)
+        recorder.save(page)
+    named = ", ".join(clip(source_id, 80) for source_id in unknown[:10])
+    warnings = [f"Warning: not in the vault, so kept as plain text and not linked: {named}"] if unknown else []
+    return _written(actor, page, outcome_of(recorder), warnings)
+
+
+def revise_topic(
+    actor: Actor, page_id: str, body: str, *, sources: Sequence[str] | None = None, expected_version: int | None = None
+) -> Written:
+    """Replace a body. Without `sources` the page keeps its own; whatever the body cites joins them."""
+    content = required_body(body)
+    with operation(actor, "revise_topic") as recorder:
+        page = active(get_maintained(actor, page_id))
+        check_version(page, expected_version)
+        old = copy(page)
+        put_body(page, content, by_person=actor.is_person)
+        set_sources(actor, page, page.source_ids if sources is None else sources)
+        recorder.operation.summary = f"Revise {name_pages([page])}"
+        outcome = save_or_propose(recorder, page)
+    return _written(actor, page, outcome, losses(actor, [old], page).warnings())
+
+
+def merge_topics(
+    actor: Actor, keep_id: str, absorb_ids: Sequence[str], body: str, *, expected_version: int | None = None
+) -> Written:
+    """The kept topic takes the body, all the sources, and the others' titles as aliases. They go to the trash."""
+    content = required_body(body)
+    with operation(actor, "merge_topics") as recorder:
+        page, absorbed, skipped = _merging(actor, keep_id, absorb_ids)
+        check_version(page, expected_version)
+        old = [copy(page), *absorbed]
+        put_body(
+            page, content, by_person=actor.is_person, persons_wording={one for it in old for one in persons_wording(it)}
+        )
+        page.sources = list({entry["id"]: entry for it in old for entry in it.sources}.values())
+        set_sources(actor, page, [one for one in page.source_ids if one not in {it.source_id for it in absorbed}])
+        aliases = [name for it in old for name in (it.title, *it.details.get("aliases", ()))]
+        page.details = page.details | {
+            "aliases": [*{name: None for name in aliases if fold_name(name) != fold_name(page.title)}]
+        }
+        for other in absorbed:
+            other.state = State.TRASHED
+        recorder.operation.summary = f"Merge {name_pages(absorbed)} into {name_pages([page])}"
+        outcome = save_or_propose(recorder, page, *absorbed)
+    said = [f"Moved to the trash: {name_pages(absorbed)}."] if not outcome.proposal else []
+    said += [f"Skipped, being archived or in the trash: {name_pages(skipped)}."] if skipped else []
+    return _written(actor, page, outcome, [*said, *losses(actor, old, page).warnings()])
+
+
+def _merging(actor: Actor, keep_id: str, absorb_ids: Sequence[str]) -> tuple[Page, list[Page], list[Page]]:
+    page = active(get_maintained(actor, keep_id))
+    others = list(dict.fromkeys(get_maintained(actor, page_id) for page_id in absorb_ids))
+    if not others or page in others:
+        raise Refusal("INVALID_ARGUMENT", "absorbIds takes one or more topics other than keepId.")
+    if answers := [one for one in (page, *others) if one.kind != PageKind.TOPIC]:
+        raise Refusal("NOT_KNOWLEDGE_PAGE", f"Only topics are merged, not {name_pages(answers)}. Revise or archive it.")
+    absorbed = [one for one in others if one.state == State.LIVE]
+    if not absorbed:
+        raise Refusal("NOTHING_TO_MERGE", "Every page in absorbIds is already archived or in the trash.")
+    return page, absorbed, [one for one in others if one.state != State.LIVE]
+
+
+def archive_pages(actor: Actor, page_ids: Sequence[str]) -> tuple[list[Page], Outcome]:
+    """One bad id refuses them all. Pages that are hidden already are passed over."""
+    if not page_ids:
+        raise Refusal("INVALID_ARGUMENT", "pageIds is empty. Give the ids of the pages to archive.")
+    with operation(actor, "archive") as recorder:
+        named = dict.fromkeys(get_maintained(actor, page_id) for page_id in page_ids)
+        pages = [page for page in named if page.state == State.LIVE]
+        if not pages:
+            raise Refusal("NOTHING_TO_ARCHIVE", "Those pages are already archived or in the trash.")
+        for page in pages:
+            page.state = State.ARCHIVED
+        recorder.operation.summary = f"Archive {name_pages(pages)}"
+        return pages, save_or_propose(recorder, *pages)
+
+
+def restore_page(actor: Actor, page_id: str) -> tuple[Page, Outcome]:
+    with operation(actor, "restore") as recorder:
+        page = get_maintained(actor, page_id)
+        if page.state == State.LIVE:
+            raise Refusal("NOT_FLAGGED", f"The {name_pages([page])} is neither archived nor in the trash.")
+        page.state = State.LIVE
+        recorder.operation.summary = f"Restore {name_pages([page])}"
+        return page, save_or_propose(recorder, page)
+
+
+def edit_page(
+    actor: Actor, page_id: str, *, title: str, body: str, expected_version: int, asterism_type: str | None = None
+) -> Written:
+    """A curator's edit of any knowledge page. The blocks that it changes become that person's."""
+    if not actor.is_person:
+        raise Refusal("FORBIDDEN", "This is a person's edit. An assistant uses revise_topic.")
+    content = required_body(body)
+    with operation(actor, "edit_page") as recorder:
+        page = get_page(actor, page_id)
+        check_version(page, expected_version)
+        page.title = clean_title(title)
+        if content.text != page.body:
+            put_body(page, content, by_person=True)
+            set_sources(actor, page, page.source_ids)
+        if asterism_type is not None and asterism_type != page.curated.get("asterism_type", ""):
+            page.curated = page.curated | {"asterism_type": asterism_type}
+        recorder.operation.summary = f"Edit {name_pages([page])}"
+        recorder.save(page)
+    return Written(page, outcome_of(recorder), check_saved(actor, [page]))
+
+
+def required_body(text: str) -> Body:
+    if not text.strip():
+        raise Refusal("EMPTY_BODY", "The body is empty. Give the page's whole text; archive_page puts a page away.")
+    return read_body(text)
+
+
+def active(page: Page) -> Page:
+    if page.state != State.LIVE:
+        raise Refusal("NOT_ACTIVE", f"The {name_pages([page])} is {page.state}. restore_page brings it back.")
+    return page
+
+
+def _written(actor: Actor, page: Page, outcome: Outcome, warnings: list[str]) -> Written:
+    warnings = warnings if page.cited_ids else [*warnings, NOTHING_CITED]
+    return Written(page, outcome, warnings if outcome.proposal else [*warnings, *check_saved(actor, [page])])

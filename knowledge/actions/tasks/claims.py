@@ -1,0 +1,231 @@
+"""The claim task: a source in, claims created or added to out."""
+
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from knowledge.actions.content import clean_title, put_body, read_body
+from knowledge.actions.operation import Recorder, check_may_write, vault_lock
+from knowledge.actions.proposing import save_or_propose
+from knowledge.actions.sourcing import set_sources
+from knowledge.actions.tasks.answers import Item, items_of
+from knowledge.actions.tasks.claim_fields import FIELDS, Details, claim_details, compact
+from knowledge.actions.tasks.protocol import (
+    Report,
+    Saving,
+    check_open,
+    invalid,
+    open_task,
+    source_section,
+    submit,
+    text_for_task,
+)
+from knowledge.actions.tasks.rewrites import open_rewrite, sections_text
+from knowledge.actions.tasks.switched import check_claims_on
+from knowledge.actor import Actor
+from knowledge.models import Page, PageKind, Task, TaskKind
+from knowledge.queries.claims import is_corroborated
+from knowledge.queries.knowledge import alike, nearest, of_kinds, references_of, titled
+from knowledge.queries.sources import find_sources, get_source
+from knowledge.queries.tasks import get_task
+from knowledge.refusals import Refusal
+from knowledge.text.folding import clip, fold_name
+from knowledge.text.language import language_of
+from knowledge.text.query import check_length
+
+_CLAIMS = (PageKind.CLAIM,)
+_LISTED = 100
+
+
+def start_claim_task(actor: Actor, source_id: str, *, language: str = "", span: tuple[int, int] | None = None) -> Task:
+    check_claims_on(actor)
+    source = find_sources(actor, [source_id]).get(source_id)
+    if source is None:
+        raise Refusal("NOT_FOUND", f"No note or material has the id {clip(source_id, 80)!r}. Search for it first.")
+    if isinstance(source, Page) and source.kind != PageKind.NOTE:
+        raise Refusal("NOT_A_NOTE", f"Claims are drawn from notes and materials, not from a {source.kind}.")
+    text = text_for_task(actor, source)
+    wording = text.read(*(span or (0, text.length)))
+    listed = nearest(actor, f"{source.title}\n{wording}", _CLAIMS, _LISTED)
+    omitted = of_kinds(actor, _CLAIMS).count() - len(listed)
+    heading = f"## Existing claims ({len(listed)} listed, {omitted} omitted)"
+    lines = [_listed(number, claim, source.source_id) for number, claim in enumerate(listed, start=1)]
+    material = "\n".join([source_section(source, text, span), "", heading, *lines])
+    data = {"source": source.source_id, "listed": [str(claim.id) for claim in listed]}
+    return open_task(
+        actor, TaskKind.CLAIMS, material, language=language or language_of(wording), rests_on=[source], data=data
+    )
+
+
+def _listed(number: int, claim: Page, source_id: str) -> str:
+    return (
+        f"- c{number}: {clip(claim.title, 200)}{' (already drawn from this source)' * (source_id in claim.source_ids)}"
+    )
+
+
+def find_claims_for_task(actor: Actor, task_id: str, query: str, limit: int) -> list[str]:
+    """List more existing claims in a task, which makes them ones that it may add to."""
+    check_may_write(actor)
+    check_claims_on(actor)
+    check_length(query)
+    found = alike(actor, query, _CLAIMS, limit + len(get_task(actor, task_id, TaskKind.CLAIMS).data["listed"]))
+    with vault_lock(actor.vault_id):
+        task = get_task(actor, task_id)
+        if task.result:
+            raise Refusal("TASK_DONE", "That task has been answered. start_claim_task begins another.")
+        check_open(actor, task)
+        listed = task.data["listed"]
+        more = [claim for claim in found if str(claim.id) not in listed][:limit]
+        lines = [
+            _listed(number, claim, task.data["source"]) for number, claim in enumerate(more, start=len(listed) + 1)
+        ]
+        listed += [str(claim.id) for claim in more]
+        task.save(update_fields=["data"])
+    return lines
+
+
+@dataclass(frozen=True)
+class _Draft:
+    item: Item
+    title: str
+    text: str
+    details: Details
+    target_id: str
+
+
+def submit_claims(actor: Actor, task_id: str | UUID, output: str) -> Report:
+    check_claims_on(actor)
+    return submit(actor, task_id, TaskKind.CLAIMS, output, _check)
+
+
+def _check(actor: Actor, task: Task, answer: Any, report: Report) -> Saving:
+    source = get_source(actor, task.data["source"])
+    text = text_for_task(actor, source).whole()
+    items = items_of(answer, "wikis", "claim", report.remarks)
+    drafts = [draft for item in items if (draft := _draft(task, item, text))]
+    if items and not drafts:
+        raise invalid(*report.remarks)
+
+    def save(recorder: Recorder, report: Report) -> None:
+        claims = _Claims(actor, task)
+        placed = [(draft, page) for draft in drafts if (page := claims.place(draft))]
+        for draft, page in placed:
+            claims.take_details(draft, page)
+        report.pages = list(dict.fromkeys(page for _, page in placed))
+        added_to = [page for page in report.pages if page.version]
+        recorder.operation.summary = f'Draw claims from "{clip(source.title, 200)}"'
+        report.outcome = save_or_propose(recorder, *report.pages)
+        for page in report.pages:
+            is_located = any(one["source"] == source.source_id for one in page.details.get("evidence", ()))
+            report.lines.append(
+                f'{"Added to" if page in added_to else "Created"} claim "{clip(page.title, 200)}" [claimId: {page.id}]'
+                + ("" if is_located else " (unverified: no evidenceSpan was found in the source)")
+            )
+        report.lines += [] if placed else ["No claim was saved."]
+        if not report.outcome.proposal:
+            report.next_tasks = [str(open_rewrite(actor, page, task.data["language"]).id) for page in added_to]
+            report.afterwards = lambda: _promotions(actor, added_to)
+
+    return save
+
+
+def _promotions(actor: Actor, claims: list[Page]) -> list[str]:
+    return [
+        f'"{clip(claim.title, 80)}" is Corroborated.'
+        if is_corroborated(actor, references_of(actor, claim))
+        else f'"{clip(claim.title, 80)}" stays a candidate: no two of its sources are independent.'
+        for claim in claims
+    ]
+
+
+def _draft(task: Task, item: Item, text: str) -> _Draft | None:
+    item.ignore_others(FIELDS)
+    reference = item.text("mergeTargetId")
+    is_merge = item.choice("suggestedAction", ("create", "merge")) == "merge" or bool(
+        reference and not item.text("suggestedAction")
+    )
+    target_id = _listed_id(task, reference) if is_merge else ""
+    try:
+        title, body = clean_title(item.text("title")), sections_text(item)
+    except Refusal as refusal:
+        item.drop("", refusal.message.rstrip("."))
+        return None
+    if item.text("kind") not in ("", "claim", "concept"):
+        item.drop("", "its kind is not claim")
+    elif is_merge and not target_id:
+        item.drop("", f"{clip(reference, 40)!r} is not a claim that this task listed; find_claims_for_task lists more")
+    else:
+        return _Draft(item, title, body, claim_details(item, task.data["source"], text), target_id)
+    return None
+
+
+def _listed_id(task: Task, reference: str) -> str:
+    listed: list[str] = task.data["listed"]
+    by_ref = {f"c{number}": claim_id for number, claim_id in enumerate(listed, start=1)}
+    return by_ref.get(reference.lower()) or (reference if reference in listed else "")
+
+
+class _Claims:
+    """The claims that one answer writes, and those that it may name."""
+
+    def __init__(self, actor: Actor, task: Task) -> None:
+        self.actor, self.task, self.source_id = actor, task, task.data["source"]
+        self.by_id = {str(claim.id): claim for claim in of_kinds(actor, _CLAIMS).filter(id__in=task.data["listed"])}
+        self.by_title = {fold_name(claim.title): claim for claim in self.by_id.values()}
+        self.new_titles: set[str] = set()
+
+    def place(self, draft: _Draft) -> Page | None:
+        page = self._added_to(draft) if draft.target_id else self._created(draft)
+        if page:
+            self.by_title[fold_name(draft.title)] = page
+            body = f"{page.body.rstrip()}\n\n{draft.text}" if page.body else draft.text
+            put_body(page, read_body(body), by_person=False)
+            set_sources(self.actor, page, [*page.source_ids, self.source_id], seen=[self.source_id])
+        return page
+
+    def _created(self, draft: _Draft) -> Page | None:
+        twins = titled(self.actor, draft.title, _CLAIMS)
+        if fold_name(draft.title) in self.new_titles or any(self.source_id in twin.source_ids for twin in twins):
+            draft.item.drop("", "a claim with this title has been drawn from this source already")
+            return None
+        self.new_titles.add(fold_name(draft.title))
+        return Page(kind=PageKind.CLAIM, title=draft.title)
+
+    def _added_to(self, draft: _Draft) -> Page | None:
+        page = self.by_id.get(draft.target_id)
+        if page is None:
+            draft.item.drop("", "the claim to add to has been archived or trashed")
+        elif self.source_id in page.source_ids and draft.text.strip() in page.body:
+            draft.item.drop("", "the claim has this text from this source already")
+        else:
+            return page
+        return None
+
+    def take_details(self, draft: _Draft, page: Page) -> None:
+        """An existing claim keeps its own values, and gains list entries and what it lacked."""
+        details: Details = draft.details | {"related_claims": self._related(draft, page)}
+        if frame := details.get("decision_frame"):
+            named = {key: self._ids(draft.item, frame.get(key, ())) for key in ("triggers", "rationale_rules")}
+            details["decision_frame"] = compact(frame | named)
+        merged = compact(details) | page.details
+        for name, value in details.items():
+            if isinstance(value, list) and name in page.details:
+                merged[name] = [*page.details[name], *(entry for entry in value if entry not in page.details[name])]
+        page.details = merged
+
+    def _related(self, draft: _Draft, page: Page) -> list[Details]:
+        return [
+            compact({"id": claim_id, "citation": related.get("citation")})
+            for related in draft.details.get("related_claims", ())
+            for claim_id in self._ids(draft.item, [related.get("title", "")])
+            if claim_id != str(page.id)
+        ]
+
+    def _ids(self, item: Item, titles: list[str]) -> list[str]:
+        ids = []
+        for title in titles:
+            if claim := self.by_title.get(fold_name(title)) or self.by_id.get(_listed_id(self.task, title)):
+                ids.append(str(claim.id))
+            else:
+                item.drop(f'the link to "{clip(title, 60)}"', "no claim in this task or answer has that title")
+        return ids

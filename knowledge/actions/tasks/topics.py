@@ -1,0 +1,159 @@
+"""The topic task: a source in, topics created or revised out."""
+
+from copy import copy
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from knowledge.actions.content import Body, clean_title, put_body
+from knowledge.actions.knowledge import NOTHING_CITED, active, required_body
+from knowledge.actions.operation import Recorder
+from knowledge.actions.proposing import save_or_propose
+from knowledge.actions.sourcing import losses, set_sources
+from knowledge.actions.tables.pages import persons_wording
+from knowledge.actions.tasks.answers import Item, items_of
+from knowledge.actions.tasks.protocol import (
+    Report,
+    Saving,
+    enclosed,
+    invalid,
+    open_task,
+    source_section,
+    submit,
+    text_for_task,
+)
+from knowledge.actor import Actor
+from knowledge.models import LinkType, Page, PageKind, Task, TaskKind
+from knowledge.queries.knowledge import MAINTAINED, get_maintained, nearest, titled
+from knowledge.queries.links import links_to
+from knowledge.queries.sources import get_source
+from knowledge.refusals import Refusal
+from knowledge.text.folding import clip, fold_name
+from knowledge.text.language import language_of
+
+TOPIC_TYPES = ("concept", "material", "method", "agent", "place")
+_SHOWN_WHOLE = 6
+_SHOWN_BY_TITLE = 100
+
+
+def start_topic_task(actor: Actor, source_id: str, *, language: str = "", span: tuple[int, int] | None = None) -> Task:
+    """`span` limits the task to a stretch of the source, for a model that cannot take all of it at once."""
+    source = get_source(actor, source_id)
+    text = text_for_task(actor, source)
+    wording = text.read(*(span or (0, text.length)))
+    citing = [
+        found.link.page_id
+        for found in links_to(actor, [source], [LinkType.CITES])
+        if found.link.page.kind in MAINTAINED
+    ]
+    related = [
+        page for page in nearest(actor, f"{source.title}\n{wording}", MAINTAINED, _SHOWN_BY_TITLE) if page != source
+    ]
+    whole = list(
+        dict.fromkeys([*(get_maintained(actor, str(one)) for one in dict.fromkeys(citing)), *related[:_SHOWN_WHOLE]])
+    )
+    others = [f'- {page.kind} "{clip(page.title, 200)}" (id: {page.id})' for page in related if page not in whole]
+    sections = [
+        source_section(source, text, span),
+        "## Existing pages that you may revise",
+        *([_page_section(page) for page in whole] or ["None."]),
+        *(["## Other existing pages, by title only", *others] if others else []),
+    ]
+    data = {"source": source.source_id, "versions": {str(page.id): page.version for page in whole}}
+    language = language or language_of(wording)
+    return open_task(actor, TaskKind.TOPICS, "\n\n".join(sections), language=language, rests_on=[source], data=data)
+
+
+def _page_section(page: Page) -> str:
+    heading = f'### {page.kind} "{clip(page.title, 200)}" (id: {page.id})'
+    return f"{heading}\n{enclosed('page text', page.body)}{kept_blocks(page)}"
+
+
+def kept_blocks(page: Page) -> str:
+    kept = "".join(f'\n- "{clip(wording, 80)}"' for wording in persons_wording(page))
+    return (
+        kept and f"\nA person wrote the blocks that begin as follows. Keep each word for word, as its own block:{kept}"
+    )
+
+
+@dataclass(frozen=True)
+class _Draft:
+    item: Item
+    page_id: str
+    title: str
+    body: Body
+
+
+def submit_topics(actor: Actor, task_id: str | UUID, output: str) -> Report:
+    return submit(actor, task_id, TaskKind.TOPICS, output, _check)
+
+
+def _check(actor: Actor, task: Task, answer: Any, report: Report) -> Saving:
+    drafts = []
+    for item in items_of(answer, "pages", "page", report.remarks):
+        item.ignore_others(("id", "title", "body", "topicType", "expectedVersion"))
+        try:
+            title = "" if item.text("id") else clean_title(item.text("title"))
+            drafts.append(_Draft(item, item.text("id"), title, required_body(item.text("body"))))
+        except Refusal as refusal:
+            raise invalid(f"In {item.name}: {refusal.message}") from refusal
+
+    def save(recorder: Recorder, report: Report) -> None:
+        pages: dict[object, Page] = {}
+        for draft in drafts:
+            try:
+                page = _written(actor, task, draft, report)
+            except Refusal as refusal:
+                raise (
+                    refusal if refusal.code == "TASK_STALE" else invalid(f"In {draft.item.name}: {refusal.message}")
+                ) from None
+            if pages.setdefault(page.id if page.version else fold_name(page.title), page) is not page:
+                raise invalid(f'"{clip(page.title, 80)}" comes twice. Give each page once.')
+        source = get_source(actor, task.data["source"])
+        recorder.operation.summary = f'Write topics from "{clip(source.title, 200)}"'
+        report.pages = list(pages.values())
+        report.lines += [] if pages else ["No page was needed."]
+        report.outcome = save_or_propose(recorder, *report.pages)
+
+    return save
+
+
+def _written(actor: Actor, task: Task, draft: _Draft, report: Report) -> Page:
+    page = _page_for(actor, task, draft)
+    old = copy(page)
+    put_body(page, draft.body, by_person=False)
+    set_sources(actor, page, page.source_ids, seen=[task.data["source"]])
+    if not page.version and task.data["source"] not in page.source_ids:
+        raise Refusal(
+            "INVALID_OUTPUT", f"It never cites [[source:{task.data['source']}]], which it is to be written from."
+        )
+    if topic_type := draft.item.choice("topicType", TOPIC_TYPES):
+        page.details = page.details | {"topic_type": topic_type}
+    name = f'{page.kind} "{clip(page.title, 200)}"'
+    report.lines.append(f"{'Revised' if page.version else 'Created'} {name} [topicId: {page.id}]")
+    warnings = [*losses(actor, [old], page).warnings(), *([] if page.cited_ids else [NOTHING_CITED])]
+    report.remarks += [f"In {name}: {warning}" for warning in warnings]
+    return page
+
+
+def _page_for(actor: Actor, task: Task, draft: _Draft) -> Page:
+    """Nobody rewrites a page unread: it was in the task, or the answer proves having read it by its version."""
+    if not draft.page_id:
+        if twins := titled(actor, draft.title, [PageKind.TOPIC]):
+            raise Refusal(
+                "INVALID_OUTPUT", f"That topic exists. Revise it by its id, {twins[0].id}, or choose another title."
+            )
+        return Page(kind=PageKind.TOPIC, title=draft.title)
+    page = active(get_maintained(actor, draft.page_id))
+    version = draft.item.number("expectedVersion", 1, 2**31) or task.data["versions"].get(str(page.id))
+    if not version:
+        raise Refusal(
+            "INVALID_OUTPUT", "Its text was not in the task. Read it with get_topic and give its expectedVersion."
+        )
+    if version != page.version:
+        raise Refusal(
+            "TASK_STALE",
+            f'"{clip(page.title, 80)}" has changed since you read it. Read it with get_topic and submit again with'
+            " its expectedVersion in that entry, or start a new task.",
+        )
+    return page

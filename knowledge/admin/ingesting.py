@@ -1,0 +1,14 @@
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest
+
+from knowledge.actions.jobs import queue_ingest
+from knowledge.admin.base import GatedAdmin
+from knowledge.admin.site import actor_of
+
+
+@admin.action(description="Add to knowledge", permissions=["change"])
+def add_to_knowledge(screen: GatedAdmin, request: HttpRequest, sources: QuerySet[Any]) -> None:
+    screen.attempt(request, lambda: queue_ingest(actor_of(request), list(sources)), "Queued for the model; see Jobs.")

@@ -1,0 +1,102 @@
+"""A configured model as the answerer of tasks. Its answers meet the same checks as an assistant's."""
+
+from collections.abc import Callable
+
+from django.conf import settings
+
+from knowledge.actions.tasks import claims, insight_review, insights, rewrites, source_check, survey, topics
+from knowledge.actions.tasks.protocol import Report, first_report
+from knowledge.actor import Actor, ActorKind
+from knowledge.jobs.answer_shapes import shape_of
+from knowledge.jobs.language_model import complete
+from knowledge.jobs.runner import TryAgain
+from knowledge.models import Job, Task, TaskKind
+from knowledge.refusals import Refusal
+
+_TRIES = 3
+_SUBMIT: dict[str, Callable[[Actor, str, str], Report]] = {
+    TaskKind.TOPICS: topics.submit_topics,
+    TaskKind.CLAIMS: claims.submit_claims,
+    TaskKind.REWRITE: rewrites.submit_rewrite,
+    TaskKind.INSIGHTS: insights.submit_insights,
+    TaskKind.INSIGHT_REVIEW: insight_review.submit_insight_review,
+    TaskKind.SOURCE_CHECK: source_check.submit_source_check,
+    TaskKind.SURVEY: survey.submit_survey,
+}
+_CUT_OFF = "Your answer was cut off at the length limit. Answer again, more briefly and with fewer entries."
+
+
+class Answerer:
+    """Works through a job's steps. Each is saved whole or not at all, and a repeated job skips those that were."""
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        self.actor = Actor(
+            kind=ActorKind.JOB,
+            vault_id=job.vault_id,
+            user=job.user,
+            client=job.kind,
+            model=settings.GRAPHIUM_LLM_MODEL,
+            session=str(job.id),
+        )
+        self.reports: list[Report] = []
+        self.failures: list[str] = []
+
+    def step(self, name: str, start: Callable[[], Task], *, is_optional: bool = False) -> Report | None:
+        """None if the model gave no usable answer. The other steps still run, and `finish` reports it."""
+        if done := self.job.tasks.filter(step=name, result__isnull=False).first():
+            report = first_report(self.actor, done)
+        else:
+            Job.objects.filter(id=self.job.id).update(message=f"Working on: {name}")
+            task = start()
+            Task.objects.filter(id=task.id).update(job=self.job, step=name)
+            try:
+                report = self._answer(task)
+            except Refusal as refusal:
+                if is_optional and refusal.code in ("INVALID_OUTPUT", "TASK_STALE"):
+                    return None
+                if refusal.code == "TASK_STALE":
+                    raise TryAgain(str(refusal)) from refusal
+                if refusal.code != "INVALID_OUTPUT":
+                    raise
+                self.failures.append(f"{name}: {refusal.message}")
+                return None
+        self.reports.append(report)
+        return report
+
+    def finish(self) -> str:
+        said = " ".join(line for report in self.reports for line in self._lines(report))
+        if self.failures:
+            raise Refusal("INVALID_OUTPUT", f"{' '.join(self.failures)} Other steps: {said or 'none'}")
+        return said or "There was nothing to do."
+
+    def _lines(self, report: Report) -> list[str]:
+        made = ["A change to a person's text waits as a proposal."] if report.outcome.proposal else report.lines
+        return [*made, *report.remarks]
+
+    def _answer(self, task: Task) -> Report:
+        messages = [{"role": "system", "content": task.instructions}, {"role": "user", "content": task.material}]
+        feedback: list[dict[str, str]] = []
+        problem = ""
+        for _ in range(_TRIES):
+            completion = complete([*messages, *feedback], shape_of(task))
+            problem = _CUT_OFF
+            if not completion.is_cut_off:
+                try:
+                    return _SUBMIT[task.kind](self.actor, str(task.id), completion.text)
+                except Refusal as refusal:
+                    if refusal.code not in ("INVALID_OUTPUT", "INVALID_ARGUMENT", "TOO_DEEP", "TOO_LARGE"):
+                        raise
+                    problem = refusal.message
+            feedback = [
+                {"role": "assistant", "content": completion.text[:4000] or "…"},
+                {"role": "user", "content": problem},
+            ]
+        reason = (
+            "It was cut off at the length limit."
+            if problem == _CUT_OFF
+            else problem.partition(" Nothing was saved.")[0]
+        )
+        raise Refusal(
+            "INVALID_OUTPUT", f"No usable answer in {_TRIES} tries, so nothing of this step was saved. {reason}"
+        )

@@ -1,0 +1,187 @@
+"""Source check, sentence by sentence: mechanical flags, and the verdicts of a model that still hold."""
+
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+
+from knowledge.actor import Actor
+from knowledge.models import Extraction, Material, MechanicalCheck, Page, PageKind, Ruling, State, Verdict
+from knowledge.models.batching import batches
+from knowledge.queries.knowledge import CitedText, cited_texts, of_kinds
+from knowledge.queries.sources import Source, find_sources, fingerprint
+from knowledge.text.figures import missing_figures
+from knowledge.text.folding import clip, digest
+from knowledge.text.quotes import locate_quote
+from knowledge.text.statements import Cited, Statement, statements_of
+
+CHECKED = (PageKind.CLAIM, PageKind.TOPIC, PageKind.ANSWER)
+# Raise this when the checks change, so that stored flags are worked out anew.
+_RULES = 1
+
+
+@dataclass(frozen=True)
+class Sentence:
+    page: Page
+    text: str
+    block_id: str
+    citations: tuple[Cited, ...]
+
+    @property
+    def source_ids(self) -> list[str]:
+        return list(dict.fromkeys(cited.source_id for cited in self.citations))
+
+    @property
+    def verdict_id(self) -> uuid.UUID:
+        return uuid.uuid5(self.page.id, repr((self.text, sorted(self.source_ids))))
+
+
+@dataclass(frozen=True)
+class Flag:
+    """Something wrong that takes no model to see. No flag does not mean that the source supports the sentence."""
+
+    kind: str
+    statement: str
+    block_id: str
+    detail: str
+
+
+@dataclass(frozen=True)
+class PageCheck:
+    page: Page
+    flags: list[Flag]
+    verdicts: list[tuple[Sentence, Verdict]]
+    unjudged: list[Sentence]
+    stale: int
+    """How many of its verdicts lapsed because the sentence or a source was edited."""
+
+
+class CitedSources:
+    """What some pages cite. Texts are loaded only if a check has to be made."""
+
+    def __init__(self, actor: Actor, pages: Sequence[Page]) -> None:
+        self.actor = actor
+        ids = {entry["id"] for page in pages for entry in page.sources}
+        ids |= {cited for page in pages for cited in page.cited_ids}
+        self.by_id = find_sources(actor, ids)
+        self._texts: dict[str, CitedText | None] = {}
+
+    def text(self, source_id: str) -> CitedText | None:
+        source = self.by_id.get(source_id)
+        if source and source.source_id not in self._texts:
+            self._texts[source.source_id] = cited_texts(self.actor, [source]).get(source.source_id)
+        return self._texts[source.source_id] if source else None
+
+    def basis(self, source_ids: Sequence[str]) -> str:
+        return digest(repr([self._prints.get(source_id) for source_id in sorted(source_ids)]))
+
+    @cached_property
+    def _prints(self) -> Mapping[str, object]:
+        materials = [source for source in self.by_id.values() if isinstance(source, Material)]
+        read = dict(
+            Extraction.objects.visible_to(self.actor)
+            .filter(material__in=materials)
+            .values_list("material", "text_hash")
+        )
+        return {
+            source_id: (fingerprint(source), source.state == State.TRASHED, read.get(source.id))
+            for source_id, source in self.by_id.items()
+        }
+
+
+def cited_sentences(page: Page) -> list[Sentence]:
+    """All of a claim rests on its sources, its title included. Elsewhere a sentence rests on what it cites."""
+    ids = page.block_ids
+    statements: list[Statement] = statements_of(page.body, page.parsed)
+    if page.kind != PageKind.CLAIM:
+        return [Sentence(page, one.text, ids[one.block], one.citations) for one in statements if one.citations]
+    sources = tuple(Cited(entry["id"], "") for entry in page.sources)
+    wording = {page.title: "", **{one.text: ids[one.block] for one in statements}}
+    return [Sentence(page, text, block_id, sources) for text, block_id in wording.items()]
+
+
+def flags_of(page: Page, sources: CitedSources) -> list[Flag]:
+    flags = [flag for sentence in cited_sentences(page) for flag in _sentence_flags(sentence, sources)]
+    for evidence in page.details.get("evidence", ()):
+        cited = sources.text(evidence["source"])
+        if cited and not locate_quote(cited.whole, evidence["span"]):
+            flags.append(Flag("passage-not-found", page.title, "", _not_found(evidence["span"], cited.source)))
+    return list(dict.fromkeys(flags))
+
+
+def _sentence_flags(sentence: Sentence, sources: CitedSources) -> Iterator[Flag]:
+    def flag(kind: str, detail: str) -> Flag:
+        return Flag(kind, sentence.text, sentence.block_id, detail)
+
+    is_complete = True
+    for citation in sentence.citations:
+        source, cited = sources.by_id.get(citation.source_id), sources.text(citation.source_id)
+        if source is None or source.state == State.TRASHED:
+            yield flag(
+                "source-missing",
+                f"{clip(citation.source_id, 200)} is {'in the trash' if source else 'not in the vault'}.",
+            )
+        elif cited is None:
+            is_complete = False
+            yield flag("source-unreadable", f'No text has been read from "{clip(source.title, 80)}".')
+        elif citation.passage and not locate_quote(cited.whole, citation.passage, least=1):
+            yield flag("passage-not-found", _not_found(citation.passage, source))
+    texts = [cited for source_id in sentence.source_ids if (cited := sources.text(source_id))]
+    wording = [text for cited in texts for text in (cited.whole, cited.source.title)]
+    if texts and is_complete and (missing := missing_figures(sentence.text, wording)):
+        yield flag("figure-not-found", f"{', '.join(missing[:10])} is in none of the sources that it cites.")
+
+
+def _not_found(passage: str, source: Source) -> str:
+    return f'"{clip(passage, 120)}" is not in "{clip(source.title, 80)}".'
+
+
+def flags_basis(page: Page, sources: CitedSources) -> str:
+    return digest(
+        f"{_RULES} {page.version} {sources.basis([*(entry['id'] for entry in page.sources), *page.cited_ids])}"
+    )
+
+
+def as_stored(flags: Sequence[Flag]) -> list[dict[str, str]]:
+    return [asdict(flag) for flag in flags]
+
+
+def check_pages(actor: Actor, pages: Sequence[Page] | None = None) -> Iterator[PageCheck]:
+    """The standing of these pages, or of every live claim, topic and Q&A page."""
+    chosen = of_kinds(actor, CHECKED).order_by("created_at", "id").iterator(200) if pages is None else pages
+    for batch in batches(chosen, 200):
+        sources = CitedSources(actor, batch)
+        stored = {row.page_id: row for row in MechanicalCheck.objects.visible_to(actor).filter(page__in=batch)}
+        verdicts: dict[uuid.UUID, dict[uuid.UUID, Verdict]] = {page.id: {} for page in batch}
+        for verdict in Verdict.objects.visible_to(actor).filter(page__in=batch):
+            verdicts[verdict.page_id][verdict.id] = verdict
+        for page in batch:
+            known = stored.get(page.id)
+            is_current = known is not None and known.basis == flags_basis(page, sources)
+            flags = [Flag(**flag) for flag in known.flags] if known and is_current else flags_of(page, sources)
+            yield _standing(page, flags, verdicts[page.id], sources)
+
+
+def _standing(page: Page, flags: list[Flag], verdicts: dict[uuid.UUID, Verdict], sources: CitedSources) -> PageCheck:
+    holding, unjudged = [], []
+    for sentence in {sentence.verdict_id: sentence for sentence in cited_sentences(page)}.values():
+        verdict = verdicts.get(sentence.verdict_id)
+        if verdict and verdict.basis == sources.basis(sentence.source_ids):
+            holding.append((sentence, verdict))
+        else:
+            unjudged.append(sentence)
+    holding.sort(key=lambda pair: Ruling.values.index(pair[1].ruling))
+    return PageCheck(page, flags, holding, unjudged, min(len(unjudged), len(verdicts) - len(holding)))
+
+
+def located_passages(actor: Actor, page: Page) -> Iterator[tuple[str, Source, str | None]]:
+    """Each passage that a page quotes, with its source and its block or page there; None if it is not there."""
+    sources = CitedSources(actor, [page])
+    quoted = [
+        (cited.source_id, cited.passage) for one in cited_sentences(page) for cited in one.citations if cited.passage
+    ]
+    quoted += [(evidence["source"], evidence["span"]) for evidence in page.details.get("evidence", ())]
+    for source_id, passage in dict.fromkeys(quoted):
+        if cited := sources.text(source_id):
+            span = locate_quote(cited.whole, passage, least=1)
+            yield passage, cited.source, span and cited.text.describe(span[0])

@@ -1,0 +1,112 @@
+"""The checks of the knowledge layer that take no model, and the advice of the last reviews."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from knowledge.actor import Actor
+from knowledge.models import Advice, Page, PageKind, State
+from knowledge.models.batching import batches
+from knowledge.queries.knowledge import MAINTAINED, Reference, references_of_pages, summary_of
+from knowledge.queries.links import links_from, links_to
+from knowledge.queries.pages import live_pages
+from knowledge.queries.sources import fingerprint
+from knowledge.text.folding import clip, fold_name
+from knowledge.text.link_keys import link_key
+from knowledge.text.similarity import near_duplicates
+
+
+class Problem(StrEnum):
+    CONTRADICTION = "Contradiction"
+    DUPLICATE = "Duplicate"
+    SOURCE_MISSING = "Missing source"
+    SOURCE_CHANGED = "Source changed"
+    BROKEN_LINK = "Broken link"
+    EMPTY = "Empty"
+    ORPHAN = "Orphan"
+    ARCHIVE_CANDIDATE = "Archive candidate"
+    ADVICE = "From the scheduled review (a model's opinion)"
+
+
+@dataclass(frozen=True)
+class Finding:
+    """For a duplicate, the first page is the one to keep."""
+
+    problem: Problem
+    pages: Sequence[Page]
+    reason: str
+
+
+def check_knowledge(actor: Actor) -> tuple[int, list[Finding]]:
+    """How many knowledge pages were checked, and what was found, the gravest first."""
+    pages = list(live_pages(actor).exclude(kind=PageKind.NOTE).order_by("created_at", "id"))
+    by_id = {str(page.id): page for page in pages}
+    findings = [*_contradictions(by_id), *_duplicates(pages), *_links(actor, pages), *_advice(actor, by_id)]
+    for batch in batches(pages, 200):
+        for page, references in zip(batch, references_of_pages(actor, batch), strict=True):
+            findings += _sources(page, references)
+    return len(pages), sorted(findings, key=lambda finding: list(Problem).index(finding.problem))
+
+
+def _contradictions(by_id: dict[str, Page]) -> Iterator[Finding]:
+    for page_id, page in by_id.items():
+        for other in page.details.get("conflicts_with", ()):
+            if other in by_id and page_id < other:
+                yield Finding(Problem.CONTRADICTION, [page, by_id[other]], "A review found that both cannot hold.")
+
+
+def _duplicates(pages: list[Page]) -> Iterator[Finding]:
+    for kind in PageKind:
+        of_kind = [page for page in pages if page.kind == kind]
+        # Equal titles are one finding, however many pages share them.
+        namesakes: dict[str, list[Page]] = {}
+        for page in of_kind:
+            namesakes.setdefault(fold_name(page.title), []).append(page)
+        groups = list(namesakes.values())
+        alike = [(group, "The titles are the same.") for group in groups if len(group) > 1]
+        for first, second, _ in near_duplicates([group[0].title for group in groups]):
+            alike.append(([groups[first][0], groups[second][0]], "The titles are nearly the same."))
+        for group, reason in alike:
+            yield Finding(Problem.DUPLICATE, sorted(group, key=lambda page: -len(page.sources)), reason)
+
+
+def _links(actor: Actor, pages: list[Page]) -> Iterator[Finding]:
+    tied = {
+        found.target.id for found in links_to(actor, pages) if found.target and found.target.id != found.link.page_id
+    }
+    broken: dict[Page, dict[str, None]] = {}
+    for found in links_from(actor, pages):
+        page = found.link.page
+        if found.target and found.target.state != State.TRASHED:
+            tied |= {page.id} if found.target.id != page.id else set()
+        # A missing source is a finding of its own, and a link without a block is not in the text.
+        elif found.link.block_id and found.link.key not in map(link_key, page.source_ids):
+            broken.setdefault(page, {})[clip(found.link.target, 80)] = None
+    for page, targets in broken.items():
+        yield Finding(Problem.BROKEN_LINK, [page], f"Nothing live answers to: {_some(list(targets))}.")
+    for page in pages:
+        if page.id not in tied:
+            yield Finding(Problem.ORPHAN, [page], "It is tied to no source and no other page.")
+
+
+def _sources(page: Page, references: list[Reference]) -> Iterator[Finding]:
+    if page.kind in MAINTAINED and not (references and summary_of(page)):
+        yield Finding(Problem.EMPTY, [page], "It has no text." if references else "It cites no source.")
+    gone = [f'"{clip(one.title or one.id, 80)}"' for one in references if one.is_gone]
+    if gone:
+        yield Finding(Problem.SOURCE_MISSING, [page], f"In the trash or not in the vault: {_some(gone)}.")
+    if gone and len(gone) == len(references):
+        yield Finding(Problem.ARCHIVE_CANDIDATE, [page], "All of its sources are gone.")
+    if changed := [f'"{clip(one.title, 80)}" ({one.id})' for one in references if one.has_changed and not one.is_gone]:
+        yield Finding(Problem.SOURCE_CHANGED, [page], f"Changed after this page was written: {_some(changed)}.")
+
+
+def _advice(actor: Actor, by_id: dict[str, Page]) -> Iterator[Finding]:
+    for advice in Advice.objects.visible_to(actor).order_by("created_at", "id"):
+        if all(page_id in by_id and fingerprint(by_id[page_id]) == basis for page_id, basis in advice.basis.items()):
+            pages = [by_id[page_id] for page_id in sorted(advice.basis)]
+            yield Finding(Problem.ADVICE, pages, f"{advice.kind.capitalize()}: {advice.reason}")
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if names[5:] else "")

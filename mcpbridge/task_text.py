@@ -1,0 +1,58 @@
+"""Tasks and their results, as replies."""
+
+from pydantic import Field
+
+from knowledge.actions.tasks.protocol import Report
+from knowledge.models import Task
+from knowledge.refusals import Refusal
+from mcpbridge.arguments import Stamped
+from mcpbridge.replies import as_json, moment, prefix_within, reply_bytes, size, written
+
+_MOST_LINES = 220
+
+
+class Submission(Stamped):
+    task_id: str
+    output: str = Field(description="The JSON that the task asks for.")
+
+
+def task_reply(task: Task, head: str = "", offset: int = 0) -> str:
+    """A task of any length, a part at a time. Nothing is left out."""
+    whole = (
+        f"=== SYSTEM PROMPT ===\n{task.instructions}\n=== END SYSTEM PROMPT ===\n"
+        f"=== USER MESSAGE ===\n{task.material}\n=== END USER MESSAGE ==="
+    )
+    if offset >= len(whole):
+        raise Refusal("OUT_OF_RANGE", f"offset is past the end: the task has {len(whole)} characters.")
+    head = "\n".join(filter(None, [head, f"taskId: {task.id}  expires: {moment(task.expires_at)}"]))
+    room = reply_bytes() - size(head) - 400
+    part = prefix_within(whole[offset : offset + room], room)
+    lines = part.split("\n")
+    if offset + len(part) < len(whole) or len(lines) > _MOST_LINES:
+        by_lines = "\n".join(lines[: min(_MOST_LINES, len(lines) - 1)]) + "\n"
+        part = by_lines if len(lines) > _MOST_LINES or len(by_lines) * 2 > len(part) else part
+    end = offset + len(part)
+    shown = f"Showing characters {offset}-{end} of {len(whole)}. " if len(part) < len(whole) else ""
+    if end < len(whole):
+        onward = f"Read all of it before you answer. Next: get_task {as_json({'taskId': str(task.id), 'offset': end})}"
+    else:
+        onward = f"Give your answer to {task.get_kind_display()} as output, with this taskId."
+    return f"{head}\n{part}\n{shown}{onward}"
+
+
+def report_reply(report: Report, closing: str = "") -> str:
+    """What was saved and what was dropped share the room, so that neither can crowd out the other or the ids."""
+    room = (reply_bytes() - size(closing) - 1000) // 2
+    repeat = (
+        "This task was answered before. Nothing was saved now; here is the first result." if report.is_repeat else ""
+    )
+    saved = written(report.outcome, _within(report.lines, room), warnings=_within(report.remarks, room))
+    return "\n".join(filter(None, [repeat, saved, closing]))
+
+
+def _within(lines: list[str], room: int) -> list[str]:
+    for count, line in enumerate(lines):
+        room -= size(line) + 1
+        if room < 0:
+            return [*lines[:count], f"… and {len(lines) - count} more lines like these."]
+    return lines

@@ -1,0 +1,86 @@
+"""Checking knowledge pages against their sources, sentence by sentence."""
+
+from collections.abc import Iterator
+
+from pydantic import Field
+
+from knowledge.actions.tasks import source_check as judging
+from knowledge.models import Page, Ruling
+from knowledge.queries.listing import slice_of
+from knowledge.queries.pages import get_page
+from knowledge.queries.source_check import PageCheck, check_pages
+from knowledge.text.folding import clip
+from mcpbridge.arguments import Arguments, Paged
+from mcpbridge.registry import Call, Effect, tool
+from mcpbridge.replies import counted, headings_once, markers, named, paged
+from mcpbridge.task_text import Submission, report_reply, task_reply
+from mcpbridge.tools.graphium.topics import Language
+
+_GRAVEST_FIRST = (Ruling.CONTRADICTED, Ruling.NOT_IN_SOURCE, "flagged", Ruling.UNCLEAR, Ruling.SUPPORTED)
+
+
+class ListSourceCheck(Paged):
+    page_id: str = Field("", description="Only this page, with its supported sentences too.")
+
+
+@tool(Effect.READS)
+def list_source_check(call: Call, args: ListSourceCheck) -> str:
+    """List the sentences of claims, topics and Q&A pages that need review: judged contradicted, not in the source or
+    unclear, or flagged for a missing source, passage or figure. No flag does not mean supported."""
+    checks = list(check_pages(call.actor, [get_page(call.actor, args.page_id)] if args.page_id else None))
+    rulings = [verdict.ruling for check in checks for _, verdict in check.verdicts]
+    head = (
+        f"{counted(len(checks), 'page')}: {counted(len(rulings), 'sentence')} judged ({rulings.count(Ruling.SUPPORTED)}"
+        f" supported), {sum(len(check.unjudged) for check in checks)} not judged"
+        f" ({sum(check.stale for check in checks)} with a verdict gone stale), and"
+        f" {counted(sum(len(check.flags) for check in checks), 'mechanical flag')}. start_source_check judges more."
+    )
+    entries = [entry for check in checks for entry in _entries(check) if args.page_id or entry[0] != Ruling.SUPPORTED]
+    if not entries:
+        return head
+    entries.sort(key=lambda entry: (_GRAVEST_FIRST.index(entry[0]), entry[1].title))
+    under = headings_once()
+
+    def render(entry: tuple[str, Page, str]) -> str:
+        standing, page, line = entry
+        return under(f"■ {standing}: {page.kind} {named(page)}", line)
+
+    return paged(call, head, slice_of(entries, args.offset, 500), "sentences", render)
+
+
+def _entries(check: PageCheck) -> Iterator[tuple[str, Page, str]]:
+    for flag in check.flags:
+        yield "flagged", check.page, f"{_sentence(flag.statement, flag.block_id)}\n  {flag.kind}: {flag.detail}"
+    for sentence, verdict in check.verdicts:
+        lines = [_sentence(sentence.text, sentence.block_id), clip(verdict.rationale, 240)]
+        lines += [f'source {verdict.source_id}, {verdict.place}: "{clip(verdict.quote, 240)}"'] if verdict.quote else []
+        yield verdict.ruling, check.page, "\n  ".join(filter(None, lines))
+
+
+def _sentence(text: str, block_id: str) -> str:
+    return f'- "{clip(text, 240)}" {markers(blockId=block_id) if block_id else "(title)"}'
+
+
+class StartSourceCheck(Arguments):
+    page_id: str = Field("", description="Default: any page with sentences that have no verdict.")
+    limit: int = Field(20, ge=1, le=100, description="How many sentences.")
+    again: bool = Field(False, description="Include sentences that have a verdict.")
+    language: Language | None = None
+
+
+@tool(Effect.PREPARES)
+def start_source_check(call: Call, args: StartSourceCheck) -> str:
+    """Begin judging whether sources say what the sentences citing them say. You get each sentence with its best
+    passages; answer with submit_source_check."""
+    page_ids = [args.page_id] if args.page_id else []
+    return task_reply(
+        judging.start_source_check(
+            call.actor, page_ids, limit=args.limit, language=args.language or "", again=args.again
+        )
+    )
+
+
+@tool(Effect.CHANGES)
+def submit_source_check(call: Call, args: Submission) -> str:
+    """Answer start_source_check. A verdict whose quote is not in the source falls to unclear."""
+    return report_reply(judging.submit_source_check(call.actor, args.task_id, args.output))

@@ -1,0 +1,120 @@
+import pytest
+
+from knowledge.actions.knowledge import edit_page
+from knowledge.actions.notes import set_state
+from knowledge.models import Page, State
+from tests.lab import claim, every_part, marker, markers, refused
+
+NO_ANSWERS = {"transfer": [], "fold": [], "relift": [], "duplicates": []}
+
+
+@pytest.fixture
+def ids(lab):
+    statuses = ["established", "observation", "speculation", "observation"]
+    claims = [claim(f"Claim {number}", epistemicStatus=status) for number, status in enumerate(statuses)]
+    return markers("claimId", lab.claims(lab.note("Run"), *claims))
+
+
+def propose(lab, claim_ids, title="Finer is better", **fields):
+    task_id = marker("taskId", lab("start_insight_task"))
+    return lab(
+        "submit_insights",
+        taskId=task_id,
+        output={"atoms": [{"title": title, "body": "Why.", "sourceConceptIds": claim_ids, **fields}]},
+    )
+
+
+def review(lab, proposed, **answers):
+    return lab("submit_insight_review", taskId=marker("taskId", proposed), output=NO_ANSWERS | answers)
+
+
+def test_nothing_is_saved_before_the_review_and_no_answer_gives_the_defaults(lab, ids):
+    proposed = propose(
+        lab,
+        [*ids[:3], "stranger"],
+        transfer={"field": "Baking", "example": "Flour"},
+        shape="wavy",
+        rebuttalConditions=["Never"],
+    )
+    assert all(text in proposed for text in ("'stranger'", "'wavy'", "Example from Baking", "4 of 4 claims"))
+    assert not Page.objects.filter(kind="insight").exists()
+    with refused("INVALID_OUTPUT", "Missing: transfer, relift"):
+        lab("submit_insight_review", taskId=marker("taskId", proposed), output={"fold": []})
+    assert 'Created insight "Finer is better" (speculation, 3 claims)' in review(lab, proposed)
+    assert Page.objects.get(kind="insight").details == {}
+
+
+def test_the_review_narrows_and_rewords_and_certainty_follows_the_claims_that_remain(lab, ids):
+    reply = review(
+        lab,
+        propose(lab, ids[:3], transfer={"field": "Baking", "example": "Flour"}),
+        transfer={"items": [{"index": 1, "valid": True}]},
+        fold={"items": [{"index": 1, "coherentClaimIds": [*ids[:2], ids[3]]}, {"index": 5}]},
+        relift={"atoms": [{"title": "Plain words", "body": "Plain body."}]},
+    )
+    assert all(
+        text in reply
+        for text in ('"Plain words" (observation, 2 claims)', "not one of that candidate's", "index is not from 1 to 1")
+    )
+    insight_id = marker("insightId", reply)
+    assert "Flour" in lab("get_note", noteId=insight_id)
+    assert "note Run" in lab("trace_lineage", noteId=insight_id)
+    set_state(lab.person, [ids[1]], State.TRASHED)
+    assert "epistemicStatus: established" in lab("get_note", noteId=insight_id)
+
+
+def test_an_insight_needs_two_claims_before_and_after_the_review(lab, ids):
+    with refused("INVALID_OUTPUT", "at least two"):
+        propose(lab, [ids[0], ids[0], str(Page.objects.get(kind="note").id)])
+    assert "fewer than two" in review(lab, propose(lab, ids), fold=[{"index": 1, "coherentClaimIds": []}])
+    assert not Page.objects.filter(kind="insight").exists()
+
+
+def test_a_reworded_repeat_is_shown_and_reinforces(lab, ids):
+    first = marker("insightId", review(lab, propose(lab, ids[:2])))
+    same = [{"index": 1, "existingId": first, "verdict": "same"}]
+    proposed = propose(lab, ids[1:3], title="細かいほど良い")
+    assert f"existingId: {first}" in proposed
+    assert "Reinforced" in review(lab, proposed, duplicates=same)
+    assert Page.objects.get(kind="insight").source_ids == ids[:3]
+    assert "brings no new claim" in review(lab, propose(lab, ids[:2]), duplicates=same)
+    assert "not one of those shown" in review(
+        lab, propose(lab, ids, title="Other"), duplicates=[same[0] | {"existingId": ids[0]}]
+    )
+
+
+def test_a_contradiction_is_linked_both_ways_and_undone_in_one_step(lab, ids):
+    first = marker("insightId", review(lab, propose(lab, ids[:2])))
+    reply = review(
+        lab, propose(lab, ids[2:], title="Coarser wins"), duplicates=[{"existingId": first, "verdict": "contradiction"}]
+    )
+    assert "contradicts: Coarser wins" in lab("get_note", noteId=first)
+    assert "contradicts: Finer is better" in lab("get_note", noteId=marker("insightId", reply))
+    assert "■ Contradiction" in lab("check_knowledge")
+    lab("undo_operation", operationId=marker("operationId", reply))
+    assert "contradicts" not in lab("get_note", noteId=first)
+
+
+def test_changes_during_the_review(lab, ids):
+    first = marker("insightId", review(lab, propose(lab, ids[:2])))
+    proposed, doomed = propose(lab, ids[:3], title="Again"), propose(lab, ids[2:])
+    edit_page(lab.person, first, title="Now about something else", body="x", expected_version=1)
+    assert "counts as different" in review(lab, proposed, duplicates=[{"existingId": first, "verdict": "same"}])
+    set_state(lab.person, [ids[3]], State.ARCHIVED)
+    with refused("TASK_STALE"):
+        review(lab, doomed)
+
+
+def test_bundles_of_related_claims_cover_everything_and_then_begin_a_new_round(lab):
+    subjects = ["zirconia cracks", "yeast grows"]
+    lab.claims(
+        lab.note("Run"), *(claim(f"{subjects[number % 2]} {number}", subjects[number % 2]) for number in range(100))
+    )
+    tasks = [lab("start_insight_task") for _ in range(2)]
+    assert "0 of 100 claims looked at in round 1" in tasks[1]
+    texts = ["".join(every_part(lab, "get_task", taskId=marker("taskId", task))) for task in tasks]
+    assert sorted((text.count("zirconia"), text.count("yeast")) for text in texts) == [(0, 100), (100, 0)]
+    for covered, task in zip((50, 100), tasks, strict=True):
+        assert f"{covered} of 100" in lab("submit_insights", taskId=marker("taskId", task), output={"atoms": []})
+    assert "0 of 100 claims looked at in round 2" in lab("start_insight_task")
+    assert "round 3" in lab("start_insight_task", restart=True)
