@@ -1,4 +1,4 @@
-"""Reading single pages, their steps, to-dos and folders."""
+"""Reading single pages, their steps and folders."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -8,7 +8,7 @@ from uuid import UUID
 from django.db.models import Count, QuerySet
 
 from knowledge.actor import Actor
-from knowledge.models import Label, Page, PageKind, State, Step, Todo
+from knowledge.models import Label, Page, PageKind, State, Step
 from knowledge.queries.listing import Listing, page_of
 from knowledge.refusals import Refusal
 from knowledge.text import paths
@@ -70,23 +70,6 @@ def steps_of(actor: Actor, page: Page, *, offset: int = 0, limit: int) -> Listin
         for label in in_range.order_by("position"):
             labels[label.step].append(label)
     return Listing([LabelledStep(step, labels[step.position]) for step in steps.items], steps.total, offset)
-
-
-def list_todos(
-    actor: Actor, *, folder: str = "", note_id: str = "", include_done: bool = False, offset: int = 0, limit: int
-) -> Listing[Todo]:
-    """Checklist items, the newest note first and in written order within it."""
-    todos = Todo.objects.visible_to(actor)
-    if note_id:
-        todos = todos.filter(page=get_page(actor, note_id))
-    else:
-        todos = todos.filter(page__state=State.LIVE, page__kind=PageKind.NOTE)
-    if key := paths.folder_key(paths.clean_folder(folder)):
-        todos = todos.filter(page__folder_key__startswith=key)
-    if not include_done:
-        todos = todos.filter(done=False)
-    todos = todos.select_related("page").defer("page__body", "page__blocks")
-    return page_of(todos.order_by("-page__date", "page_id", "position"), offset, limit)
 
 
 def list_folders(actor: Actor) -> list[FolderCount]:
