@@ -59,9 +59,16 @@ def connect(
 
 
 def manage(env: Mapping[str, str], *arguments: str | Path) -> str:
-    """Run one of our commands with these variables in place of the caller's own GRAPHIUM_* ones."""
+    return _run([*MANAGE, *map(str, arguments)], env)
+
+
+def run_module(name: str, env: Mapping[str, str], *arguments: str | Path) -> str:
+    return _run([sys.executable, "-m", name, *map(str, arguments)], env).strip()
+
+
+def _run(command: list[str], env: Mapping[str, str]) -> str:
+    """With these variables in place of the caller's own GRAPHIUM_* ones."""
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("GRAPHIUM_")}
-    command = [*MANAGE, *map(str, arguments)]
     return subprocess.run(
         command, env=inherited | dict(env), check=True, stdout=subprocess.PIPE, encoding="utf-8"
     ).stdout

@@ -27,6 +27,7 @@ def pytest_configure():
         GRAPHIUM_ROOT=_session.enter_context(tempfile.TemporaryDirectory()),
         GRAPHIUM_TIME_ZONE="Asia/Tokyo",
         GRAPHIUM_USER="owner",
+        GRAPHIUM_EMBEDDING_MODEL="off",
     )
     if POSTGRES:
         os.environ["GRAPHIUM_DATABASE_URL"] = _session.enter_context(scratch_database(POSTGRES))
@@ -69,6 +70,7 @@ def lab(migrated_database, tmp_path):
     root = tmp_path / "root"
     root.mkdir()
     env = {"GRAPHIUM_ROOT": str(root), "GRAPHIUM_TIME_ZONE": "Asia/Tokyo", "GRAPHIUM_USER": "owner"}
+    env["GRAPHIUM_EMBEDDING_MODEL"] = "off"
     with ExitStack() as stack:
         if POSTGRES:
             env["GRAPHIUM_DATABASE_URL"] = url = stack.enter_context(

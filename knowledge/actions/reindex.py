@@ -5,7 +5,7 @@ from collections.abc import Callable
 from knowledge.actions.derived import refresh_materials, refresh_pages
 from knowledge.actions.jobs import queue_reading
 from knowledge.actions.operation import announce, vault_lock
-from knowledge.models import Material, MechanicalCheck, Page, State
+from knowledge.models import Material, MechanicalCheck, Page, State, VectorSet
 from knowledge.models.batching import batches
 from knowledge.search import index
 from knowledge.search.materials import MATERIAL_PARTS, MATERIALS
@@ -14,6 +14,7 @@ from knowledge.search.pages import PAGES
 
 def rederive(vault_id: int, progress: Callable[[int, int], None] = lambda done, total: None) -> None:
     """Read every page again, in short batches that let other writers in, and queue the same for materials."""
+    VectorSet.objects.filter(vault_id=vault_id).delete()
     ids = list(Page.objects.filter(vault_id=vault_id).values_list("id", flat=True))
     done = 0
     for batch in batches(ids, 100):

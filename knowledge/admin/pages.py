@@ -19,7 +19,7 @@ from knowledge.admin.base import VersionedForm
 from knowledge.admin.shelving import ShelvingAdmin, StateFilter
 from knowledge.admin.site import actor_of, use_vault
 from knowledge.models import Material, Page, PageKind
-from knowledge.queries.search import Filters, ranked_page_ids
+from knowledge.queries.search import Filters, rank_pages
 from knowledge.refusals import Refusal
 from knowledge.text.decoding import unify_newlines
 
@@ -74,7 +74,10 @@ class PageAdmin(ShelvingAdmin):
             # Only live pages are in the word index.
             return pages.filter(title__icontains=text.strip()), False
         try:
-            ids = ranked_page_ids(actor_of(request), text, Filters(kinds=[self.kind]), limit=_MOST_HITS)
+            ids = [
+                one.id
+                for one in rank_pages(actor_of(request), text, Filters(kinds=[self.kind]), limit=_MOST_HITS).matches
+            ]
         except Refusal as refusal:
             messages.error(request, refusal.message)
             ids = []

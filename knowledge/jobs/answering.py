@@ -8,6 +8,7 @@ from knowledge.actions.tasks import claims, insight_review, insights, rewrites, 
 from knowledge.actions.tasks.protocol import Report, first_report
 from knowledge.actor import Actor, ActorKind
 from knowledge.jobs.answer_shapes import shape_of
+from knowledge.jobs.embedding import load_stored
 from knowledge.jobs.language_model import complete
 from knowledge.jobs.runner import TryAgain
 from knowledge.models import Job, Task, TaskKind
@@ -39,6 +40,7 @@ class Answerer:
             model=settings.GRAPHIUM_LLM_MODEL,
             session=str(job.id),
         )
+        load_stored(job.vault_id)
         self.reports: list[Report] = []
         self.failures: list[str] = []
 

@@ -1,6 +1,5 @@
 """The client for an OpenAI-compatible endpoint. Nothing is sent anywhere unless GRAPHIUM_LLM_BASE_URL is set."""
 
-import os
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +7,7 @@ import openai
 from django.conf import settings
 
 from knowledge.actions.jobs import check_model_is_set
+from knowledge.embed.openai_client import isolated_client
 from knowledge.jobs.runner import TryAgain
 from knowledge.refusals import Refusal
 from knowledge.text.folding import clip
@@ -25,16 +25,9 @@ class Completion:
 def complete(messages: list[Any], shape: dict[str, Any]) -> Completion:
     """Raises TryAgain for a fault that may pass, and Refusal for one that will not."""
     check_model_is_set()
-    # The client would add another program's keys, organisation and headers from these.
-    for name in [name for name in os.environ if name.startswith("OPENAI_")]:
-        del os.environ[name]
+    address, key = settings.GRAPHIUM_LLM_BASE_URL, settings.GRAPHIUM_LLM_API_KEY
     try:
-        with openai.OpenAI(
-            base_url=settings.GRAPHIUM_LLM_BASE_URL,
-            api_key=settings.GRAPHIUM_LLM_API_KEY or "none",
-            timeout=settings.GRAPHIUM_LLM_TIMEOUT,
-            max_retries=_QUICK_RETRIES,
-        ) as client:
+        with isolated_client(address, key, timeout=settings.GRAPHIUM_LLM_TIMEOUT, retries=_QUICK_RETRIES) as client:
             response = _ask(client, messages, shape)
     except openai.APIConnectionError as error:
         raise TryAgain(f"MODEL_UNAVAILABLE: {error.message}") from error

@@ -12,6 +12,7 @@ from knowledge.models.proposals import Proposal, ProposalState
 from knowledge.models.switches import Switches
 from knowledge.models.tasks import TASK_LIFE, InsightCoverage, Task, TaskKind
 from knowledge.models.vaults import DEFAULT_VAULT, Vault
+from knowledge.models.vectors import EmbeddedRow, Vector, VectorSet
 
 __all__ = [
     "ASTERISM_TYPES",
@@ -25,6 +26,7 @@ __all__ = [
     "Blob",
     "Change",
     "Claim",
+    "EmbeddedRow",
     "Extraction",
     "FeedEntry",
     "ImportedFile",
@@ -60,6 +62,8 @@ __all__ = [
     "Topic",
     "Tracked",
     "Vault",
+    "Vector",
+    "VectorSet",
     "Verdict",
     "WebSnapshot",
 ]

@@ -8,13 +8,11 @@ from django.db.models import QuerySet
 from knowledge.actor import Actor
 from knowledge.models import Link, LinkType, Material, Name, Page, PageKind, State
 from knowledge.queries.listing import Listing, page_of
-from knowledge.queries.pages import get_page, live_pages
-from knowledge.queries.search import Filters
+from knowledge.queries.pages import get_page, live_pages, live_pages_by_id
+from knowledge.queries.search import Filters, rank_pages
 from knowledge.queries.source_text import SourceText, stored_text
 from knowledge.queries.sources import Source, find_sources, fingerprint
 from knowledge.refusals import Refusal
-from knowledge.search.pages import PAGES
-from knowledge.search.ranking import rank
 from knowledge.text import paths
 from knowledge.text.folding import clip, fold_name
 from knowledge.text.link_keys import id_in, link_key
@@ -95,11 +93,9 @@ def titled(actor: Actor, title: str, kinds: Sequence[str]) -> list[Page]:
 
 
 def alike(actor: Actor, text: str, kinds: Sequence[str], limit: int) -> list[Page]:
-    """Live pages that share the words of a text of any length, the nearest first."""
-    ranking = rank(
-        actor.vault_id, PAGES, likeness_query(text), Filters(kinds=kinds).restriction(), offset=0, limit=limit
-    )
-    pages = live_pages(actor).in_bulk([match.id for match in ranking.matches])
+    """Live pages that share the words of a text of any length, or the meaning of its beginning; the nearest first."""
+    ranking = rank_pages(actor, text[:2000], Filters(kinds=kinds), query=likeness_query(text), limit=limit)
+    pages = live_pages_by_id(actor, [match.id for match in ranking.matches])
     return [pages[match.id] for match in sorted(ranking.matches, key=lambda match: -match.score) if match.id in pages]
 
 

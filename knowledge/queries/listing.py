@@ -16,6 +16,7 @@ class Listing(Generic[Item]):
     items: Sequence[Item]
     total: int
     offset: int = 0
+    remark: str = ""
 
 
 def page_of(rows: QuerySet[Row, Value], offset: int, limit: int) -> Listing[Value]:

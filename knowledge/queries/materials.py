@@ -15,8 +15,9 @@ from knowledge.queries.listing import Listing, page_of
 from knowledge.queries.source_text import Place
 from knowledge.queries.sources import find_sources
 from knowledge.refusals import Refusal
+from knowledge.search.fusion import Question, rank_fused
 from knowledge.search.materials import MATERIAL_PARTS, MATERIALS
-from knowledge.search.ranking import Restriction, rank
+from knowledge.search.ranking import Match, Restriction, rank
 from knowledge.text import paths
 from knowledge.text.folding import clip
 from knowledge.text.passages import snippet
@@ -30,7 +31,7 @@ class MaterialHit:
     """`places` say where the words are, best first. They are empty if only the name matched."""
 
     material: Material
-    has_every_word: bool
+    match: Match
     places: list[Place]
     snippet: str
     used_in: list[Page]
@@ -84,18 +85,27 @@ def search_materials(
 ) -> Listing[MaterialHit]:
     query = read_query(text)
     restriction = Restriction([[f"type:{media_type}"]] if media_type else [])
-    ranking = rank(actor.vault_id, MATERIALS, query, restriction, offset=offset, limit=limit)
+    question = Question(text=text, query=query, restriction=restriction, kinds=[media_type] if media_type else [])
+    ranking = rank_fused(actor.vault_id, MATERIALS, question, offset=offset, limit=limit)
     materials = live_materials(actor).select_related("extraction").in_bulk([match.id for match in ranking.matches])
     users = used_in(actor, materials.values())
     hits = [
-        MaterialHit(material, match.has_every_word, *_best_parts(actor, material, query), users[material.id])
+        MaterialHit(material, match, *_best_parts(actor, material, query, match), users[material.id])
         for match in ranking.matches
         if (material := materials.get(match.id))
     ]
-    return Listing(hits, ranking.total, offset)
+    return Listing(hits, ranking.total, offset, ranking.remark)
 
 
-def _best_parts(actor: Actor, material: Material, query: Query) -> tuple[list[Place], str]:
+def _best_parts(actor: Actor, material: Material, query: Query, found: Match) -> tuple[list[Place], str]:
+    if found.is_by_meaning and found.start is not None:
+        holding = TextPart.objects.visible_to(actor).filter(
+            material=material, start__lte=found.start, end__gt=found.start
+        )
+        for part in holding:
+            return [Place(found.start, page=part.page, label=part.label)], snippet(
+                part.text[found.start - part.start :], {}
+            )
     within = Restriction([[f"material:{material.id}"]])
     ranking = rank(actor.vault_id, MATERIAL_PARTS, query, within, offset=0, limit=_PAGES_NAMED)
     if not ranking.matches and query.phrases:

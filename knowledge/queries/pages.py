@@ -1,7 +1,7 @@
 """Reading single pages, their steps and folders."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from uuid import UUID
 
@@ -43,6 +43,13 @@ class FolderCount:
 
 def live_pages(actor: Actor) -> QuerySet[Page]:
     return Page.objects.visible_to(actor).filter(state=State.LIVE)
+
+
+def live_pages_by_id(actor: Actor, ids: Sequence[UUID], *fields: str) -> dict[UUID, Page]:
+    """With only these `fields`, if any are named."""
+    # The state is tested here: in the query it would tempt SQLite to walk the index by date instead.
+    pages = Page.objects.visible_to(actor).only("state", *fields) if fields else Page.objects.visible_to(actor)
+    return {page.id: page for page in pages.in_bulk(ids).values() if page.state == State.LIVE}
 
 
 def get_page(actor: Actor, page_id: str | UUID) -> Page:

@@ -10,9 +10,10 @@ from django.db.models import Q, QuerySet
 from knowledge.actor import Actor
 from knowledge.models import Page, Tag
 from knowledge.queries.listing import Listing, page_of
-from knowledge.queries.pages import live_pages
+from knowledge.queries.pages import live_pages, live_pages_by_id
+from knowledge.search.fusion import Question, rank_fused
 from knowledge.search.pages import PAGES
-from knowledge.search.ranking import Restriction, rank
+from knowledge.search.ranking import Ranking, Restriction, rank
 from knowledge.text import paths
 from knowledge.text.folding import key_of
 from knowledge.text.passages import best_block
@@ -52,31 +53,47 @@ class Hit:
     snippet: str
     score: float | None = None
     has_every_word: bool = True
+    is_by_meaning: bool = False
 
 
 def search_pages(actor: Actor, text: str, filters: Filters, *, offset: int = 0, limit: int = 10) -> Listing[Hit]:
     """Live pages that match `text`, best first. Without any text, those that pass the filters, newest first."""
     if text.strip():
-        return match_pages(actor, read_query(text), filters, offset=offset, limit=limit)
+        return _hits(actor, rank_pages(actor, text, filters, offset=offset, limit=limit), offset)
     pages = page_of(_filtered(actor, filters).order_by("-date", "path", "id"), offset, limit)
     return Listing([Hit(page, *best_block(page.body, page.spans[:5], {})) for page in pages.items], pages.total, offset)
 
 
 def match_pages(actor: Actor, query: Query, filters: Filters, *, offset: int, limit: int) -> Listing[Hit]:
-    ranking = rank(actor.vault_id, PAGES, query, filters.restriction(), offset=offset, limit=limit)
-    pages = live_pages(actor).in_bulk([match.id for match in ranking.matches])
-    hits = [
-        Hit(page, *best_block(page.body, page.spans, ranking.weights), match.score, match.has_every_word)
-        for match in ranking.matches
-        if (page := pages.get(match.id))
-    ]
-    return Listing(hits, ranking.total, offset)
+    """By words alone."""
+    return _hits(actor, rank(actor.vault_id, PAGES, query, filters.restriction(), offset=offset, limit=limit), offset)
 
 
-def ranked_page_ids(actor: Actor, text: str, filters: Filters, *, limit: int) -> list[UUID]:
-    """The order of `search_pages` without its passages. The caller still reads the rows through the gate."""
-    ranking = rank(actor.vault_id, PAGES, read_query(text), filters.restriction(), offset=0, limit=limit)
-    return [match.id for match in ranking.matches]
+def rank_pages(
+    actor: Actor, text: str, filters: Filters, *, query: Query | None = None, offset: int = 0, limit: int
+) -> Ranking:
+    """The order of `search_pages`, by words and meaning. The caller still reads the rows through the gate."""
+
+    def among() -> list[UUID] | None:
+        is_by_kind_alone = filters == Filters(kinds=filters.kinds)
+        return None if is_by_kind_alone else list(_filtered(actor, filters).values_list("id", flat=True))
+
+    question = Question(
+        text=text, query=query or read_query(text), restriction=filters.restriction(), kinds=filters.kinds, among=among
+    )
+    return rank_fused(actor.vault_id, PAGES, question, offset=offset, limit=limit)
+
+
+def _hits(actor: Actor, ranking: Ranking, offset: int) -> Listing[Hit]:
+    pages = live_pages_by_id(
+        actor, [match.id for match in ranking.matches], "kind", "title", "body", "blocks", "path", "date"
+    )
+    hits = []
+    for match in ranking.matches:
+        if page := pages.get(match.id):
+            passage = best_block(page.body, page.spans, ranking.weights, near=match.start)
+            hits.append(Hit(page, *passage, match.score, match.has_every_word, match.is_by_meaning))
+    return Listing(hits, ranking.total, offset, ranking.remark)
 
 
 def _filtered(actor: Actor, filters: Filters) -> QuerySet[Page]:

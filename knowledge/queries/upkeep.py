@@ -11,9 +11,10 @@ from knowledge.queries.knowledge import MAINTAINED, Reference, references_of_pag
 from knowledge.queries.links import links_from, links_to
 from knowledge.queries.pages import live_pages
 from knowledge.queries.sources import fingerprint
+from knowledge.search.twins import twins_by_meaning
 from knowledge.text.folding import clip, fold_name
 from knowledge.text.link_keys import link_key
-from knowledge.text.similarity import near_duplicates
+from knowledge.text.similarity import differ_in_figures, near_duplicates
 
 
 class Problem(StrEnum):
@@ -41,7 +42,7 @@ def check_knowledge(actor: Actor) -> tuple[int, list[Finding]]:
     """How many knowledge pages were checked, and what was found, the gravest first."""
     pages = list(live_pages(actor).exclude(kind=PageKind.NOTE).order_by("created_at", "id"))
     by_id = {str(page.id): page for page in pages}
-    findings = [*_contradictions(by_id), *_duplicates(pages), *_links(actor, pages), *_advice(actor, by_id)]
+    findings = [*_contradictions(by_id), *_duplicates(actor, pages), *_links(actor, pages), *_advice(actor, by_id)]
     for batch in batches(pages, 200):
         for page, references in zip(batch, references_of_pages(actor, batch), strict=True):
             findings += _sources(page, references)
@@ -55,7 +56,7 @@ def _contradictions(by_id: dict[str, Page]) -> Iterator[Finding]:
                 yield Finding(Problem.CONTRADICTION, [page, by_id[other]], "A review found that both cannot hold.")
 
 
-def _duplicates(pages: list[Page]) -> Iterator[Finding]:
+def _duplicates(actor: Actor, pages: list[Page]) -> Iterator[Finding]:
     for kind in PageKind:
         of_kind = [page for page in pages if page.kind == kind]
         # Equal titles are one finding, however many pages share them.
@@ -66,6 +67,11 @@ def _duplicates(pages: list[Page]) -> Iterator[Finding]:
         alike = [(group, "The titles are the same.") for group in groups if len(group) > 1]
         for first, second, _ in near_duplicates([group[0].title for group in groups]):
             alike.append(([groups[first][0], groups[second][0]], "The titles are nearly the same."))
+        by_id, named = {page.id: page for page in of_kind}, {page for group, _ in alike for page in group}
+        for ids in twins_by_meaning(actor.vault_id, by_id):
+            pair = [by_id[page_id] for page_id in ids]
+            if not named.issuperset(pair) and not differ_in_figures(pair[0].title, pair[1].title):
+                alike.append((pair, "They are very close in meaning."))
         for group, reason in alike:
             yield Finding(Problem.DUPLICATE, sorted(group, key=lambda page: -len(page.sources)), reason)
 

@@ -10,6 +10,7 @@ from typing import TypeVar
 
 import tantivy
 from django.conf import settings
+from django.db.models import QuerySet
 from filelock import FileLock
 
 from knowledge.models import FeedEntry
@@ -36,21 +37,33 @@ class _Position:
 _open_searchers: dict[Path, tuple[_Position, tantivy.Searcher]] = {}
 
 
-def with_searcher(vault_id: int, shelf: Shelf, search: Callable[[tantivy.Searcher], Result]) -> Result:
-    """Run `search` on an index that holds every committed write. An index that proves damaged is rebuilt once."""
+def with_searcher(vault_id: int, shelf: Shelf, search: Callable[[tantivy.Searcher, int], Result]) -> Result:
+    """Run `search` on an index that holds every committed write, with the number of the last. If the index proves
+    damaged, it is rebuilt once."""
     index = _WordIndex(vault_id, shelf)
     try:
-        return search(index.searcher())
+        return search(*index.searcher())
     except BaseException as error:
         # tantivy reports damage as ValueError or as a Rust panic, whose class cannot be imported.
         if not isinstance(error, ValueError | OSError) and type(error).__name__ != "PanicException":
             raise
         logger.warning("Rebuilding the word index in %s: %s", index.home, error)
-    return search(index.searcher(rebuild=True))
+    return search(*index.searcher(rebuild=True))
+
+
+def feed_head(vault_id: int, table: str) -> tuple[int, str]:
+    """The number and token of the feed's last entry."""
+    last = (
+        FeedEntry.objects.filter(vault_id=vault_id, table=table)
+        .order_by("-number")
+        .values_list("number", "token")
+        .first()
+    )
+    return (last[0], str(last[1])) if last else (0, "")
 
 
 def catch_up(vault_id: int, shelf: Shelf) -> None:
-    with_searcher(vault_id, shelf, lambda searcher: None)
+    with_searcher(vault_id, shelf, lambda searcher, head: None)
 
 
 def rebuild(vault_id: int, shelf: Shelf) -> None:
@@ -62,12 +75,15 @@ class _WordIndex:
         self.vault_id = vault_id
         self.shelf = shelf
         self.home: Path = settings.GRAPHIUM_ROOT / "index" / f"{vault_id}-{shelf.name}"
-        self.feed = FeedEntry.objects.filter(vault_id=vault_id, table=shelf.table)
 
-    def searcher(self, *, rebuild: bool = False) -> tantivy.Searcher:
+    @property
+    def feed(self) -> QuerySet[FeedEntry]:
+        return FeedEntry.objects.filter(vault_id=self.vault_id, table=self.shelf.table)
+
+    def searcher(self, *, rebuild: bool = False) -> tuple[tantivy.Searcher, int]:
         known = _open_searchers.get(self.home)
         if known and not rebuild and known[0] == self._head():
-            return known[1]
+            return known[1], known[0].number
         self.home.mkdir(parents=True, exist_ok=True)
         with FileLock(self.home / "writer.lock").acquire(poll_interval=0.005):
             # The head is read before the rows, so a write that lands in between is indexed again and never missed.
@@ -75,11 +91,10 @@ class _WordIndex:
             index = (None if rebuild else self._caught_up(head)) or self._rebuilt(head)
             searcher = index.searcher()
             _open_searchers[self.home] = (head, searcher)
-        return searcher
+        return searcher, head.number
 
     def _head(self) -> _Position:
-        last = self.feed.order_by("-number").values_list("number", "token").first()
-        return _Position(last[0], str(last[1])) if last else _Position()
+        return _Position(*feed_head(self.vault_id, self.shelf.table))
 
     def _caught_up(self, head: _Position) -> tantivy.Index | None:
         """The index on disk brought up to `head`, or None if it is missing or follows another history."""

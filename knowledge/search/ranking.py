@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any
 from uuid import UUID
 
 import tantivy
@@ -25,6 +26,7 @@ class Restriction:
     since: datetime | None = None
     before: datetime | None = None
     excluded: Collection[UUID] = ()
+    only: Collection[UUID] = ()
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,10 @@ class Match:
     part: int
     score: float
     has_every_word: bool
+    is_by_meaning: bool = False
+    """No word of the query is in it."""
+    start: int | None = None
+    """The offset of its passage that is nearest in meaning."""
 
 
 @dataclass(frozen=True)
@@ -42,13 +48,16 @@ class Ranking:
     matches: list[Match] = field(default_factory=list)
     total: int = 0
     weights: dict[str, float] = field(default_factory=dict)
+    head: int = 0
+    """The last feed entry that was searched."""
+    remark: str = ""
 
 
 def rank(vault_id: int, shelf: Shelf, query: Query, restriction: Restriction, *, offset: int, limit: int) -> Ranking:
     if not query.terms:
         return Ranking()
 
-    def search(searcher: tantivy.Searcher) -> Ranking:
+    def search(searcher: tantivy.Searcher, head: int) -> Ranking:
         # tantivy reserves memory for as many hits as it is asked for.
         wanted = max(1, min(offset + limit, searcher.num_docs))
         full = searcher.search(_build(query, restriction, every_word=True), wanted)
@@ -59,15 +68,19 @@ def rank(vault_id: int, shelf: Shelf, query: Query, restriction: Restriction, *,
             taken = {(address.segment_ord, address.doc) for _, address in full.hits}
             hits += [(score, at, False) for score, at in some.hits if (at.segment_ord, at.doc) not in taken]
             total = some.count  # type: ignore[attr-defined]
-        matches = [_match(searcher, *hit) for hit in hits[offset : offset + limit]]
-        return Ranking(matches, total, {term: _rarity(searcher, term) for term in query.terms})
+        matches = _matches(searcher, hits[offset : offset + limit])
+        return Ranking(matches, total, {term: _rarity(searcher, term) for term in query.terms}, head)
 
     return with_searcher(vault_id, shelf, search)
 
 
-def _match(searcher: tantivy.Searcher, score: float, address: tantivy.DocAddress, has_every_word: bool) -> Match:
-    document = searcher.doc(address)
-    return Match(UUID(document["id"][0]), document["part"][0], score, has_every_word)
+def _matches(searcher: tantivy.Searcher, hits: list[tuple[float, tantivy.DocAddress, bool]]) -> list[Match]:
+    addresses = [address for _, address, _ in hits]
+    columns: list[Any] = [searcher.fast_field_values(name, addresses) for name in ("id_high", "id_low", "part")]
+    return [
+        Match(UUID(int=high << 64 | low), part, score, has_every_word)
+        for (score, _, has_every_word), high, low, part in zip(hits, *columns, strict=True)
+    ]
 
 
 def _rarity(searcher: tantivy.Searcher, term: str) -> float:
@@ -106,6 +119,8 @@ def _phrase(terms: tuple[str, ...]) -> tantivy.Query:
 
 def _filters(restriction: Restriction) -> list[tantivy.Query]:
     tests = [tantivy.Query.term_set_query(SCHEMA, "facets", list(group)) for group in restriction.facet_groups]
+    if restriction.only:
+        tests.append(tantivy.Query.term_set_query(SCHEMA, "id", [*map(str, restriction.only)]))
     if restriction.since or restriction.before:
         since = int(restriction.since.timestamp()) if restriction.since else -(2**62)
         before = int(restriction.before.timestamp()) if restriction.before else 2**62

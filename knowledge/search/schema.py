@@ -9,14 +9,16 @@ import tantivy
 
 from knowledge.text import paths, tokens
 
-VERSION = f"1.{tokens.VERSION}"
+VERSION = f"2.{tokens.VERSION}"
 """An index of another version rebuilds itself. Raise the first part when fields or their contents change."""
 
 
 def _build_schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
-    builder.add_text_field("id", stored=True, tokenizer_name="raw", index_option="basic")
-    builder.add_integer_field("part", stored=True)
+    builder.add_text_field("id", tokenizer_name="raw", index_option="basic")
+    # The id again, in halves: reading fast fields costs a fraction of reading stored documents.
+    for name in ("id_high", "id_low", "part"):
+        builder.add_unsigned_field(name, fast=True)
     # Text arrives already cut into terms by knowledge.text.tokens.
     builder.add_text_field("text", tokenizer_name="whitespace")
     builder.add_text_field("names", tokenizer_name="whitespace", index_option="freq")
@@ -43,7 +45,9 @@ class Entry:
     def document(self) -> tantivy.Document:
         document = tantivy.Document()
         document.add_text("id", str(self.id))
-        document.add_integer("part", self.part)
+        document.add_unsigned("id_high", self.id.int >> 64)
+        document.add_unsigned("id_low", self.id.int & (2**64 - 1))
+        document.add_unsigned("part", self.part)
         document.add_text("text", " ".join(" ".join(tokens.terms(text)) for text in self.texts))
         document.add_text("names", " ".join(dict.fromkeys(tokens.terms(self.names))))
         for facet in self.facets:

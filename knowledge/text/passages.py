@@ -15,15 +15,19 @@ _SEGMENT = re.compile(r".{40,160}?(?:[.!?](?=\s)|[。！？]|$)|.{1,160}(?=\s|$)
 _LONG_TEXT = 20_000
 
 
-def best_block(body: str, spans: Sequence[BlockSpan], weights: Mapping[str, float]) -> tuple[str, str]:
-    """A block id and a snippet. Without a match in the body, those of the first block of prose."""
+def best_block(
+    body: str, spans: Sequence[BlockSpan], weights: Mapping[str, float], near: int | None = None
+) -> tuple[str, str]:
+    """A block id and a snippet. Without a word in the body, those of the first prose from offset `near` on."""
     if not spans:
         return "", ""
     texts = [body[span.start : span.end] for span in spans]
     # A heading or the front matter names the subject; the answer is more likely in the text below it.
     factors = [0.5 if text.startswith(("#", "---")) else 1.0 for text in texts]
     scores = _scores(texts, weights) if len(texts) > 1 else [1.0]
-    best = max(range(len(spans)), key=lambda at: (scores[at] * factors[at], factors[at], -at))
+    best = max(
+        range(len(spans)), key=lambda at: (scores[at] * factors[at], spans[at].end > (near or 0), factors[at], -at)
+    )
     return spans[best].id, snippet(readable(texts[best]), weights)
 
 

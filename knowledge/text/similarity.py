@@ -61,6 +61,12 @@ def name_similarity(a: str, b: str) -> float:
     return _score(_read(a), _read(b))
 
 
+def differ_in_figures(a: str, b: str) -> bool:
+    """Whether each name has a number or formula that the other lacks, which makes them two things however alike."""
+    first, second = _read(a), _read(b)
+    return bool(first.firm - second.words and second.firm - first.words)
+
+
 def near_duplicates(names: Sequence[str]) -> list[tuple[int, int, float]]:
     """Every pair of positions, the lower first, whose names score `NEAR_DUPLICATE` or more."""
     read = [_read(name) for name in names]

@@ -135,7 +135,7 @@ def test_the_handshake_comes_before_indexing_and_heavy_imports(lab):
         assert wire.receive()["result"]["tools"]
         imported = {line.rpartition("|")[2].strip() for line in log.read_text().splitlines()}
     assert "knowledge.models.pages" in imported
-    assert not imported & {"pypdf", "docx", "trafilatura", "knowledge.admin"}
+    assert not imported & {"pypdf", "docx", "trafilatura", "knowledge.admin", "numpy", "pint", "openai"}
     assert not (lab.root / "index").exists()
 
 

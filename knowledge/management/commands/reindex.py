@@ -1,6 +1,7 @@
 from typing import Any
 
 from knowledge.actions.reindex import rebuild_indexes, rederive
+from knowledge.jobs.embedding import embed_now
 from knowledge.jobs.in_process import read_waiting
 from knowledge.management.base import GraphiumCommand, progress_bar
 from knowledge.models import JobKind, Vault
@@ -15,4 +16,7 @@ class Command(GraphiumCommand):
                 rederive(vault.id, progress)
                 read_waiting(vault.id, (JobKind.EXTRACT, JobKind.SNAPSHOT), progress)
                 rebuild_indexes(vault.id)
-            self.stdout.write(f"Reindexed vault {vault.slug}.")
+                problem = embed_now(vault.id, progress)
+            self.stdout.write(
+                f"Reindexed vault {vault.slug}" + (f", but for its vectors: {problem}." if problem else ".")
+            )

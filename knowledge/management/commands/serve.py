@@ -8,6 +8,7 @@ from django.conf import settings
 from django.core.management.base import CommandError, CommandParser
 from django.db import connection
 
+from knowledge.jobs.embedding import background_embedding
 from knowledge.management.base import GraphiumCommand
 from knowledge.management.database import OnPostgres
 from knowledge.management.launching import job_worker
@@ -40,7 +41,7 @@ class Command(GraphiumCommand):
         config = uvicorn.Config("graphium_site.asgi:application", lifespan="off", log_level="warning", access_log=False)
         # uvicorn raises the signal again once it has stopped, and SIGTERM's default would not wait for the worker.
         signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(0))
-        with job_worker():
+        with job_worker(), background_embedding(None):
             uvicorn.Server(config).run([listener])
 
 

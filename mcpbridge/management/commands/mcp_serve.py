@@ -8,6 +8,7 @@ from django.core.management.base import CommandParser
 from django.db import connection
 
 from knowledge.actor import Actor, ActorKind
+from knowledge.jobs.embedding import background_embedding
 from knowledge.jobs.in_process import background_reading
 from knowledge.management.base import GraphiumCommand
 from knowledge.management.database import OnPostgres
@@ -36,5 +37,6 @@ class Command(GraphiumCommand):
             read_only=options["read_only"],
         )
         print(f"Serving vault {vault.slug} from the data folder {settings.GRAPHIUM_ROOT}", file=sys.stderr)
-        with nullcontext() if actor.read_only else background_reading(vault.id):
+        reading = nullcontext() if actor.read_only else background_reading(vault.id)
+        with reading, background_embedding(vault.id, may_write=not actor.read_only):
             serve_stdio(tools, actor)

@@ -13,6 +13,7 @@ from knowledge.queries import pages
 from knowledge.queries.listing import slice_of
 from knowledge.queries.search import Filters, Hit, search_pages
 from knowledge.refusals import Refusal
+from knowledge.search.ranking import Match
 from knowledge.text.dates import read_date
 from knowledge.text.folding import clip
 from mcpbridge.arguments import Paged
@@ -38,7 +39,7 @@ class SearchNotes(Paged):
 
 @tool(Effect.READS)
 def search_notes(call: Call, args: SearchNotes) -> str:
-    """Search the user's notes and knowledge pages, in English or Japanese. Start here. Each hit gives a snippet with
+    """Search the user's notes and knowledge pages by words and meaning. Start here. Each hit gives a snippet with
     the noteId and blockId to cite; read on with get_note or get_note_steps."""
     kinds = [kind for kind in PageKind if kind == args.kind or (args.kind == "wiki" and kind != PageKind.NOTE)]
     since, before = _bound("since", args.since), _bound("until", args.until)
@@ -48,13 +49,14 @@ def search_notes(call: Call, args: SearchNotes) -> str:
             "INVALID_ARGUMENT", 'query is missing or empty. Give words, or a filter such as {"kind": "note"}.'
         )
     hits = search_pages(call.actor, args.query, filters, offset=args.offset, limit=args.limit)
+    remark = f"\n{hits.remark}" if hits.remark else ""
     if not hits.total:
-        return nothing_found(call, "No page matches. Try other words, or fewer filters.")
+        return nothing_found(call, "No page matches. Try other words, or fewer filters.") + remark
     head = f"{counted(hits.total, 'page')}, {'best' if args.query else 'newest'} first."
     if not args.offset and hits.items and not hits.items[0].has_every_word:
         head += " None has every word; these are partial matches."
     ranks = count(args.offset + 1)
-    return paged(call, head, hits, "hits", lambda hit: f"{next(ranks)}. {_hit(hit)}")
+    return paged(call, head + remark, hits, "hits", lambda hit: f"{next(ranks)}. {_hit(hit)}")
 
 
 def nothing_found(call: Call, message: str) -> str:
@@ -75,10 +77,14 @@ def _bound(name: str, text: str) -> datetime | None:
     return bound
 
 
+def how_found(hit: Hit | Match) -> list[str]:
+    return ["by meaning only"] if hit.is_by_meaning else [] if hit.has_every_word else ["partial match"]
+
+
 def _hit(hit: Hit) -> str:
     page = hit.page
     facts = [page.kind, *([] if hit.score is None else [f"score {hit.score:.2f}"])]
-    facts += [] if hit.has_every_word else ["partial match"]
+    facts += how_found(hit)
     place = markers(blockId=hit.block_id, path=clip(page.path, 200), date=timezone.localdate(page.date))
     return f"{title_of(page)}\n   noteId: {page.id}  ({', '.join(facts)})  {place}\n   {hit.snippet}".rstrip()
 

@@ -30,6 +30,7 @@ from mcpbridge.replies import (
     size,
     some,
 )
+from mcpbridge.tools.graphium.searching import how_found
 
 MediaType = Literal["pdf", "document", "image", "video", "audio", "data", "url", "memo", "other"]
 _SECONDS_FOR_WAITING_FILES = 15
@@ -127,6 +128,7 @@ def search_media(call: Call, args: SearchMedia) -> str:
         if unread
         else ""
     )
+    remark += f"\n{hits.remark}" if hits.remark else ""
     if not hits.total:
         return f"No material matches.{remark}" + (
             " Memos are notes here: use search_notes." if args.type == "memo" else ""
@@ -141,7 +143,7 @@ def _hit(hit: materials.MaterialHit) -> str:
     facts = [
         material.type,
         f"added {timezone.localdate(material.created_at)}",
-        *([] if hit.has_every_word else ["partial match"]),
+        *how_found(hit.match),
     ]
     lines = [f"{named(material)} ({', '.join(facts)})"]
     if hit.places:

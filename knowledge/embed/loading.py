@@ -1,0 +1,72 @@
+"""From the setting to a model: an endpoint, a folder, or a name on the Hugging Face hub."""
+
+import logging
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from knowledge.embed.embedder import Embedder, ModelUnavailable
+
+_WEIGHTS = (
+    "onnx/model_quantized.onnx",
+    "onnx/model_quint8_avx2.onnx",
+    "onnx/model.onnx",
+    "model_quantized.onnx",
+    "model.onnx",
+    "model.safetensors",
+)
+Finder = Callable[[str], Path | None]
+
+
+def load_embedder(name: str, api_key: str = "") -> Embedder:
+    # ONNX Runtime reports to Microsoft, and the hub's client to Hugging Face, unless these are set before they load.
+    os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_PROGRESS_BARS="1")
+    try:
+        if name.startswith(("http://", "https://")):
+            from knowledge.embed.endpoint import EndpointEmbedder
+
+            embedder: Embedder = EndpointEmbedder(name, api_key)
+        else:
+            embedder = _local(name)
+        embedder.closeness()
+    except ModelUnavailable:
+        raise
+    except Exception as error:  # The runtime and the tokenizer raise bare Exceptions for damaged files.
+        raise ModelUnavailable(f"{name} could not be loaded: {error}") from error
+    return embedder
+
+
+def _local(name: str) -> Embedder:
+    from knowledge.embed.local import LocalEmbedder
+
+    folder = Path(name).expanduser()
+    if folder.is_dir():
+        finders: list[Finder] = [lambda file: folder / file if (folder / file).is_file() else None]
+    else:
+        # What is in the hub's cache is used without asking the network.
+        finders = [lambda file: _cached(name, file), lambda file: _downloaded(name, file)]
+    for find in finders:
+        if (tokenizer := find("tokenizer.json")) and (weights := next(filter(None, map(find, _WEIGHTS)), None)):
+            config = find("config.json") if weights.suffix == ".safetensors" else None
+            if config or weights.suffix == ".onnx":
+                return LocalEmbedder(name, tokenizer, weights, config, find("1_Pooling/config.json"))
+    raise ModelUnavailable(
+        f"{name} is no folder or hub model with tokenizer.json and weights, or the hub is out of reach"
+    )
+
+
+def _cached(name: str, file: str) -> Path | None:
+    from huggingface_hub import try_to_load_from_cache
+
+    found = try_to_load_from_cache(name, file)
+    return Path(found) if isinstance(found, str) else None
+
+
+def _downloaded(name: str, file: str) -> Path | None:
+    from huggingface_hub import errors, hf_hub_download
+
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
+    try:
+        return Path(hf_hub_download(name, file))
+    except (errors.EntryNotFoundError, errors.HfHubHTTPError, OSError):
+        return None

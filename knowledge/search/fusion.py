@@ -1,0 +1,104 @@
+"""One ranking from words and meaning, by weighted scores."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+from uuid import UUID
+
+from knowledge.search import meaning
+from knowledge.search.ranking import Match, Ranking, Restriction, rank
+from knowledge.search.schema import Shelf
+from knowledge.text.folding import clip
+from knowledge.text.query import Query
+
+if TYPE_CHECKING:
+    from knowledge.embed.embedder import Embedder
+
+_MEANING_WEIGHT = 0.4
+# The first pages are fused from a fixed pool, so that paging never shows a hit twice. The rest follow by words.
+_BY_WORDS = 50
+_PASSAGES_BY_MEANING = 30
+
+
+@dataclass(frozen=True, kw_only=True)
+class Question:
+    """`kinds` and `among` are the restriction as the vectors can apply it. `among` is asked only if they are used."""
+
+    text: str
+    query: Query
+    restriction: Restriction
+    kinds: Collection[str] = ()
+    among: Callable[[], Collection[UUID] | None] = lambda: None
+
+
+def rank_fused(vault_id: int, shelf: Shelf, question: Question, *, offset: int, limit: int) -> Ranking:
+    def by_words(start: int, count: int) -> Ranking:
+        return rank(vault_id, shelf, question.query, question.restriction, offset=start, limit=count)
+
+    if not meaning.model_name():
+        return by_words(offset, limit)
+    if not (embedder := meaning.loaded_model()):
+        return replace(by_words(offset, limit), remark=_by_words_only(meaning.why_no_model()))
+    from knowledge.embed.embedder import ModelUnavailable
+
+    is_for_meaning = not question.query.phrases and embedder.understands(question.text)
+    words = (
+        by_words(0, max(_BY_WORDS, offset + limit + _PASSAGES_BY_MEANING))
+        if is_for_meaning
+        else by_words(offset, limit)
+    )
+    is_complete = meaning.space_of(vault_id, shelf.table).follow(words.head)
+    remark = "" if is_complete else "Search by meaning is still catching up; what it lacks was searched by words."
+    if not is_for_meaning or not question.query.terms:
+        return replace(words, remark=remark)
+    try:
+        pool, newcomers = _fused(
+            vault_id, shelf, question, words.matches[:_BY_WORDS], embedder, has_rest=words.total > _BY_WORDS
+        )
+    except ModelUnavailable as error:
+        return replace(words, matches=words.matches[offset : offset + limit], remark=_by_words_only(str(error)))
+    pooled = {match.id for match in pool}
+    top = words.matches[0].score if words.matches else 1
+    rest = [
+        replace(one, score=(1 - _MEANING_WEIGHT) * one.score / top) for one in words.matches if one.id not in pooled
+    ]
+    return replace(words, matches=[*pool, *rest][offset : offset + limit], total=words.total + newcomers, remark=remark)
+
+
+def _by_words_only(reason: str) -> str:
+    return f"Search by meaning is not ready ({clip(reason, 200)}), so this is by words only."
+
+
+def _fused(
+    vault_id: int, shelf: Shelf, question: Question, matches: list[Match], embedder: "Embedder", *, has_rest: bool
+) -> tuple[list[Match], int]:
+    """The pool in its fused order, and how many of it no word found."""
+    space, vector = meaning.space_of(vault_id, shelf.table), embedder.embed_query(question.text)
+    nearest = space.nearest(vector, _PASSAGES_BY_MEANING, question.kinds, question.among())
+    near = {row_id: one for row_id, one in nearest.items() if one.cosine >= embedder.closeness()}
+    pool = {match.id: match for match in matches}
+    if has_rest and (others := near.keys() - pool.keys()):
+        among = replace(question.restriction, only=others)
+        pool |= {
+            one.id: one for one in rank(vault_id, shelf, question.query, among, offset=0, limit=len(others)).matches
+        }
+    newcomers = [row_id for row_id in near if row_id not in pool]
+    pool |= {row_id: Match(row_id, 0, 0.0, has_every_word=False, is_by_meaning=True) for row_id in newcomers}
+    nearness = space.nearness(vector, pool)
+    cosines = [one.cosine for one in nearness.values()]
+    low = min([*cosines, embedder.closeness()])
+    spread = max([*cosines, embedder.closeness(0.5)]) - low
+    top = max((match.score for match in pool.values()), default=0) or 1
+
+    def fused(match: Match) -> Match:
+        by_words = match.score / top
+        if not (one := nearness.get(match.id)):
+            # Having no vector, as Japanese has under an English model, must not count against a page.
+            return replace(match, score=by_words)
+        return replace(
+            match,
+            score=(1 - _MEANING_WEIGHT) * by_words + _MEANING_WEIGHT * (one.cosine - low) / spread,
+            start=one.start,
+        )
+
+    return sorted(map(fused, pool.values()), key=lambda match: (not match.has_every_word, -match.score)), len(newcomers)

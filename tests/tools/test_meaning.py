@@ -1,0 +1,208 @@
+"""Search by meaning, with real models. Without the hub they skip, unless GRAPHIUM_TEST_MODELS says they must run."""
+
+import json
+import os
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import numpy as np
+import pytest
+from django.test import override_settings
+from huggingface_hub import hf_hub_download
+
+from knowledge.actions.notes import edit_note, set_state
+from knowledge.embed.local import LocalEmbedder
+from knowledge.embed.matrix import Matrix, to_bytes
+from knowledge.jobs.embedding import embed_now
+from knowledge.models import State, Vector, VectorSet
+from knowledge.search import meaning
+from tests.extract.samples import pdf_bytes
+from tests.lab import cite, every_part, marker, markers, wait_until
+
+ENGLISH = "Xenova/all-MiniLM-L6-v2"
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+REQUIRED = bool(os.environ.get("GRAPHIUM_TEST_MODELS"))
+NOTES = {
+    "Oven.md": "The furnace stopped heating overnight because its thermocouple had failed.",
+    "Bread.md": "Sourdough rises slowly in a cold kitchen.",
+    "Trip.md": "The train to the conference leaves at nine.",
+    "焼結.md": "試料を真空中で焼結したところ、冷却中に割れてしまった。",
+    "天気.md": "明日は朝から雨が降るらしい。",
+}
+PARAPHRASE = "broken kiln temperature sensor"
+
+
+@pytest.fixture
+def use(lab):
+    def use_model(name):
+        overridden.append(override_settings(GRAPHIUM_EMBEDDING_MODEL=name))
+        overridden[-1].enable()
+        if not meaning.load_model() and not REQUIRED:
+            pytest.skip(meaning.why_no_model())
+        assert embed_now(lab.person.vault_id) == ""
+
+    overridden = []
+    yield use_model
+    for settings in reversed(overridden):
+        settings.disable()
+
+
+def test_a_paraphrase_is_found_with_its_block_and_nonsense_is_not(lab, use):
+    lab.import_files(
+        NOTES
+        | {"Diary.md": "We had lunch in the park with friends.\n\n" * 60 + "My laptop crashed and lost its files."}
+    )
+    assert lab.titles_found(PARAPHRASE) == []
+    use(ENGLISH)
+    assert lab.titles_found(PARAPHRASE) == ["Oven"]
+    reply = lab("search_notes", query=PARAPHRASE)
+    assert ("by meaning only" in reply, "Search by meaning" in reply, "thermocouple" in reply) == (True, False, True)
+    for nonsense in (
+        "xqzvw plkjh",
+        "asdfghjkl",
+        "Bi2Te3",
+        "12345",
+        "???",
+        '"kiln sensor"',
+        "purple elephants juggling",
+    ):
+        assert lab.titles_found(nonsense) == []
+
+
+def test_filters_the_trash_and_edits_hold_for_meaning_at_once(lab, use):
+    inside = lab.note("Inside", NOTES["Oven.md"], folder="A")
+    lab.import_files({f"B/{number}.md": f"The oven's heat probe broke, case {number}." for number in range(60)})
+    use(ENGLISH)
+    assert lab.titles_found(PARAPHRASE, folder="A") == ["Inside"]
+    assert lab.titles_found(PARAPHRASE, kind="topic") == []
+    ids = [
+        one for part in every_part(lab, "search_notes", query="broken oven", limit=7) for one in markers("noteId", part)
+    ]
+    assert len(ids) == len(set(ids)) >= 60
+    edit_note(lab.person, inside.id, body="Sourdough.")
+    reply = lab("search_notes", query=PARAPHRASE, folder="A")
+    assert (reply.startswith("No page"), "still catching up" in reply) == (True, True)
+    edit_note(lab.person, inside.id, body=NOTES["Oven.md"])
+    made = Vector.objects.count()
+    use(ENGLISH)
+    assert (lab.titles_found(PARAPHRASE, folder="A"), Vector.objects.count()) == (["Inside"], made)
+    set_state(lab.person, [inside.id], State.TRASHED)
+    assert lab.titles_found(PARAPHRASE, folder="A") == []
+
+
+def test_an_english_model_leaves_japanese_results_as_they_were(lab, use):
+    lab.import_files(NOTES | {"Zn4Sb3.md": "Zn4Sb3 の sintering 条件を真空中で調べて記録した。"})
+    queries = ["真空中の焼結", "雨", "Zn4Sb3 sintering"]
+    by_words = [lab.titles_found(query) for query in queries]
+    use(ENGLISH)
+    assert [lab.titles_found(query)[: len(found)] for query, found in zip(queries, by_words, strict=True)] == by_words
+    assert Vector.objects.count() == 3
+
+
+@pytest.mark.skipif(not REQUIRED, reason="downloads 470 MB; set GRAPHIUM_TEST_MODELS")
+def test_with_a_multilingual_model_an_english_question_finds_a_japanese_note(lab, use):
+    lab.import_files(NOTES)
+    use(MULTILINGUAL)
+    assert lab.titles_found("Which specimen cracked while it was cooling?")[0] == "焼結"
+    assert lab.titles_found("Will it rain tomorrow?")[0] == "天気"
+
+
+@pytest.mark.skipif(not REQUIRED, reason="downloads 90 MB; set GRAPHIUM_TEST_MODELS")
+def test_the_numpy_network_agrees_with_onnx(use):
+    name = "sentence-transformers/all-MiniLM-L6-v2"
+    files = [Path(hf_hub_download(name, file)) for file in ("tokenizer.json", "model.safetensors", "config.json")]
+    use(ENGLISH)
+    ours, theirs = (
+        model.embed_query(PARAPHRASE) for model in (LocalEmbedder(name, *files, None), meaning.loaded_model())
+    )
+    assert ours @ theirs > 0.97
+
+
+def test_files_claims_and_duplicates_are_found_by_meaning(lab, use):
+    lab.import_files({"manual.pdf": pdf_bytes([NOTES["Bread.md"], NOTES["Oven.md"]])})
+    lab.run_jobs()
+    note = lab.note("Run")
+    task_id = marker("taskId", lab("start_claim_task", noteId=str(note.id)))
+    lab.claims(note, NOTES["Oven.md"], NOTES["Trip.md"])
+    for title in ("Hot pressing", "Compaction under heat", "Pressing at 873 K", "Pressing at 973 K"):
+        text = (
+            "A furnace log."
+            if "K" in title
+            else "Powder is densified by applying heat and uniaxial pressure in a graphite die."
+        )
+        lab.topic(title, f"{text} {cite(note)}")
+    use(ENGLISH)
+    assert "page 2: The furnace" in lab("search_media", query=PARAPHRASE)
+    assert lab("find_claims_for_task", taskId=task_id, query=PARAPHRASE).splitlines()[1:] == [
+        f"- c1: {NOTES['Oven.md']} (already drawn from this source)"
+    ]
+    report = lab("check_knowledge")
+    assert report.count("very close in meaning") == 1
+    assert "Compaction under heat" in report
+
+
+def test_two_servers_fill_in_the_background_and_the_next_start_reuses_it(lab, use):
+    use(ENGLISH)
+    lab.import_files(NOTES)
+    env = {name: value for name, value in os.environ.items() if name.startswith("HF_")} | {
+        "GRAPHIUM_EMBEDDING_MODEL": ENGLISH
+    }
+    with lab.connect(env=env) as first, lab.connect(env=env) as second:
+        for call in (first, second):
+            wait_until(lambda call=call: "1. Oven" in call("search_notes", query=PARAPHRASE))
+    with lab.connect("--read-only", env=env) as reader:
+        wait_until(lambda: "1. Oven" in reader("search_notes", query=PARAPHRASE))
+    assert VectorSet.objects.values_list("revision", "holder").get() == (1, None)
+
+
+def test_without_its_model_search_works_by_words_and_says_so(lab):
+    lab.import_files(NOTES)
+    with lab.connect(env={"GRAPHIUM_EMBEDDING_MODEL": "nobody/nothing", "HF_HUB_OFFLINE": "1"}) as call:
+        wait_until(lambda: "hub is out of reach" in call("search_notes", query="furnace"))
+        assert "1. Oven" in call("search_notes", query="furnace")
+    assert "but for its vectors" in lab.run("reindex", env={"GRAPHIUM_EMBEDDING_MODEL": str(lab.scratch)}).stdout
+
+
+class Endpoint(BaseHTTPRequestHandler):
+    """Texts about heat point one way, and every other text a way of its own."""
+
+    def do_POST(self):
+        texts = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["input"]
+        seeds = [1 if "furnace" in text or "kiln" in text else sum(text.encode()) for text in texts]
+        data = [
+            {"index": at, "embedding": np.random.default_rng(seed).normal(size=200).tolist()}
+            for at, seed in enumerate(seeds)
+        ]
+        self.send_response(self.server.status)
+        self.send_header("Content-Type", "application/json")
+        self.end_headers()
+        self.wfile.write(json.dumps({"data": data}).encode())
+
+    def log_message(self, *arguments):
+        pass
+
+
+def test_an_endpoint_gives_the_vectors_and_its_failure_leaves_words(lab, use):
+    lab.import_files(NOTES)
+    with ThreadingHTTPServer(("127.0.0.1", 0), Endpoint) as server:
+        server.status = 200
+        threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.01}, daemon=True).start()
+        use(f"http://127.0.0.1:{server.server_port}/v1#any")
+        assert lab.titles_found(PARAPHRASE) == ["Oven"]
+        server.status = 500
+        reply = lab("search_notes", query="furnace")
+        server.shutdown()
+    assert ("1. Oven" in reply, "by words only" in reply) == (True, True)
+
+
+def test_the_sign_bit_search_finds_what_the_exact_one_does_and_obeys_its_mask():
+    rng = np.random.default_rng(0)
+    centres = rng.normal(size=(300, 200))
+    vectors = (centres.repeat(10, axis=0) + rng.normal(size=(3000, 200))).astype(np.float32)
+    matrix = Matrix(200)
+    for part in np.array_split(vectors, 7):
+        matrix.append([to_bytes(vector) for vector in part])
+    wanted = np.arange(3000) % 2 == 0
+    for number, centre in enumerate(centres[:20].astype(np.float32)):
+        assert set(matrix.nearest(centre, wanted, 5, exact_up_to=200)) == set(range(10 * number, 10 * number + 10, 2))
