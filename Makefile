@@ -24,8 +24,9 @@ format: .venv/.dev
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 
-generate: .venv/.runtime
+generate: .venv/.dev
 	$(SCRATCH) $(BIN)/python manage.py write_tool_reference .
+	GRAPHIUM_TEST_WRITE_COUNTS=1 $(BIN)/pytest -q tests/tools/test_query_counts.py
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.11")'

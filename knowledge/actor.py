@@ -25,6 +25,8 @@ class Actor:
     model: str = ""
     session: str = ""
     read_only: bool = False
+    token_id: int | None = None
+    """The token that it came with, which is all that ties one HTTP request to the next."""
 
     @property
     def is_person(self) -> bool:

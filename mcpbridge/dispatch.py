@@ -23,6 +23,7 @@ logger = logging.getLogger(__name__)
 class Reply:
     text: str
     is_error: bool = False
+    structured: dict[str, Any] | None = None
 
 
 def dispatch(tools: Mapping[str, Tool], actor: Actor, name: str, given: dict[str, Any]) -> Reply:

@@ -7,7 +7,7 @@ from knowledge.models import LinkType, Page, PageKind
 from knowledge.queries.claims import describe_claim_or_insight
 from knowledge.queries.knowledge import MAINTAINED, Reference, references_of
 from knowledge.queries.links import ResolvedLink, links_from, links_to
-from knowledge.queries.pages import steps_of
+from knowledge.queries.pages import extent_of
 from knowledge.queries.source_check import located_passages
 from knowledge.text.folding import clip
 from mcpbridge.replies import counted, moment, named, reply_bytes, size, some, title_of
@@ -34,11 +34,13 @@ def _facts(actor: Actor, page: Page) -> Iterator[str]:
     yield f"date: {moment(page.date)}  modified: {moment(page.updated_at)}"
     author, editor = describe_writer(page.author), describe_writer(page.editor)
     yield f"written by: {author}" + ("" if editor == author else f"; last changed by: {editor}")
+    extent = extent_of(actor, page)
     if page.kind != PageKind.NOTE:
         yield from _knowledge_facts(actor, page)
-    elif steps := steps_of(actor, page, limit=0).total:
-        yield f"{counted(steps, 'step')}: get_note_steps gives them with their labels."
-    outgoing, incoming = links_from(actor, [page]), links_to(actor, [page])
+    elif extent.steps:
+        yield f"{counted(extent.steps, 'step')}: get_note_steps gives them with their labels."
+    outgoing = links_from(actor, [page]) if extent.has_links else []
+    incoming = links_to(actor, [page]) if extent.may_be_linked else []
     # A knowledge page's sources have been listed as its references.
     origins = outgoing if page.kind == PageKind.NOTE else []
     for heading, types, links in (

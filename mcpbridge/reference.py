@@ -1,4 +1,4 @@
-"""The files generated from the registry: a schema snapshot per tool, and the reference page."""
+"""The files generated from the registry: a schema snapshot per tool, and a reference page per toolset."""
 
 import json
 from collections.abc import Iterator
@@ -21,23 +21,21 @@ def generated_files() -> dict[str, str]:
         + "\n"
         for tool in every_tool()
     }
-    return snapshots | {"docs/tools.md": "\n".join(_page())}
+    return snapshots | {f"docs/tools/{toolset}.md": "\n".join(_page(toolset)) for toolset in TOOLSETS}
 
 
-def _page() -> Iterator[str]:
-    yield "# Tools\n"
-    yield "`make generate` writes this page from the tool registry. [Connecting an assistant](mcp.md) has the"
+def _page(toolset: str) -> Iterator[str]:
+    yield f"# Toolset `{toolset}`\n"
+    yield "`make generate` writes this page from the tool registry. [Connecting an assistant](../mcp.md) has the"
     yield "conventions that all tools share. Arguments in bold are required.\n"
-    for toolset in TOOLSETS:
-        tools = tools_of(toolset)
-        yield f"## Toolset `{toolset}`\n"
-        yield ", ".join(f"[{tool.name}](#{tool.name})" for tool in tools) + "\n"
-        for tool in tools:
-            yield from _section(tool)
+    tools = tools_of(toolset)
+    yield ", ".join(f"[{tool.name}](#{tool.name})" for tool in tools) + "\n"
+    for tool in tools:
+        yield from _section(tool)
 
 
 def _section(tool: Tool) -> Iterator[str]:
-    yield f"### {tool.name}\n"
+    yield f"## {tool.name}\n"
     yield f"{_cell(tool.description)}\n"
     yield _EFFECTS[tool.effect] + (" Answers JSON.\n" if tool.answers_json else "\n")
     if tool.schema["properties"]:

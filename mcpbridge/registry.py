@@ -1,4 +1,4 @@
-"""The one registry of tools. It feeds the server, the schema snapshots and docs/tools.md."""
+"""The one registry of tools. It feeds the server, the schema snapshots and docs/tools/."""
 
 import importlib
 import inspect
@@ -13,10 +13,12 @@ from typing import Any, TypeVar, get_type_hints
 from knowledge.actor import Actor
 from knowledge.refusals import Refusal
 from knowledge.text.folding import one_line
+from mcpbridge import tools as toolset_packages
 from mcpbridge.arguments import Arguments, Schema, schema_of
 
 DEFAULT_TOOLSET = "graphium"
-TOOLSETS = ("graphium",)
+_PACKAGES = (module.name.replace("_", "-") for module in pkgutil.iter_modules(toolset_packages.__path__))
+TOOLSETS = tuple(sorted(_PACKAGES, key=lambda name: (name != DEFAULT_TOOLSET, name)))
 
 Handler = TypeVar("Handler", bound=Callable[..., str])
 

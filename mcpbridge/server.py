@@ -39,7 +39,8 @@ def build_server(tools: Mapping[str, Tool], actor_for: Callable[[ServerRequestCo
         reply = await asyncio.get_running_loop().run_in_executor(
             threads, dispatch, tools, actor_for(context), params.name, params.arguments or {}
         )
-        return types.CallToolResult(content=[types.TextContent(type="text", text=reply.text)], is_error=reply.is_error)
+        text = types.TextContent(type="text", text=reply.text)
+        return types.CallToolResult(content=[text], is_error=reply.is_error, structured_content=reply.structured)
 
     return Server(
         "graphium", version=__version__, instructions=INSTRUCTIONS, on_list_tools=list_tools, on_call_tool=call_tool

@@ -18,15 +18,19 @@ from knowledge.actor import Actor, ActorKind
 from knowledge.jobs.runner import due_jobs, run_job
 from knowledge.models import PageKind, Vault
 from mcpbridge.dispatch import dispatch
-from mcpbridge.registry import TOOLSETS, choose_tools
+from mcpbridge.registry import choose_tools
 
 
 class Lab:
     def __init__(self, root, env, scratch):
         self.root, self.env, self.scratch = root, env, scratch
         self.folder = scratch / "notes"
-        self.tools = choose_tools(TOOLSETS)
+        self.use("graphium")
         self.enter_vault(Vault.objects.get(slug="default"))
+
+    def use(self, toolset):
+        """Offer this toolset under its own names, and the default one beside it."""
+        self.tools = choose_tools([toolset, "graphium"])
 
     def enter_vault(self, vault):
         self.person = Actor(kind=ActorKind.PERSON, vault_id=vault.id, user="owner", client="admin")

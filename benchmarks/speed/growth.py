@@ -1,10 +1,6 @@
 """Us alone at two sizes, and the targets for how little may change between them."""
 
-import importlib.util
-import os
 import statistics
-import subprocess
-import sys
 import tempfile
 from collections.abc import Mapping
 from itertools import islice
@@ -15,6 +11,7 @@ from benchmarks.speed.ours import SERVE, OurTools, import_seconds, installation
 from benchmarks.speed.report import Figure, Report, Results, remark, show, show_at_most
 from benchmarks.speed.timing import BenchmarkFailed, time_each, time_reads, time_searches, time_writes, timed_start
 from benchmarks.speed.workload import MATERIALS, Workload, write_lab_notes
+from benchmarks.stdio_client import run_module
 
 # How many times the small vault's figure the large one's may be. A linear import costs the same for each note, give
 # or take what is allowed to a write.
@@ -29,7 +26,6 @@ _MEMORY_LIMIT_MEGABYTES = 1000
 _PAGE_LIMIT_IN_READS = 10
 _PAGE_CALLS = 15
 _PAGE_PATIENCE_SECONDS = 5
-_SYNTHETIC_VECTORS = "benchmarks.synthetic_vectors"
 
 
 def measure_growth(report: Report, workload: Workload, sizes: tuple[int, int], databases: dict[str, str]) -> None:
@@ -52,7 +48,7 @@ def _measure_size(folder: Path, size: int, postgres_url: str, workload: Workload
     """Returns what a page of each listing tool costs, in reads."""
     with installation(postgres_url) as env:
         _time_import(env, folder, size, results)
-        _fill_synthetic_vectors(env)
+        remark(run_module("benchmarks.synthetic_vectors", env))
         with timed_start(SERVE, env, results) as session:
             tools = OurTools(session.call)
             tools.wait_for_vectors()
@@ -73,15 +69,6 @@ def _time_import(env: dict[str, str], folder: Path, size: int, results: Results)
     if seconds > fixed_seconds:
         results.record(Figure.IMPORT_OF_A_NOTE, (seconds - fixed_seconds) / size * 1000)
         remark(f"without the {fixed_seconds:.1f} s that importing nothing takes")
-
-
-def _fill_synthetic_vectors(env: dict[str, str]) -> None:
-    if not importlib.util.find_spec(_SYNTHETIC_VECTORS):
-        return
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith("GRAPHIUM_")}
-    command = [sys.executable, "-m", _SYNTHETIC_VECTORS]
-    project = Path(__file__).resolve().parents[2]
-    remark(subprocess.check_output(command, env=inherited | env, cwd=project, encoding="utf-8").strip())
 
 
 def _time_pages(tools: OurTools, notes: list[str], read_milliseconds: float) -> dict[str, float]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks.scratch import write_notes
 from benchmarks.speed import no_op_server
 from benchmarks.speed.basic_memory import fetch_model, measure_basic_memory
-from benchmarks.speed.node_peers import measure_memory_server, measure_noteriv, package_version
+from benchmarks.speed.memory_server import measure_memory_server, package_version
 from benchmarks.speed.ours import measure_ours
 from benchmarks.speed.report import Figure, Report, Results, remark, show
 from benchmarks.speed.timing import timed_start, warm_median
@@ -24,10 +24,6 @@ _TARGETS = {
     Figure.EMBEDDED: 5,
     Figure.MEMORY: 2,
 }
-_NODE_PEERS = (
-    ("@modelcontextprotocol/server-memory", "mcp-server-memory", measure_memory_server),
-    ("Noteriv", "noteriv-mcp", measure_noteriv),
-)
 _NO_OP_CALLS = 200
 
 
@@ -50,7 +46,7 @@ def compare_with_peers(
         for database, url in databases.items():
             with report.section(f"graphium on {database}, {note_count:,} notes") as ours[database]:
                 measure_ours(Path(folder), url, workload, ours[database])
-    _measure_node_peers(report, notes, workload)
+    _measure_memory_server(report, notes, workload)
     with report.section(f"Basic Memory, {note_count:,} notes") as theirs:
         if not basic_memory:
             remark("skipped, and the targets with it: basic-memory is not on PATH")
@@ -68,14 +64,13 @@ def _measure_no_op(results: Results) -> None:
         results.record(Figure.MEMORY, session.megabytes())
 
 
-def _measure_node_peers(report: Report, notes: list[Document], workload: Workload) -> None:
-    for name, command, measure in _NODE_PEERS:
-        with report.section(f"{name}, {len(notes):,} notes") as results:
-            if executable := shutil.which(command):
-                remark(f"version {package_version(executable) or 'unknown'}")
-                measure(executable, notes, workload, results)
-            else:
-                remark(f"skipped: {command} is not on PATH")
+def _measure_memory_server(report: Report, notes: list[Document], workload: Workload) -> None:
+    with report.section(f"@modelcontextprotocol/server-memory, {len(notes):,} notes") as results:
+        if executable := shutil.which("mcp-server-memory"):
+            remark(f"version {package_version(executable) or 'unknown'}")
+            measure_memory_server(executable, notes, workload, results)
+        else:
+            remark("skipped: mcp-server-memory is not on PATH")
 
 
 def _verdict(figure: Figure, target: float, ours: Results, theirs: Results) -> str:

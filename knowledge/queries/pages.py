@@ -3,12 +3,15 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 from uuid import UUID
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Exists, QuerySet, Subquery
 
 from knowledge.actor import Actor
-from knowledge.models import Label, Page, PageKind, State, Step
+from knowledge.models import Label, Link, Name, Page, PageKind, State, Step
+from knowledge.models.batching import batches
+from knowledge.models.prepared import fetch
 from knowledge.queries.listing import Listing, page_of
 from knowledge.refusals import Refusal
 from knowledge.text import paths
@@ -35,6 +38,15 @@ class LabelledStep:
 
 
 @dataclass(frozen=True)
+class Extent:
+    """What there is to tell about a page besides its text, found in one query."""
+
+    steps: int
+    has_links: bool
+    may_be_linked: bool
+
+
+@dataclass(frozen=True)
 class FolderCount:
     path: str
     notes: int
@@ -48,17 +60,37 @@ def live_pages(actor: Actor) -> QuerySet[Page]:
 def live_pages_by_id(actor: Actor, ids: Sequence[UUID], *fields: str) -> dict[UUID, Page]:
     """With only these `fields`, if any are named."""
     # The state is tested here: in the query it would tempt SQLite to walk the index by date instead.
-    pages = Page.objects.visible_to(actor).only("state", *fields) if fields else Page.objects.visible_to(actor)
-    return {page.id: page for page in pages.in_bulk(ids).values() if page.state == State.LIVE}
+    pages = (page for batch in batches(ids, 10) for page in fetch(_pages_by_id, (actor, fields), batch))
+    return {page.id: page for page in pages if page.state == State.LIVE}
+
+
+def _pages_by_id(scope: tuple[Actor, tuple[str, ...]], ids: list[UUID]) -> QuerySet[Page]:
+    actor, fields = scope
+    pages = Page.objects.visible_to(actor).filter(id__in=ids)
+    return pages.only("state", *fields) if fields else pages
 
 
 def get_page(actor: Actor, page_id: str | UUID) -> Page:
     """The page with exactly this id, in any state."""
     identity = id_in(str(page_id))
-    for page in Page.objects.visible_to(actor).filter(id=identity) if identity else ():
+    for page in fetch(_pages_by_id, (actor, ()), [identity]) if identity else ():
         return page
     raise Refusal(
         "NOT_FOUND", f"No note or page has the id {clip(str(page_id), 80)!r}. search_notes gives the exact noteId."
+    )
+
+
+def extent_of(actor: Actor, page: Page) -> Extent:
+    row: Any = fetch(_extent, actor, [page.id])[0]
+    return Extent(row.step_count or 0, row.has_links, row.may_be_linked)
+
+
+def _extent(actor: Actor, ids: list[UUID]) -> QuerySet[Page]:
+    steps = Step.objects.filter(page=ids[0]).values("page").annotate(count=Count("id")).values("count")
+    incoming = Link.objects.visible_to(actor).filter(key__in=Name.objects.filter(page=ids[0]).values("key"))
+    page = Page.objects.visible_to(actor).filter(id=ids[0]).only("id")
+    return page.annotate(
+        step_count=Subquery(steps), has_links=Exists(Link.objects.filter(page=ids[0])), may_be_linked=Exists(incoming)
     )
 
 

@@ -14,6 +14,7 @@ from django.db.models import QuerySet
 from filelock import FileLock
 
 from knowledge.models import FeedEntry
+from knowledge.models.prepared import fetch
 from knowledge.search.schema import SCHEMA, VERSION, Shelf
 
 logger = logging.getLogger(__name__)
@@ -53,13 +54,12 @@ def with_searcher(vault_id: int, shelf: Shelf, search: Callable[[tantivy.Searche
 
 def feed_head(vault_id: int, table: str) -> tuple[int, str]:
     """The number and token of the feed's last entry."""
-    last = (
-        FeedEntry.objects.filter(vault_id=vault_id, table=table)
-        .order_by("-number")
-        .values_list("number", "token")
-        .first()
-    )
-    return (last[0], str(last[1])) if last else (0, "")
+    last = fetch(_last_entry, (vault_id, table))
+    return (last[0].number, str(last[0].token)) if last else (0, "")
+
+
+def _last_entry(scope: tuple[int, str], ids: list[uuid.UUID]) -> QuerySet[FeedEntry]:
+    return FeedEntry.objects.filter(vault_id=scope[0], table=scope[1]).order_by("-number").only("number", "token")[:1]
 
 
 def catch_up(vault_id: int, shelf: Shelf) -> None:

@@ -7,7 +7,7 @@ from knowledge.models import Page
 from knowledge.search import meaning
 from knowledge.search.index import feed_head
 
-_SAME_SHARE = 0.85
+_SAME_SHARE = 0.75
 _ROWS_AT_A_TIME = 500
 
 

@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 
 from knowledge.text import tokens
 from knowledge.text.block_ids import BlockSpan
@@ -10,9 +11,8 @@ from knowledge.text.folding import clip, fold, one_line
 from knowledge.text.plain import readable, searchable
 
 SNIPPET_LENGTH = 240
+_THOUSANDS = re.compile(r",(?=\d{3})(?<=\d,)")
 _SEGMENT = re.compile(r".{40,160}?(?:[.!?](?=\s)|[。！？]|$)|.{1,160}(?=\s|$)|.{1,160}", re.DOTALL)
-# Below this length, cutting text into terms costs less than looking at it first.
-_LONG_TEXT = 20_000
 
 
 def best_block(
@@ -43,17 +43,29 @@ def snippet(text: str, weights: Mapping[str, float], length: int = SNIPPET_LENGT
 
 def _scores(texts: Sequence[str], weights: Mapping[str, float]) -> list[float]:
     """Each text's sum of term weights. A term that fills the whole note says little about where to look."""
-    # A stem, less its last letter, begins the word it came from.
-    beginnings = [term[:-1] if len(term) > 3 else term for term in weights]
-    screen = sum(map(len, texts)) > _LONG_TEXT
-    found = [
-        _terms_in(text, weights) if not screen or any(map(fold(text).__contains__, beginnings)) else set()
-        for text in texts
-    ]
+    find = _term_finder(tuple(weights))
+    found = [find(text) for text in texts]
     spread = Counter(term for terms in found for term in terms)
     return [sum(weights[term] / spread[term] ** 0.25 for term in sorted(terms)) for terms in found]
 
 
-def _terms_in(text: str, weights: Mapping[str, float]) -> set[str]:
-    lone = {term for term in weights if tokens.is_lone_syllable(term) and term in fold(text)}
-    return lone | (weights.keys() & tokens.terms(searchable(text)))
+@lru_cache(maxsize=16)
+def _term_finder(terms: tuple[str, ...]) -> Callable[[str], set[str]]:
+    """Only words that begin like a term are stemmed, which is several times quicker than stemming all."""
+    characters = [term for term in terms if tokens.is_cjk(term)]
+    # A stem, less its last letter, begins the word it came from.
+    beginnings = [
+        r"(?<![\d.])" * term[0].isdigit() + re.escape(term[:-1] if len(term) > 3 else term)
+        for term in terms
+        if term not in characters
+    ]
+    candidates = re.compile(rf"(?<![a-z])(?:{'|'.join(beginnings) or '(?!)'})[\w.()]*")
+
+    def find(text: str) -> set[str]:
+        folded = fold(searchable(text))
+        words = " ".join(candidates.findall(_THOUSANDS.sub("", folded)))
+        return {term for term in characters if term in folded} | (
+            set(tokens.terms(words)).intersection(terms) if words else set()
+        )
+
+    return find

@@ -20,7 +20,7 @@ _PIECE = re.compile(
     # A word may hold decimal points, thousands separators and bracketed groups: Li0.5CoO2, 1,200, Mg(OH)2.
     rf"|(?:{_LETTER}+|\([a-z][a-z0-9]{{0,15}}\)(?=\d)|(?<=\d)\.(?=\d)|(?<=\d),(?=\d{{3}}(?!\d)))+"
 )
-_POSSESSIVE = re.compile(r"(?<=\w)['’]s\b")
+_POSSESSIVE = re.compile(r"['’](?<=\w.)s\b")
 _WRAPPED_CJK = re.compile(rf"(?<=[{KANJI}{_KANA}])\r?\n[ \t]*(?=[{KANJI}{_KANA}])")
 _NUMBER_WITH_UNIT = re.compile(r"(\d+(?:\.\d+)?)([^\W\d]+)")
 _IS_CJK = re.compile(f"[{CJK}]").match
@@ -50,6 +50,10 @@ def terms(text: str) -> list[str]:
 
 def terms_of_piece(piece: str) -> tuple[str, ...]:
     return _cjk_terms(piece) if _IS_CJK(piece) else _word_terms(piece[:_LONGEST_WORD])
+
+
+def is_cjk(term: str) -> bool:
+    return bool(_IS_CJK(term))
 
 
 def is_lone_syllable(term: str) -> bool:

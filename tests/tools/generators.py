@@ -1,6 +1,7 @@
-"""Random arguments for every tool. A tool without an entry here fails the registry-wide tests."""
+"""Random arguments for the default tools. A tool without an entry here fails the registry-wide tests."""
 
 import base64
+import importlib
 import re
 
 from knowledge.models import Material, Operation, Page, Task
@@ -9,11 +10,29 @@ from tests.lab import cite, claim, marker, markers
 WORDS = ["quartz", "alumina", "zirconia", "焼結", "anneal", "873 K", "600 °C", "[tool:: die]", "#lab", "[[Run]]"]
 
 
+def generators_of(toolset, lab, rng):
+    """Another toolset's are the class `Generators` in tests/<toolset>/generators.py, a subclass of the one below."""
+    module = __name__ if toolset == "graphium" else f"tests.{toolset.replace('-', '_')}.generators"
+    return importlib.import_module(module).Generators(lab, rng)
+
+
 class Generators:
     """Each method is named for a tool. Now and then a call is aimed at a page that it must not touch."""
 
     def __init__(self, lab, rng):
         self.lab, self.rng = lab, rng
+
+    feeders = ("submit_claims", "submit_topics")
+    """Tools that are called in every round, since the others use up what they make."""
+
+    def furnish(self):
+        """Add what the toolset's tools need to work on."""
+
+    def persons_writing(self):
+        """What a person wrote outside notes and pages, as a value that no call may change."""
+
+    def derived(self):
+        """The toolset's own derived data, as a value that a rebuild must not change."""
 
     def _text(self):
         return " ".join(self.rng.choices(WORDS, k=4)) + "."

@@ -71,10 +71,10 @@ def test_a_paraphrase_is_found_with_its_block_and_nonsense_is_not(lab, use):
 
 
 def test_filters_the_trash_and_edits_hold_for_meaning_at_once(lab, use):
-    inside = lab.note("Inside", NOTES["Oven.md"], folder="A")
+    inside = lab.note("Oven", NOTES["Oven.md"], folder="A")
     lab.import_files({f"B/{number}.md": f"The oven's heat probe broke, case {number}." for number in range(60)})
     use(ENGLISH)
-    assert lab.titles_found(PARAPHRASE, folder="A") == ["Inside"]
+    assert lab.titles_found(PARAPHRASE, folder="A") == ["Oven"]
     assert lab.titles_found(PARAPHRASE, kind="topic") == []
     ids = [
         one for part in every_part(lab, "search_notes", query="broken oven", limit=7) for one in markers("noteId", part)
@@ -86,7 +86,7 @@ def test_filters_the_trash_and_edits_hold_for_meaning_at_once(lab, use):
     edit_note(lab.person, inside.id, body=NOTES["Oven.md"])
     made = Vector.objects.count()
     use(ENGLISH)
-    assert (lab.titles_found(PARAPHRASE, folder="A"), Vector.objects.count()) == (["Inside"], made)
+    assert (lab.titles_found(PARAPHRASE, folder="A"), Vector.objects.count()) == (["Oven"], made)
     set_state(lab.person, [inside.id], State.TRASHED)
     assert lab.titles_found(PARAPHRASE, folder="A") == []
 

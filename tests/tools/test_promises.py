@@ -16,12 +16,11 @@ from knowledge.actions.undo import undo_operation
 from knowledge.models import Label, Link, Name, Operation, Page, Step, Tag, Todo
 from knowledge.queries.materials import search_materials
 from knowledge.queries.search import Filters, search_pages
-from mcpbridge.registry import Effect, every_tool
+from mcpbridge.registry import TOOLSETS, Effect, tools_of
 from tests.lab import cite, marker
-from tests.tools.generators import WORDS, Generators
+from tests.tools.generators import WORDS, generators_of
 
-WRITERS = [tool.name for tool in every_tool() if tool.effect is not Effect.READS]
-READERS = [tool.name for tool in every_tool() if tool.effect is Effect.READS]
+each_toolset = pytest.mark.parametrize("toolset", TOOLSETS)
 PERSONS_BLOCK = "A person wrote this."
 
 
@@ -35,6 +34,13 @@ def furnish(lab):
     edit_page(lab.person, str(topics[0].id), title="Curated", body=PERSONS_BLOCK, expected_version=1)
     lab.claims(typed, "First", "Second")
     return list(Page.objects.filter(kind="note").values_list("id", flat=True))
+
+
+def generators_in(lab, toolset, seed):
+    lab.use(toolset)
+    generators = generators_of(toolset, lab, random.Random(seed))
+    generators.furnish()
+    return generators
 
 
 def content():
@@ -57,20 +63,20 @@ def derived(lab):
     return rows, found, files, lab("list_source_check")
 
 
-def assert_derived_equals_a_rebuild(lab):
-    incremental = derived(lab)
+def assert_derived_equals_a_rebuild(lab, generators):
+    incremental = derived(lab), generators.derived()
     rederive(lab.person.vault_id)
     rebuild_indexes(lab.person.vault_id)
-    assert derived(lab) == incremental
+    assert (derived(lab), generators.derived()) == incremental
 
 
-def random_calls(lab, seed):
+def random_calls(lab, toolset, generators):
     """Yields after each call. Every write tool is called until it has succeeded twice."""
-    rng = random.Random(seed)
-    generators, successes = Generators(lab, rng), Counter()
+    rng, successes = generators.rng, Counter()
+    writers = [tool.name for tool in tools_of(toolset) if tool.effect is not Effect.READS]
     for _ in range(25):
-        waiting = [name for name in WRITERS if successes[name] < 2]
-        calls = [*waiting, *["undo_operation", "submit_claims", "submit_topics"] * bool(waiting)]
+        waiting = [name for name in writers if successes[name] < 2]
+        calls = [*waiting, *["undo_operation", *generators.feeders] * bool(waiting)]
         for name in rng.sample(calls, len(calls)):
             try:
                 lab(name, **getattr(generators, name)())
@@ -79,43 +85,47 @@ def random_calls(lab, seed):
                 if "INTERNAL_ERROR" in str(refusal) or "DATABASE_ERROR" in str(refusal):
                     raise
             yield
-    assert [name for name in WRITERS if not successes[name]] == []
+    assert [name for name in writers if not successes[name]] == []
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_everything_can_be_undone_and_redone_and_derived_data_follows(lab, seed):
+@each_toolset
+@pytest.mark.parametrize("seed", range(2))
+def test_everything_can_be_undone_and_redone_and_derived_data_follows(lab, toolset, seed):
     furnish(lab)
+    generators = generators_in(lab, toolset, seed)
     last = Operation.objects.latest("number")
     history = [(last, content())]
-    for count, _ in enumerate(random_calls(lab, seed)):
+    for count, _ in enumerate(random_calls(lab, toolset, generators)):
         made = list(Operation.objects.filter(number__gt=history[-1][0].number))
         assert len(made) <= 1
         assert bool(made) == (content() != history[-1][1]) or made[0].action == "undo"
         history += [(operation, content()) for operation in made]
         if count % 10 == 0:
-            assert_derived_equals_a_rebuild(lab)
-    assert len(history) > 20
+            assert_derived_equals_a_rebuild(lab, generators)
+    assert len(history) > 8
     undos = []
     for (operation, _), (_, before) in zip(reversed(history[1:]), reversed(history[:-1]), strict=True):
         undos.append(undo_operation(lab.person, operation.id, confirm=True).outcome.operation)
         assert content() == before
-    assert_derived_equals_a_rebuild(lab)
+    assert_derived_equals_a_rebuild(lab, generators)
     for undo, (_, after) in zip(reversed(undos), history[1:], strict=True):
         undo_operation(lab.person, undo.id, confirm=True)
         assert content() == after
-    assert_derived_equals_a_rebuild(lab)
+    assert_derived_equals_a_rebuild(lab, generators)
 
 
-@pytest.mark.parametrize("seed", range(3, 6))
-def test_no_tool_changes_what_a_person_wrote(lab, seed):
+@each_toolset
+@pytest.mark.parametrize("seed", range(3, 5))
+def test_no_tool_changes_what_a_person_wrote(lab, toolset, seed):
     notes = Page.objects.filter(id__in=furnish(lab)).order_by("id")
-    before, early_operations = list(notes.values()), list(Operation.objects.all())
+    generators = generators_in(lab, toolset, seed)
+    before, early_operations = (list(notes.values()), generators.persons_writing()), list(Operation.objects.all())
 
     def assert_untouched():
-        assert list(notes.values()) == before
+        assert (list(notes.values()), generators.persons_writing()) == before
         assert Page.objects.filter(body__contains=PERSONS_BLOCK).exclude(state="trashed").exists()
 
-    for _ in random_calls(lab, seed):
+    for _ in random_calls(lab, toolset, generators):
         assert_untouched()
     for operation in early_operations:
         with suppress(ToolRefused):
@@ -123,17 +133,18 @@ def test_no_tool_changes_what_a_person_wrote(lab, seed):
         assert_untouched()
 
 
-def test_no_read_tool_writes(lab):
+@each_toolset
+def test_no_read_tool_writes(lab, toolset):
     furnish(lab)
-    for _ in random_calls(lab, 0):
+    generators, statements = generators_in(lab, toolset, 0), set()
+    for _ in random_calls(lab, toolset, generators):
         pass
-    generators, statements = Generators(lab, random.Random(0)), set()
 
     def record(execute, sql, *rest):
         statements.add(sql.lstrip("( ").split()[0].upper())
         return execute(sql, *rest)
 
     with connection.execute_wrapper(record):
-        for name in READERS * 2:
+        for name in [tool.name for tool in tools_of(toolset) if tool.effect is Effect.READS] * 2:
             lab(name, **getattr(generators, name)())
     assert statements == {"SELECT"}

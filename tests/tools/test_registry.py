@@ -16,7 +16,7 @@ each_tool = pytest.mark.parametrize("tool", every_tool(), ids=lambda tool: tool.
 
 
 def test_snapshots_and_the_reference_page_are_current():
-    files = [*(CHECKOUT / "tests/snapshots").rglob("*.json"), CHECKOUT / "docs/tools.md"]
+    files = [*(CHECKOUT / "tests/snapshots").rglob("*.json"), *(CHECKOUT / "docs/tools").glob("*.md")]
     committed = {file.relative_to(CHECKOUT).as_posix(): file.read_text(encoding="utf-8") for file in files}
     assert committed == generated_files(), "If the change is meant, run `make generate`."
 

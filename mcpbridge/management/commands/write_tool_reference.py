@@ -9,7 +9,7 @@ from mcpbridge.reference import generated_files
 
 
 class Command(GraphiumCommand):
-    help = "For developers: rewrite the tools' schema snapshots and docs/tools.md in a checkout."
+    help = "For developers: rewrite the tools' schema snapshots and docs/tools/graphium.md in a checkout."
     migrates_postgres = None
 
     def add_arguments(self, parser: CommandParser) -> None:

@@ -1,12 +1,10 @@
-"""The official memory server and Noteriv. Neither has an index or vectors: they match a query as one substring."""
+"""The official memory server. It has no index or vectors, and matches a query as one substring."""
 
 import json
-import re
 import tempfile
 from pathlib import Path
 from time import perf_counter
 
-from benchmarks.scratch import write_notes
 from benchmarks.speed.report import Figure, Results, remark
 from benchmarks.speed.timing import NoteTools, started, time_reads, time_searches, time_writes, timed_start
 from benchmarks.speed.workload import Document, Workload
@@ -30,20 +28,6 @@ class MemoryServerTools(NoteTools):
         return self.call("create_entities", entities=entities)
 
 
-class NoterivTools(NoteTools):
-    def search(self, query: str) -> str:
-        return self.call("search_notes", query=query)
-
-    def hits(self, search_reply: str) -> list[str]:
-        return re.findall(r"\w+\.md\b", search_reply)
-
-    def read(self, note: str) -> str:
-        return self.call("read_note", path=note)
-
-    def write(self, title: str, body: str) -> str:
-        return self.call("write_note", path=f"{title}.md", content=body)
-
-
 def package_version(executable: str) -> str:
     manifests = (folder / "package.json" for folder in Path(executable).resolve().parents)
     manifest = next(filter(Path.is_file, manifests), None)
@@ -62,15 +46,4 @@ def measure_memory_server(executable: str, notes: list[Document], workload: Work
             tools = MemoryServerTools(session.call)
             time_searches(session, tools, workload, results)
             time_reads(tools, [note["_id"] for note in notes], results)
-            time_writes(tools, workload, results)
-
-
-def measure_noteriv(executable: str, notes: list[Document], workload: Workload, results: Results) -> None:
-    remark("searches the files by substring, not by meaning, and has no import")
-    with tempfile.TemporaryDirectory() as home, tempfile.TemporaryDirectory() as vault:
-        write_notes(Path(vault), notes)
-        with timed_start([executable, vault], {"HOME": home}, results) as session:
-            tools = NoterivTools(session.call)
-            time_searches(session, tools, workload, results)
-            time_reads(tools, [f"{note['_id']}.md" for note in notes], results)
             time_writes(tools, workload, results)
