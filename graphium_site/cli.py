@@ -1,5 +1,6 @@
 """The entry point of manage.py and of the `graphium` script."""
 
+import gc
 import importlib
 import io
 import os
@@ -13,6 +14,8 @@ SETTINGS = "graphium_site.settings"
 def main() -> None:
     # Set, not defaulted: MCP clients start us inside other Django projects' environments.
     os.environ["DJANGO_SETTINGS_MODULE"] = SETTINGS
+    # At Python's default of 700, collecting takes a fifth of the start and of an import, and finds next to nothing.
+    gc.set_threshold(50_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

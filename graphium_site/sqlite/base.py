@@ -12,6 +12,8 @@ from typing import Any
 from django.db.backends.sqlite3 import base
 from filelock import FileLock, Timeout
 
+from graphium_site.sqlite.schema import DatabaseSchemaEditor
+
 _ONLY_READS = re.compile(r"[\s(]*(?:SELECT|PRAGMA|EXPLAIN)\b", re.IGNORECASE)
 
 
@@ -66,6 +68,8 @@ class _LockingCursor(base.SQLiteCursorWrapper):
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
+    SchemaEditorClass = DatabaseSchemaEditor
+
     def get_new_connection(self, conn_params: dict[str, Any]) -> sqlite3.Connection:
         self.write_lock = _WriteLock(conn_params["database"], conn_params["timeout"])
         connection: sqlite3.Connection = super().get_new_connection(conn_params)

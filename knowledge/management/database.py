@@ -12,6 +12,7 @@ from django.core.management import call_command
 from django.db import connection
 from filelock import FileLock
 
+from knowledge.models import DEFAULT_VAULT, Vault
 from knowledge.refusals import Refusal
 
 _ADVISORY_LOCK = 0x67726170
@@ -37,7 +38,25 @@ def prepare_database(on_postgres: OnPostgres) -> None:
         state = "has no tables yet" if is_empty else "is of an older version"
         raise Refusal("SCHEMA_MISMATCH", f"The Postgres database {state}. Run `graphium migrate` first.")
     with _one_migration_at_a_time():
-        call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+        if connection.introspection.table_names():
+            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+        else:
+            _create_tables(known)
+
+
+def _create_tables(migrations: set[tuple[str, str]]) -> None:
+    """What the migrations would end at, in a tenth of their time. A test compares the two."""
+    from django.core.management.sql import emit_post_migrate_signal
+    from django.db.migrations.recorder import MigrationRecorder
+
+    record = MigrationRecorder.Migration
+    with connection.schema_editor() as editor:
+        for model in (record, *apps.get_models()):
+            if not model._meta.proxy:
+                editor.create_model(model)
+        record.objects.bulk_create(record(app=app, name=name) for app, name in sorted(migrations))
+        Vault.objects.create(slug=DEFAULT_VAULT, name="Default")
+    emit_post_migrate_signal(verbosity=0, interactive=False, db=connection.alias)
 
 
 def _applied_migrations() -> set[tuple[str, str]]:

@@ -59,7 +59,6 @@ def live_pages(actor: Actor) -> QuerySet[Page]:
 
 def live_pages_by_id(actor: Actor, ids: Sequence[UUID], *fields: str) -> dict[UUID, Page]:
     """With only these `fields`, if any are named."""
-    # The state is tested here: in the query it would tempt SQLite to walk the index by date instead.
     pages = (page for batch in batches(ids, 10) for page in fetch(_pages_by_id, (actor, fields), batch))
     return {page.id: page for page in pages if page.state == State.LIVE}
 

@@ -63,9 +63,11 @@ def _term_finder(terms: tuple[str, ...]) -> Callable[[str], set[str]]:
 
     def find(text: str) -> set[str]:
         folded = fold(searchable(text))
-        words = " ".join(candidates.findall(_THOUSANDS.sub("", folded)))
-        return {term for term in characters if term in folded} | (
-            set(tokens.terms(words)).intersection(terms) if words else set()
-        )
+        words = candidates.findall(_THOUSANDS.sub("", folded))
+        found = {term for word in words for term in _terms_of(word) if term in terms}
+        return found.union(term for term in characters if term in folded) if characters else found
 
     return find
+
+
+_terms_of = lru_cache(maxsize=20_000)(tokens.terms)

@@ -3,6 +3,7 @@
 import re
 import threading
 from functools import lru_cache
+from itertools import chain
 
 import Stemmer
 
@@ -45,11 +46,12 @@ def pieces(text: str) -> list[str]:
 
 
 def terms(text: str) -> list[str]:
-    return [term for piece in pieces(text) for term in terms_of_piece(piece)]
+    cut = _word_terms if text.isascii() else terms_of_piece
+    return list(chain.from_iterable(map(cut, pieces(text))))
 
 
 def terms_of_piece(piece: str) -> tuple[str, ...]:
-    return _cjk_terms(piece) if _IS_CJK(piece) else _word_terms(piece[:_LONGEST_WORD])
+    return _cjk_terms(piece) if _IS_CJK(piece) else _word_terms(piece)
 
 
 def is_cjk(term: str) -> bool:
@@ -76,6 +78,7 @@ def _cjk_terms(run: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=100_000)
 def _word_terms(word: str) -> tuple[str, ...]:
+    word = word[:_LONGEST_WORD]
     if word.isalpha():
         return (_stem(word),)
     word = word.replace(",", "")
