@@ -36,6 +36,7 @@ def save_answer(actor: Actor, question: str, answer: str, citations: Sequence[Ci
 def create_page(actor: Actor, kind: PageKind, title: str, body: str, citations: Sequence[Citation] = ()) -> Written:
     """A topic or Q&A page, with its body as given. An id that names nothing is kept as text, with a warning."""
     page = Page(kind=kind, title=clean_title(title))
+    page.curated = {"title": page.title} if actor.is_person else {}
     put_body(page, required_body(body), by_person=actor.is_person)
     titles = {citation.id.strip(): clip(citation.title, 300) for citation in citations}
     with operation(actor, f"save_{kind}", f'Save {kind.label} page "{clip(page.title, 200)}"') as recorder:
@@ -130,14 +131,15 @@ def restore_page(actor: Actor, page_id: str) -> tuple[Page, Outcome]:
 def edit_page(
     actor: Actor, page_id: str, *, title: str, body: str, expected_version: int, asterism_type: str | None = None
 ) -> Written:
-    """A curator's edit of any knowledge page. The blocks that it changes become that person's."""
+    """A curator's edit of any knowledge page. The title and blocks that it changes become that person's."""
     if not actor.is_person:
         raise Refusal("FORBIDDEN", "This is a person's edit. An assistant uses revise_topic.")
     content = required_body(body)
     with operation(actor, "edit_page") as recorder:
         page = get_page(actor, page_id)
         check_version(page, expected_version)
-        page.title = clean_title(title)
+        if (title := clean_title(title)) != page.title:
+            page.title, page.curated = title, page.curated | {"title": title}
         if content.text != page.body:
             put_body(page, content, by_person=True)
             set_sources(actor, page, page.source_ids)

@@ -10,10 +10,11 @@ from knowledge.actions.proposing import Outcome, file_proposal, outcome_of
 from knowledge.actions.replay import Plan, Transition, plan_transitions
 from knowledge.actions.tables import TABLES
 from knowledge.actions.tables.base import Protected, Write
-from knowledge.actor import Actor
-from knowledge.models import Change, ImportedFile, Operation, Proposal, Tracked, Vault
+from knowledge.actor import Actor, ActorKind
+from knowledge.models import Change, ImportedFile, Operation, Page, Proposal, Tracked, Vault
 from knowledge.models.batching import batches
 from knowledge.queries.history import get_operation, group_of
+from knowledge.queries.vaults import switches_of
 from knowledge.refusals import Refusal
 from knowledge.text.folding import clip, digest
 
@@ -69,7 +70,7 @@ def undo_operation(actor: Actor, operation_id: str | UUID, *, confirm: bool = Fa
 def revert(recorder: Recorder, operations: Sequence[Operation], *, confirm: bool) -> Estimate:
     """Take back `operations` within the recorder's own. Raises `Protected` before it has written anything."""
     plan, estimate = _plan(recorder.actor, operations)
-    check_permission(recorder.actor, plan.writes, undoing=True)
+    _check_may_undo(recorder.actor, operations, plan)
     if estimate.obstacles and not confirm:
         raise ConfirmRequired(estimate)
     recorder.apply(plan.writes, undoing=True)
@@ -81,12 +82,33 @@ def revert(recorder: Recorder, operations: Sequence[Operation], *, confirm: bool
 
 def foresee_undo(actor: Actor, target: Operation) -> Estimate:
     """The estimate for an undo without taking the lock, for lists. It raises what the undo would raise."""
-    plan, estimate = _plan(actor, group_of(actor, target))
+    operations = group_of(actor, target)
+    plan, estimate = _plan(actor, operations)
     try:
-        check_permission(actor, plan.writes, undoing=True)
+        _check_may_undo(actor, operations, plan)
     except Protected as protected:
         return replace(estimate, protected=protected.message)
     return estimate
+
+
+def _check_may_undo(actor: Actor, operations: Sequence[Operation], plan: Plan) -> None:
+    """A person's deletion leaves no text for the tables' rules to guard, so who made the change counts too."""
+    check_permission(actor, plan.writes, undoing=True)
+    reason = "" if actor.is_person else _persons_work(actor, operations, plan)
+    if reason and not switches_of(actor).assistants_edit_directly:
+        raise Protected(reason, next((write.row.id for write in plan.writes if isinstance(write.row, Page)), None))
+
+
+def _persons_work(actor: Actor, operations: Sequence[Operation], plan: Plan) -> str:
+    if any(target.actor_kind == ActorKind.PERSON for target in operations):
+        return "A person made that change."
+    later = Operation.objects.visible_to(actor).filter(
+        actor_kind=ActorKind.PERSON.value, number__gt=min(target.number for target in operations), undone_by=None
+    )
+    for batch in batches(row.id for row in plan.moved_on):
+        if overwritten := later.filter(changes__row_id__in=batch).order_by("number").first():
+            return f"A person's later change could go with it: {clip(overwritten.summary, 200)}."
+    return ""
 
 
 def _plan(actor: Actor, operations: Sequence[Operation]) -> tuple[Plan, Estimate]:
@@ -124,9 +146,9 @@ def describe_effect(write: Write[Any], verb: str = "restored") -> str:
     if not write.before or not write.after:
         return f"{rules.describe(write.row)}: {'removed' if write.before else 'added'}"
     changed = [
-        f"{write.before.state} → {write.after.state}" if group == ("state",) else f"{group[0]} {verb}"
+        f"{write.before.state} → {write.after.state}" if group == ("state",) else f"{name} {verb}"
         for group in rules.groups
-        if write.alters(*group)
+        if (name := next(filter(write.alters, group), ""))
     ]
     return f"{rules.describe(write.after)}: {', '.join(changed)}"
 

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections import defaultdict, deque
 from collections.abc import Collection, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from rapidfuzz import fuzz
@@ -11,8 +12,11 @@ from rapidfuzz.distance import LCSseq
 
 from knowledge.text.blocks import Block
 from knowledge.text.folding import digest, one_line
+from knowledge.text.notes import parse_note
 
 _ITEM_MARKER = re.compile(r"^\s*(?:\d+[.)]|[-*+])\s+")
+_LINE_END = re.compile(r"\r\n?|\n")
+_WRAP = re.compile(r"[\r\n][ \t>]*")
 _LEAST_LIKENESS = 50
 _COMPARED_CHARACTERS = 2000
 # Past these sizes the quadratic comparisons give way to matching by text alone, or within a band.
@@ -29,9 +33,23 @@ class BlockSpan(NamedTuple):
     by_person: bool
 
 
-def wording_of(body: str, block: Block | BlockSpan) -> str:
-    """What a block says. Renumbering a list or rewrapping a line does not change it."""
-    return one_line(_ITEM_MARKER.sub("", body[block.start : block.end]))
+def wording_of(text: str, kind: str) -> str:
+    """What a block says. Prose may be rewrapped or renumbered and a table padded, but in code every space counts."""
+    if kind in ("paragraph", "item"):
+        return _words(_WRAP.sub(" ", text))
+    lines = _LINE_END.split(text)
+    return "\n".join(map(one_line, lines) if kind in ("table", "heading") else lines)
+
+
+def wordings_at(body: str, spans: Sequence[BlockSpan], blocks: Sequence[Block]) -> list[str]:
+    """The wording of stored spans, each read as the kind of the parsed block in which it begins."""
+    starts = [block.start for block in blocks]
+    kinds = (blocks[max(0, bisect_right(starts, span.start) - 1)].kind if blocks else "" for span in spans)
+    return [wording_of(body[span.start : span.end], kind) for span, kind in zip(spans, kinds, strict=True)]
+
+
+def _words(text: str) -> str:
+    return one_line(_ITEM_MARKER.sub("", text))
 
 
 def assign_ids(
@@ -45,8 +63,23 @@ def assign_ids(
     persons_wording: Collection[str] = (),
 ) -> list[BlockSpan]:
     """The block map of `body`. Blocks whose wording is in `persons_wording` stay a person's wherever they came from."""
-    new = [wording_of(body, block) for block in blocks]
-    old = [wording_of(old_body, span) for span in old_spans]
+    new = [_words(body[block.start : block.end]) for block in blocks]
+    old = [_words(old_body[span.start : span.end]) for span in old_spans]
+
+    @cache
+    def old_wordings() -> list[str]:
+        return wordings_at(old_body, old_spans, parse_note(old_body).blocks)
+
+    def is_persons(block: Block, origin: int | None) -> bool:
+        text = body[block.start : block.end]
+        if persons_wording and wording_of(text, block.kind) in persons_wording:
+            return True
+        if origin is None or old_spans[origin].by_person == by_person:
+            return by_person
+        span = old_spans[origin]
+        is_kept = text == old_body[span.start : span.end] or wording_of(text, block.kind) == old_wordings()[origin]
+        return span.by_person if is_kept else by_person
+
     origins = _match(old, new)
     written = {block.written_id for block in blocks if block.written_id}
     # A removed block's id is not handed to another, or its citations would point at the wrong text.
@@ -62,8 +95,7 @@ def assign_ids(
         else:
             block_id = _fresh_id(f"{seed}:{position}:{new[position]}", reserved)
         used.add(block_id)
-        persons = old_spans[origin].by_person if origin is not None and old[origin] == new[position] else by_person
-        spans.append(BlockSpan(block_id, block.start, block.end, persons or new[position] in persons_wording))
+        spans.append(BlockSpan(block_id, block.start, block.end, is_persons(block, origin)))
     return spans
 
 

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pytest
 
+from knowledge.actions.knowledge import edit_page
 from knowledge.actions.notes import create_note, edit_note, set_state
 from knowledge.actions.proposals import accept_proposal
 from knowledge.actions.undo import ConfirmRequired, undo_operation
@@ -116,3 +117,15 @@ def test_a_long_body_is_stored_once_in_the_history(lab):
     for title in "ABC":
         edit_note(lab.person, note.id, title=title)
     assert Blob.objects.count() == 1
+
+
+def test_an_assistant_does_not_bring_back_what_a_person_deleted(lab):
+    topic = lab.topic("T", "Draft.")
+    revised = lab("revise_topic", topicId=str(topic.id), body="True.\n\nWrong.")
+    deleted = edit_page(lab.person, str(topic.id), title="T", body="True.", expected_version=2).outcome.operation
+    assert "takes a curator: A person made that change." in lab("list_operations", limit=1)
+    assert lab("undo_operation", operationId=str(deleted.id)).startswith("NOT APPLIED")
+    assert "A person's later change" in undo(lab, revised, confirm=True)
+    assert Page.objects.get().body == "True."
+    set_switches(lab.person, {"assistants_edit_directly": True})
+    assert lab("undo_operation", operationId=str(deleted.id)).startswith("Undid")

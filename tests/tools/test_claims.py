@@ -318,3 +318,14 @@ def test_the_ledger_is_per_dataset_and_an_edited_claim_is_unsent(lab, browser, t
     browser.post(f"/admin/knowledge/claim/{typed['Guess']}/change/", form)
     assert list(export(lab, **only, datasetId="a")[0]) == ["rules.json"]
     assert mark("a", exportedAt=exported_at)["editedSince"] == [typed["Guess"]]
+
+
+def test_undoing_an_early_merge_takes_the_details_of_a_later_one_with_its_text(lab, run):
+    lab.claims(lab.note("A", "First."), "Lost")
+    before = Page.objects.get(kind="claim")
+    first = lab.claims(lab.note("B", "Second."), merge())
+    lab.claims(run, merge("Decided.", **DECISION))
+    assert "decision_frame" in Page.objects.get(kind="claim").details
+    lab("undo_operation", operationId=marker("operationId", first), confirm=True)
+    after = Page.objects.get(kind="claim")
+    assert (after.body, after.sources, after.details) == (before.body, before.sources, before.details)

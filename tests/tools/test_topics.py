@@ -317,3 +317,40 @@ def test_the_admin_edits_a_topic_and_shows_it_at_its_stable_address(lab, browser
     assert lab("revise_topic", topicId=str(topic.id), body="Other.").startswith("NOT APPLIED")
     browser.post("/admin/knowledge/answer/add/", {"title": "Why?", "body": "Because."})
     assert "Why?" in browser.get("/admin/knowledge/answer/").text
+
+
+@pytest.mark.parametrize(
+    ("written", "rewritten", "is_kept"),
+    [
+        ("```py\nif a:\n    b()\nc()\n```", "```py\nif a:\nb()\nc()\n```", False),
+        ("    - a:\n      - b", "- a: - b", False),
+        ("| a | b |\n|-|-|\n| 1 | 2 |", "| a | b | |-|-| | 1 | 2 |", False),
+        ("Keep it cool.", "    Keep it cool.", False),
+        ("> Keep it\n> cool.", "> Keep it > cool.", False),
+        ("| a | b |\n|-|-|\n| 1 | 2 |", "| a  | b  |\n|-|-|\n| 1  | 2  |", True),
+        ("```\r\nif a:\r\n    b()\r\n```", "```\nif a:\n    b()\n```", True),
+        ("1. Keep it\n   cool.", "2. Keep it cool.", True),
+    ],
+)
+def test_spacing_is_part_of_a_persons_block_where_it_has_meaning(lab, written, rewritten, is_kept):
+    topic = lab.topic("T", written, by=lab.person)
+    reply = lab("revise_topic", topicId=str(topic.id), body=f"More.\n\n{rewritten}")
+    assert reply.startswith("Revised" if is_kept else "NOT APPLIED")
+
+
+def test_code_that_a_person_only_indented_becomes_theirs(lab):
+    topic = lab.topic("T", "```\nif a:\nb()\n```")
+    edit_page(lab.person, str(topic.id), title="T", body="```\nif a:\n    b()\n```", expected_version=1)
+    assert lab("revise_topic", topicId=str(topic.id), body=topic.body).startswith("NOT APPLIED")
+
+
+def test_a_persons_title_is_their_writing(lab):
+    keep, topic = lab.topic("Keep", "Text."), lab.topic("Draft", "Text.")
+    created = Operation.objects.latest("number")
+    edit_page(lab.person, str(topic.id), title="Mine", body="Text.", expected_version=1)
+    for reply in (
+        lab("undo_operation", operationId=str(created.id), confirm=True),
+        lab("merge_topics", keepId=str(keep.id), absorbIds=[str(topic.id)], body="Text."),
+    ):
+        assert reply.startswith("NOT APPLIED: nothing was changed. A person chose the title")
+    assert "Merged into" in lab("merge_topics", keepId=str(topic.id), absorbIds=[str(keep.id)], body="Text.")

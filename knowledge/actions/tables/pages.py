@@ -13,22 +13,23 @@ from knowledge.queries.links import links_to
 from knowledge.queries.sources import Source
 from knowledge.queries.vaults import switches_of
 from knowledge.text import paths
-from knowledge.text.block_ids import wording_of
+from knowledge.text.block_ids import wordings_at
 from knowledge.text.folding import clip
 
 _READ_FOR_DERIVED_ROWS = ("body", "blocks", "sources", "details", "title", "path")
 
 
 def persons_wording(page: Page) -> list[str]:
-    return [wording_of(page.body, span) for span in page.spans if span.by_person]
+    spans = [span for span in page.spans if span.by_person]
+    return wordings_at(page.body, spans, page.parsed.blocks) if spans else []
 
 
 class PageRules(TableRules[Page]):
     model = Page
     groups = (
-        ("body", "blocks", "sources"),
+        # A claim's evidence and frames come with the text and the source that gave them, and must go with them.
+        ("body", "blocks", "sources", "details"),
         ("title",),
-        ("details",),
         ("curated",),
         ("date",),
         ("folder", "path"),
@@ -49,7 +50,10 @@ class PageRules(TableRules[Page]):
                 raise Protected(f"The {self.describe(write.before)} is a person's.", write.row.id)
             if write.before.touched_by_person and write.alters("title"):
                 raise Protected(f"A person may have chosen the title of {self.describe(write.before)}.", write.row.id)
-            if write.alters("curated") or (write.before.curated and write.row.state == State.TRASHED):
+            is_trashing = write.row.state == State.TRASHED and write.alters("state")
+            if is_trashing and "title" in write.before.curated:
+                raise Protected(f"A person chose the title of the {self.describe(write.before)}.", write.row.id)
+            if write.alters("curated") or (is_trashing and write.before.curated):
                 raise Protected(f"A curator set the type of the {self.describe(write.before)}.", write.row.id)
         self._guard_blocks([write for write in writes if not write.row.belongs_to_person])
 

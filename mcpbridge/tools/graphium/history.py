@@ -64,7 +64,7 @@ class UndoOperation(Stamped):
 @tool(Effect.CHANGES)
 def undo_operation(call: Call, args: UndoOperation) -> str:
     """Undo one operation. It happens at once unless later work would be lost; then you get an estimate under
-    CONFIRM_REQUIRED. An undo can itself be undone. Undoing a person's writing only files a proposal."""
+    CONFIRM_REQUIRED. An undo can itself be undone. Undoing a person's change only files a proposal."""
     try:
         undone = undo.undo_operation(call.actor, args.operation_id, confirm=args.confirm, dry_run=args.dry_run)
     except undo.ConfirmRequired as needed:
