@@ -10,11 +10,12 @@ from knowledge.actions.content import Body, clean_title, put_body, read_body
 from knowledge.actions.notes import name_pages
 from knowledge.actions.operation import check_version, operation
 from knowledge.actions.proposing import Outcome, outcome_of, save_or_propose
-from knowledge.actions.sourcing import losses, set_sources
+from knowledge.actions.sourcing import losses, pooled_sources, rewritten_sources, set_sources, still_changed
 from knowledge.actions.tables.pages import persons_wording
 from knowledge.actor import Actor
-from knowledge.models import Page, PageKind, State
+from knowledge.models import LINEAGE_TYPES, Page, PageKind, State
 from knowledge.queries.knowledge import get_maintained
+from knowledge.queries.links import links_to
 from knowledge.queries.pages import get_page
 from knowledge.refusals import Refusal
 from knowledge.text.folding import clip, fold_name
@@ -50,17 +51,21 @@ def create_page(actor: Actor, kind: PageKind, title: str, body: str, citations: 
 def revise_topic(
     actor: Actor, page_id: str, body: str, *, sources: Sequence[str] | None = None, expected_version: int | None = None
 ) -> Written:
-    """Replace a body. Without `sources` the page keeps its own; whatever the body cites joins them."""
+    """Replace a body. Without `sources` the page keeps its own; whatever the body cites joins them.
+
+    Naming a source vouches for having read it as it is now.
+    """
     content = required_body(body)
     with operation(actor, "revise_topic") as recorder:
         page = active(get_maintained(actor, page_id))
         check_version(page, expected_version)
         old = copy(page)
         put_body(page, content, by_person=actor.is_person)
-        set_sources(actor, page, page.source_ids if sources is None else sources)
+        seen = [*(sources or ()), *rewritten_sources(actor, [old], page)]
+        set_sources(actor, page, page.source_ids if sources is None else sources, seen=seen)
         recorder.operation.summary = f"Revise {name_pages([page])}"
         outcome = save_or_propose(recorder, page)
-    return _written(actor, page, outcome, losses(actor, [old], page).warnings())
+    return _written(actor, page, outcome, [*losses(actor, [old], page).warnings(), *still_changed(actor, page)])
 
 
 def merge_topics(
@@ -75,8 +80,9 @@ def merge_topics(
         put_body(
             page, content, by_person=actor.is_person, persons_wording={one for it in old for one in persons_wording(it)}
         )
-        page.sources = list({entry["id"]: entry for it in old for entry in it.sources}.values())
-        set_sources(actor, page, [one for one in page.source_ids if one not in {it.source_id for it in absorbed}])
+        page.sources = pooled_sources(actor, old)
+        source_ids = [one for one in page.source_ids if one not in {it.source_id for it in absorbed}]
+        set_sources(actor, page, source_ids, seen=rewritten_sources(actor, old, page))
         aliases = [name for it in old for name in (it.title, *it.details.get("aliases", ()))]
         page.details = page.details | {
             "aliases": [*{name: None for name in aliases if fold_name(name) != fold_name(page.title)}]
@@ -85,9 +91,25 @@ def merge_topics(
             other.state = State.TRASHED
         recorder.operation.summary = f"Merge {name_pages(absorbed)} into {name_pages([page])}"
         outcome = save_or_propose(recorder, page, *absorbed)
-    said = [f"Moved to the trash: {name_pages(absorbed)}."] if not outcome.proposal else []
+    said = (
+        [f"Moved to the trash: {name_pages(absorbed)}.", *_left_citing(actor, page, absorbed)]
+        if not outcome.proposal
+        else []
+    )
     said += [f"Skipped, being archived or in the trash: {name_pages(skipped)}."] if skipped else []
-    return _written(actor, page, outcome, [*said, *losses(actor, old, page).warnings()])
+    return _written(actor, page, outcome, [*said, *losses(actor, old, page).warnings(), *still_changed(actor, page)])
+
+
+def _left_citing(actor: Actor, kept: Page, absorbed: Sequence[Page]) -> list[str]:
+    citing = list(dict.fromkeys(found.link.page for found in links_to(actor, absorbed, LINEAGE_TYPES)))
+    if not citing:
+        return []
+    named = ", ".join(f'{page.kind} "{clip(page.title, 80)}" ({page.id})' for page in citing[:10])
+    more = f" and {len(citing) - 10} more" if citing[10:] else ""
+    return [
+        f"Warning: these cite a topic that is now in the trash, so their source is missing: {named}{more}."
+        f" They should cite {kept.id} instead."
+    ]
 
 
 def _merging(actor: Actor, keep_id: str, absorb_ids: Sequence[str]) -> tuple[Page, list[Page], list[Page]]:
@@ -141,11 +163,27 @@ def edit_page(
         if (title := clean_title(title)) != page.title:
             page.title, page.curated = title, page.curated | {"title": title}
         if content.text != page.body:
+            old = copy(page)
             put_body(page, content, by_person=True)
-            set_sources(actor, page, page.source_ids)
+            set_sources(actor, page, page.source_ids, seen=rewritten_sources(actor, [old], page))
         if asterism_type is not None and asterism_type != page.curated.get("asterism_type", ""):
             page.curated = page.curated | {"asterism_type": asterism_type}
         recorder.operation.summary = f"Edit {name_pages([page])}"
+        recorder.save(page)
+    return Written(page, outcome_of(recorder), [*still_changed(actor, page), *check_saved(actor, [page])])
+
+
+def confirm_sources(actor: Actor, page_id: str, expected_version: int) -> Written:
+    """A curator's word that a knowledge page holds for all of its sources as they are now."""
+    if not actor.is_person:
+        raise Refusal("FORBIDDEN", "Only a person confirms sources. An assistant names them in revise_topic.")
+    with operation(actor, "confirm_sources") as recorder:
+        page = get_page(actor, page_id)
+        if page.kind == PageKind.NOTE:
+            raise Refusal("NOT_KNOWLEDGE_PAGE", f"The {name_pages([page])} has no list of sources to confirm.")
+        check_version(page, expected_version)
+        set_sources(actor, page, page.source_ids)
+        recorder.operation.summary = f"Confirm the sources of {name_pages([page])}"
         recorder.save(page)
     return Written(page, outcome_of(recorder), check_saved(actor, [page]))
 

@@ -1,14 +1,21 @@
 """A knowledge page's list of sources, and what a rewrite of it leaves out."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from knowledge.actor import Actor
-from knowledge.models import Material, Page
+from knowledge.models import DRAWN, Material, Page
+from knowledge.queries.knowledge import references_of, references_of_pages
 from knowledge.queries.sources import Source, find_sources, fingerprint
 from knowledge.refusals import Refusal
+from knowledge.text.evidence import content_terms
 from knowledge.text.figures import dropped_figures
 from knowledge.text.folding import clip
+from knowledge.text.statements import statements_of
+
+_LEAST_SHARE_KEPT = 2 / 3
+_MOST_COMPARED = 200
 
 
 @dataclass(frozen=True)
@@ -17,14 +24,15 @@ class Losses:
 
     sources: Sequence[str] = ()
     figures: Sequence[str] = ()
+    sentences: Sequence[str] = ()
 
     def warnings(self) -> list[str]:
-        dropped = (("no longer cited", self.sources), ("figures no longer on the page", self.figures))
-        return [
-            f"Warning: {what}: {', '.join(items[:30])}{f' and {len(items) - 30} more' if items[30:] else ''}."
-            for what, items in dropped
-            if items
-        ]
+        dropped = (
+            ("no longer cited", self.sources),
+            ("figures no longer on the page", self.figures),
+            ("sentences left out or much reworded", self.sentences),
+        )
+        return [f"Warning: {what}: {_some(items)}." for what, items in dropped if items]
 
 
 def entry_for(source: Source) -> dict[str, object]:
@@ -55,7 +63,7 @@ def set_sources(
             "UNKNOWN_SOURCE",
             f"Not in the vault: {', '.join(new[:10])}. Cite the exact ids that search_notes and search_media give.",
         )
-    fresh = None if seen is None else set(seen)
+    fresh = None if seen is None else {found[one].source_id for one in seen if one in found}
     entries: dict[str, object] = {}
     for source_id in wanted:
         if (source := found.get(source_id)) is None:
@@ -68,6 +76,54 @@ def set_sources(
             entries[source.source_id] = had[source.source_id] if is_unread else entry_for(source)
     page.sources = list(entries.values())
     return unknown
+
+
+def rewritten_sources(actor: Actor, old: Sequence[Page], new: Page) -> set[str]:
+    """The changed sources of the old pages for which every sentence that cited them has been rewritten."""
+    changed = [{one.id for one in references if one.has_changed} for references in references_of_pages(actor, old)]
+    if not any(changed):
+        return set()
+    standing = {statement.text for statement in statements_of(new.body, new.parsed)}
+    waiting: set[str] = set()
+    for page, source_ids in zip(old, changed, strict=True):
+        resting = _sentences_by_source(actor, page)
+        waiting |= {one for one in source_ids if not resting[one] or resting[one] & standing}
+    return set().union(*changed) - waiting
+
+
+def _sentences_by_source(actor: Actor, page: Page) -> dict[str, set[str]]:
+    statements = statements_of(page.body, page.parsed)
+    if page.kind in DRAWN:
+        return {source_id: {statement.text for statement in statements} for source_id in page.source_ids}
+    found = find_sources(actor, page.cited_ids)
+    resting = defaultdict(set)
+    for statement in statements:
+        for cited in statement.citations:
+            if source := found.get(cited.source_id):
+                resting[source.source_id].add(statement.text)
+    return resting
+
+
+def pooled_sources(actor: Actor, pages: Sequence[Page]) -> list[dict[str, object]]:
+    """The sources of all these pages. One that has changed for any of them stays changed."""
+    entries: dict[str, dict[str, object]] = {}
+    for page, references in zip(pages, references_of_pages(actor, pages), strict=True):
+        for entry, reference in zip(page.sources, references, strict=True):
+            if reference.has_changed or reference.id not in entries:
+                entries[reference.id] = entry
+    return list(entries.values())
+
+
+def still_changed(actor: Actor, page: Page) -> list[str]:
+    """A warning that names the sources which the page has not caught up with."""
+    references = [one for one in references_of(actor, page) if one.has_changed and not one.is_gone]
+    if not references:
+        return []
+    named = _some([f'"{clip(one.title, 80)}" ({one.id})' for one in references])
+    otherwise = "confirm the page's sources" if actor.is_person else "name it in revise_topic's sources if they hold"
+    return [
+        f'Warning: still "Source changed": {named}. Read each, then rewrite the sentences that cite it, or {otherwise}.'
+    ]
 
 
 def losses(actor: Actor, old: Sequence[Page], new: Page) -> Losses:
@@ -83,4 +139,28 @@ def losses(actor: Actor, old: Sequence[Page], new: Page) -> Losses:
     lost |= exact(one for page in old for one in page.source_ids) - exact(new.source_ids)
     titles = {source.source_id: f'"{clip(source.title, 80)}" ' for source in found.values()}
     named = [f"{titles.get(source_id, '')}({clip(source_id, 200)})" for source_id in sorted(lost - {new.source_id})]
-    return Losses(named, dropped_figures("\n\n".join(page.body for page in old), f"{new.title}\n\n{new.body}"))
+    figures = dropped_figures("\n\n".join(page.body for page in old), f"{new.title}\n\n{new.body}")
+    # A revision means to change its page. A merge means to keep all, and may be written from an outdated reading.
+    sentences = dict.fromkeys(f'"{clip(text, 100)}"' for text in _dropped_sentences(old, new)) if old[1:] else ()
+    return Losses(named, figures, list(sentences))
+
+
+def _dropped_sentences(old: Sequence[Page], new: Page) -> Iterator[str]:
+    """Those of which no new sentence has most of the words, the cited ones first."""
+    kept = dict.fromkeys(statement.text for statement in statements_of(new.body, new.parsed))
+    holders = defaultdict(list)
+    for position, text in enumerate(kept):
+        for term in content_terms(text):
+            holders[term].append(position)
+    statements = [statement for page in old for statement in statements_of(page.body, page.parsed)]
+    for statement in sorted(statements, key=lambda statement: not statement.citations):
+        if statement.text not in kept:
+            # A word that fills the page tells no sentence from another, and counting it would take quadratic time.
+            terms = [term for term in content_terms(statement.text) if len(holders[term]) <= _MOST_COMPARED]
+            shared = Counter(position for term in terms for position in holders[term])
+            if max(shared.values(), default=0) < _LEAST_SHARE_KEPT * len(terms):
+                yield statement.text
+
+
+def _some(items: Sequence[str]) -> str:
+    return ", ".join(items[:30]) + (f" and {len(items) - 30} more" if items[30:] else "")

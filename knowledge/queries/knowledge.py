@@ -84,12 +84,11 @@ def find_topic(actor: Actor, id_or_title: str) -> Page:
 
 
 def titled(actor: Actor, title: str, kinds: Sequence[str]) -> list[Page]:
-    """Live pages with this title, or that took it over in a merge."""
+    """Live pages with this title, or else those that took it over in a merge."""
     names = Name.objects.visible_to(actor).filter(key=link_key(title))
     pages = live_pages(actor).filter(kind__in=kinds, id__in=names.values("page")).order_by("created_at")
-    return [
-        page for page in pages if fold_name(title) in map(fold_name, [page.title, *page.details.get("aliases", ())])
-    ]
+    exact = [page for page in pages if fold_name(page.title) == fold_name(title)]
+    return exact or [page for page in pages if fold_name(title) in map(fold_name, page.details.get("aliases", ()))]
 
 
 def alike(actor: Actor, text: str, kinds: Sequence[str], limit: int) -> list[Page]:

@@ -39,7 +39,7 @@ class _Index:
         self.holders: dict[str, array[int]] = {}
         sizes = []
         for position, (start, end) in enumerate(self.spans):
-            terms = _terms(text[start:end])
+            terms = content_terms(text[start:end])
             sizes.append(len(terms))
             for term in terms:
                 if term not in self.holders:
@@ -65,7 +65,7 @@ class _Index:
         }
 
 
-def _terms(text: str) -> set[str]:
+def content_terms(text: str) -> set[str]:
     return set(tokens.terms(searchable(text))) - _STOP_TERMS
 
 
@@ -91,7 +91,7 @@ _index_of = SourceCache(_Index)
 def best_passages(sentence: str, sources: Sequence[str], *, most: int = 5, characters: int = 2000) -> list[Passage]:
     """At most `most` passages of `characters` in all, best first. Sources that share no word give none."""
     indexes = [_index_of(source) for source in sources]
-    weights = _weights(_terms(sentence), indexes)
+    weights = _weights(content_terms(sentence), indexes)
     scored = [
         (-score, source, position)
         for source, index in enumerate(indexes)

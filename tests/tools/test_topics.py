@@ -9,12 +9,13 @@ from django.db import OperationalError, connection
 from django.utils import timezone
 
 from benchmarks.stdio_client import ToolRefused
-from knowledge.actions.knowledge import edit_page
+from knowledge.actions.knowledge import confirm_sources, edit_page
 from knowledge.actions.materials import set_material_state
 from knowledge.actions.notes import edit_note, set_state
 from knowledge.actions.proposals import accept_proposal
 from knowledge.actions.undo import undo_operation
 from knowledge.models import Blob, Change, Material, Operation, Page, Proposal, State, Task
+from knowledge.refusals import Refusal
 from tests.extract.samples import pdf_bytes
 from tests.lab import cite, every_part, marker, markers, refused, stored_text
 
@@ -354,3 +355,66 @@ def test_a_persons_title_is_their_writing(lab):
     ):
         assert reply.startswith("NOT APPLIED: nothing was changed. A person chose the title")
     assert "Merged into" in lab("merge_topics", keepId=str(topic.id), absorbIds=[str(keep.id)], body="Text.")
+
+
+def is_changed(lab):
+    return "■ Source changed" in lab("check_knowledge")
+
+
+def test_a_changed_source_is_renewed_only_by_rewriting_what_cites_it_or_by_naming_it(lab, run):
+    def revise(body, **options):
+        return lab("revise_topic", topicId=str(topic.id), body=body, **options)
+
+    topic = lab.topic("Pressing", f"Tpyo. Hot. {cite(run)} Long. {cite(run)}")
+    edit_note(lab.person, run.id, body="Changed.")
+    for body in (f"Typo. Hot. {cite(run)} Long. {cite(run)}", f"Cold. {cite(run)} Long. {cite(run)}"):
+        assert f'still "Source changed": "Run" ({run.id})' in revise(body)
+        assert is_changed(lab)
+    body = f"Cool. {cite(run)} Short. {cite(run)}"
+    assert "Source changed" not in revise(body)
+    assert not is_changed(lab)
+    edit_note(lab.person, run.id, body="Changed again.")
+    revise(body, sources=[f"memo:{run.id}"])
+    assert not is_changed(lab)
+
+
+def test_a_changed_source_outlasts_a_merge_and_an_edit_until_a_curator_confirms_it(lab, run):
+    keep = lab.topic("Keep", f"Hot. {cite(run)}")
+    edit_note(lab.person, run.id, body="Changed.")
+    newer = lab.topic("Newer", f"Long. {cite(run)}")
+    body = f"{keep.body} {newer.body}"
+    assert 'still "Source changed"' in lab("merge_topics", keepId=str(keep.id), absorbIds=[str(newer.id)], body=body)
+    edited = edit_page(lab.person, str(keep.id), title="Keep", body=f"{body}\n\nAside.", expected_version=2)
+    assert 'still "Source changed"' in edited.warnings[0]
+    for code, actor, page, version in [
+        ("FORBIDDEN", lab.assistant, keep, 3),
+        ("VERSION_CONFLICT", lab.person, keep, 2),
+        ("NOT_KNOWLEDGE_PAGE", lab.person, run, 2),
+    ]:
+        with pytest.raises(Refusal, match=code):
+            confirm_sources(actor, str(page.id), version)
+    confirmed = confirm_sources(lab.person, str(keep.id), 3)
+    assert not is_changed(lab)
+    undo_operation(lab.person, confirmed.outcome.operation.id)
+    assert is_changed(lab)
+
+
+def test_a_changed_claim_comes_with_a_remedy_that_works(lab, run):
+    lab.claims(run, "Pressed")
+    edit_note(lab.person, run.id, body="Changed.")
+    assert "start_claim_task on the source and merge" in lab("check_knowledge")
+    lab.claims(run, {"mergeTargetId": "c1", "title": "Pressed", "sections": [{"content": "It changed."}]})
+    assert not is_changed(lab)
+
+
+def test_a_merge_names_what_it_leaves_behind_and_a_restored_title_wins_over_its_alias(lab, run):
+    keep = lab.topic("Keep", f"The pellets were pressed in graphite. {cite(run)}")
+    other = lab.topic("Other", f"The pellets cracked on cooling. {cite(run)}")
+    citing = lab.topic("Citing", f"See there. {cite(other)}")
+    body = f"We pressed each pellet in graphite. {cite(run)}"
+    reply = lab("merge_topics", keepId=str(keep.id), absorbIds=[str(other.id)], body=body)
+    assert 'sentences left out or much reworded: "The pellets cracked on cooling.".' in reply
+    assert f'their source is missing: topic "Citing" ({citing.id}).' in reply
+    assert marker("topicId", lab("get_topic", topicId="Other")) == str(keep.id)
+    lab("restore_page", pageId=str(other.id))
+    assert marker("topicId", lab("get_topic", topicId="Other")) == str(other.id)

@@ -9,7 +9,7 @@ from knowledge.actions.content import Body, clean_title, put_body
 from knowledge.actions.knowledge import NOTHING_CITED, active, required_body
 from knowledge.actions.operation import Recorder
 from knowledge.actions.proposing import save_or_propose
-from knowledge.actions.sourcing import losses, set_sources
+from knowledge.actions.sourcing import losses, set_sources, still_changed
 from knowledge.actions.tables.pages import persons_wording
 from knowledge.actions.tasks.answers import Item, items_of
 from knowledge.actions.tasks.protocol import (
@@ -131,7 +131,11 @@ def _written(actor: Actor, task: Task, draft: _Draft, report: Report) -> Page:
         page.details = page.details | {"topic_type": topic_type}
     name = f'{page.kind} "{clip(page.title, 200)}"'
     report.lines.append(f"{'Revised' if page.version else 'Created'} {name} [topicId: {page.id}]")
-    warnings = [*losses(actor, [old], page).warnings(), *([] if page.cited_ids else [NOTHING_CITED])]
+    warnings = [
+        *losses(actor, [old], page).warnings(),
+        *still_changed(actor, page),
+        *([] if page.cited_ids else [NOTHING_CITED]),
+    ]
     report.remarks += [f"In {name}: {warning}" for warning in warnings]
     return page
 

@@ -9,7 +9,7 @@ from knowledge.actions.citations import Citation
 from knowledge.actions.notes import name_pages
 from knowledge.actions.tasks import topics
 from knowledge.jobs.in_process import read_source_now
-from knowledge.models import Page
+from knowledge.models import Page, PageKind
 from knowledge.queries import knowledge, upkeep
 from knowledge.queries.listing import slice_of
 from knowledge.queries.tasks import get_task as find_task
@@ -25,6 +25,12 @@ from mcpbridge.tools.graphium.notes import CitationArgument
 Language = Literal["en", "ja", "ko"]
 LANGUAGE = "Default: that of the source."
 CITING = "Markdown. End each grounded sentence with [[source:<id>]] or [[source:<id>|words copied from it]]."
+_REVISE = "Read the source, then revise_topic, naming it in sources."
+_AFTER_A_CHANGE: dict[str, str] = {
+    PageKind.CLAIM: "Run start_claim_task on the source and merge what it now says into this claim, or have a curator"
+    " confirm or archive the claim in the admin.",
+    PageKind.INSIGHT: "Have a curator confirm or archive the insight in the admin.",
+}
 
 
 class ListTopics(Paged):
@@ -81,7 +87,7 @@ class Rewrite(Stamped):
 
 class ReviseTopic(Rewrite):
     topic_id: str
-    sources: list[str] = Field([], description="Replaces the list of sources. Default: it stays.")
+    sources: list[str] = Field([], description="Replaces the list of sources, and marks each as read anew.")
 
 
 @tool(Effect.CHANGES)
@@ -167,7 +173,10 @@ def check_knowledge(call: Call, args: Paged) -> str:
     def render(finding: upkeep.Finding) -> str:
         pages = some((f"{page.kind} {title_of(page)} {markers(id=page.id)}" for page in finding.pages), 10, " and ")
         keep = f" keepId: {finding.pages[0].id}" if finding.problem is upkeep.Problem.DUPLICATE else ""
-        return under(f"■ {finding.problem}", f"- {pages}{': ' if pages else ''}{finding.reason}{keep}")
+        line = f"- {pages}{': ' if pages else ''}{finding.reason}{keep}"
+        if finding.problem is upkeep.Problem.SOURCE_CHANGED:
+            line += f" {_AFTER_A_CHANGE.get(finding.pages[0].kind, _REVISE)}"
+        return under(f"■ {finding.problem}", line)
 
     return paged(call, head, slice_of(findings, args.offset, 500), "findings", render) if findings else head
 
