@@ -143,10 +143,11 @@ def _claim_rows(claim: Page, claims: _ClaimIndex, vocabulary: Vocabulary, now: s
         "exported_at": now,
     }
     yield f"{kind}s.json" if kind else "untyped.json", row
-    for role in ("condition", "consequence"):
+    # A term's row points at a row of rules.json or observations.json, which a claim of another type does not have.
+    for role in ("condition", "consequence") if kind == "rule" else ():
         for term_row in _term_rows(rule.get(f"{role}s", ()), vocabulary):
             yield "rule_terms.json", {"rule_id": claim_id, "rule_iri": iri, "role": role, **term_row}
-    for term_row in _term_rows(observation.get("results", ()), vocabulary):
+    for term_row in _term_rows(observation.get("results", ()) if kind == "observation" else (), vocabulary):
         yield "observation_terms.json", {"observation_id": claim_id, "observation_iri": iri, **term_row}
 
 

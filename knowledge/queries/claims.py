@@ -5,10 +5,11 @@ from itertools import combinations
 
 from knowledge.actor import Actor
 from knowledge.models import Page, PageKind
-from knowledge.queries.knowledge import Reference, cited_texts
+from knowledge.queries.knowledge import CitedText, Reference, cited_texts
 from knowledge.queries.lineage import trace
 from knowledge.queries.sources import Source
 from knowledge.text.copies import is_copy, sketch_of
+from knowledge.text.folding import clip
 from knowledge.text.quotes import locate_quote
 
 CERTAINTIES = ("speculation", "interpretation", "observation", "established")
@@ -24,18 +25,27 @@ def lowest_certainty(claims: Sequence[Page]) -> str:
     return min(map(certainty_of, claims), key=CERTAINTIES.index, default="speculation")
 
 
-def is_corroborated(actor: Actor, references: Sequence[Reference]) -> bool:
-    """Two of its sources are outside the trash, and neither is a copy of the other or derived from it."""
-    sources = [one.source for one in references if one.source and not one.is_gone][:_MOST_COMPARED]
-    if len(sources) < 2:
+def evidenced_sources(actor: Actor, claim: Page, references: Sequence[Reference]) -> list[CitedText]:
+    """Those of its sources, outside the trash, in which the evidence quoted from them is found now."""
+    quoted = claim.details.get("evidence", ())
+    with_spans = {one["source"] for one in quoted}
+    texts = cited_texts(actor, (one.source for one in references if one.source and one.id in with_spans))
+    return [
+        cited
+        for source_id, cited in texts.items()
+        if any(one["source"] == source_id and locate_quote(cited.whole, one["span"]) for one in quoted)
+    ]
+
+
+def is_corroborated(actor: Actor, evidenced: Sequence[CitedText]) -> bool:
+    """Of the sources that hold evidence, two are neither copies nor derived one from the other."""
+    if len(evidenced) < 2:
         return False
-    sketches = {source_id: sketch_of(cited.whole) for source_id, cited in cited_texts(actor, sources).items()}
-    origins = {source: _origins(actor, source) for source in sources}
+    sketches = {cited.source: sketch_of(cited.whole) for cited in evidenced[:_MOST_COMPARED]}
+    origins = {source: _origins(actor, source) for source in sketches}
     return any(
-        first not in origins[second]
-        and second not in origins[first]
-        and not is_copy(sketches[first.source_id], sketches[second.source_id])
-        for first, second in combinations((source for source in sources if source.source_id in sketches), 2)
+        first not in origins[second] and second not in origins[first] and not is_copy(sketches[first], sketches[second])
+        for first, second in combinations(sketches, 2)
     )
 
 
@@ -43,10 +53,12 @@ def _origins(actor: Actor, source: Source) -> set[Source | None]:
     return {edge.far for edge in trace(actor, source, "upstream", _LINEAGE_DEPTH).edges}
 
 
-def is_evidenced(actor: Actor, claim: Page, references: Sequence[Reference]) -> bool:
-    texts = cited_texts(actor, (one.source for one in references if one.source))
-    spans = claim.details.get("evidence", ())
-    return any(one["source"] in texts and locate_quote(texts[one["source"]].whole, one["span"]) for one in spans)
+def _evidence_standing(evidenced: Sequence[CitedText], references: Sequence[Reference]) -> str:
+    if not evidenced:
+        return "unverified"
+    located = {cited.source for cited in evidenced}
+    lacking = [f'"{clip(one.title, 80)}"' for one in references if not one.is_gone and one.source not in located]
+    return f"unverified in {', '.join(lacking)}; located in the rest" if lacking else "located"
 
 
 def asterism_type(claim: Page) -> str:
@@ -67,8 +79,9 @@ def asterism_type(claim: Page) -> str:
 def describe_claim_or_insight(page: Page, references: Sequence[Reference], actor: Actor) -> Iterator[tuple[str, str]]:
     """Names and values for a reader; nothing for other kinds of page."""
     if page.kind == PageKind.CLAIM:
-        yield "status", "Corroborated" if is_corroborated(actor, references) else "candidate"
-        yield "evidence", "located" if is_evidenced(actor, page, references) else "unverified"
+        evidenced = evidenced_sources(actor, page, references)
+        yield "status", "Corroborated" if is_corroborated(actor, evidenced) else "candidate"
+        yield "evidence", _evidence_standing(evidenced, references)
         yield "epistemicStatus", certainty_of(page)
         yield "type", asterism_type(page) or "untyped"
     elif page.kind == PageKind.INSIGHT:
@@ -78,8 +91,13 @@ def describe_claim_or_insight(page: Page, references: Sequence[Reference], actor
         return
     for name, value in sorted(page.details.items()):
         if name not in ("evidence", "epistemic_status", "conflicts_with", "related_claims"):
-            first, *rest = name.split("_")
-            yield first + "".join(map(str.capitalize, rest)), _worded(value)
+            yield field_name(name), _worded(value)
+
+
+def field_name(stored_name: str) -> str:
+    """A key of a page's details, as tasks and replies spell it."""
+    first, *rest = stored_name.split("_")
+    return first + "".join(map(str.capitalize, rest))
 
 
 def _worded(value: object) -> str:

@@ -21,6 +21,7 @@ TERM = {
     "value": 1.1,
     "unit": "W/mK",
 }
+BACKING = {"source": "textbook", "citation": "Kittel"}
 OBSERVED = {"statementForm": "instance", "epistemicStatus": "observation"}
 RULE = {
     "statementForm": "general",
@@ -98,6 +99,12 @@ def test_the_source_is_always_the_tasks(lab, run):
         ({"colour": "red"}, "no such field", "red"),
         ({"backing": [{"source": "rumour", "citation": "x"}]}, "not one of textbook", "backing"),
         ({"externalReferences": [{"url": "https://example.org/made-up"}]}, "that the source gives", "made-up"),
+        ({"backing": [BACKING | {"url": "https://example.org/made-up"}]}, "that the source gives", "made-up"),
+        ({"backing": [BACKING | {"internalClaimId": "c77"}]}, "no claim in this task", "internal_claim_id"),
+        ({"procedureContext": {"keyParameters": [{"name": "p", "value": "77 GPa"}]}}, "not in the source", "GPa"),
+        ({"procedureContext": {"keyParameters": [{"name": "gas", "value": "argon"}]}}, "not in the source", "argon"),
+        ({"procedureContext": {"keyTools": ["diamond anvil"]}}, "not in the source", "anvil"),
+        ({"procedureContext": {"validityRange": "up to 77 GPa"}}, "does not have 77 GPa", "GPa"),
         ({"relatedClaims": [{"title": "Nobody"}]}, "no claim in this task", "Nobody"),
         (DECISION | {"claimRole": ["finding"]}, "claimRole decision", "decision_frame"),
         (DECISION | {"decisionFrame": {"action": "press below 900 K"}}, "word for word", "decision_frame"),
@@ -166,16 +173,18 @@ def test_only_listed_claims_can_be_added_to_and_more_can_be_listed(lab, run):
 
 
 def test_corroboration_needs_two_independent_sources_and_lapses(lab, run):
-    lab.claims(run, "Lost")
+    lab.claims(run, claim("Lost", evidenceSpan="tellurium is lost"))
     dependent = [
         run,
         lab.note("Copy", f"---\ndate: 2026-01-01\n---\n{TEXT}"),
-        lab.note("Digest", "---\nderived_from: ['[[Run]]', '[[Copy]]']\n---\nIn short."),
+        lab.note("Digest", "---\nderived_from: ['[[Run]]', '[[Copy]]']\n---\nIn short, tellurium is lost."),
     ]
     for number, source in enumerate(dependent):
-        assert "stays a candidate" in lab.claims(source, merge(f"Seen {'again ' * number}."))
+        assert "stays a candidate" in lab.claims(
+            source, merge(f"Seen {'again ' * number}.", evidenceSpan="tellurium is lost")
+        )
     independent = lab.note("Paper", "Another group weighed its pellets.")
-    reply = lab.claims(independent, merge())
+    reply = lab.claims(independent, merge(evidenceSpan="weighed its pellets"))
     assert "is Corroborated" in reply
     set_state(lab.person, [independent.id], State.TRASHED)
     assert "status: candidate" in shown(lab, "Lost")
@@ -329,3 +338,54 @@ def test_undoing_an_early_merge_takes_the_details_of_a_later_one_with_its_text(l
     lab("undo_operation", operationId=marker("operationId", first), confirm=True)
     after = Page.objects.get(kind="claim")
     assert (after.body, after.sources, after.details) == (before.body, before.sources, before.details)
+
+
+def test_a_source_without_located_evidence_does_not_corroborate(lab, run):
+    lab.claims(run, claim("Lost", evidenceSpan="tellurium is lost"))
+    assert "evidence: located\n" in shown(lab, "Lost")
+    assert "stays a candidate" in lab.claims(lab.note("Lunch", "We ate soup."), merge(evidenceSpan="it evaporated"))
+    assert 'status: candidate\nevidence: unverified in "Lunch"; located in the rest' in shown(lab, "Lost")
+
+
+def test_what_the_source_gives_of_a_procedure_and_backing_is_kept(lab):
+    first = marker("claimId", lab.claims(lab.note("Old"), "Earlier"))
+    note = lab.note("Run", "Pressed in a [tool:: graphite die] at 873 K under argon, after https://example.org/a.")
+    context = {
+        "keyParameters": [{"name": "T", "value": "600 °C"}, {"name": "gas", "value": "argon"}],
+        "keyTools": ["graphite die"],
+    }
+    backing = BACKING | {"url": "https://example.org/a", "internalClaimId": "c1"}
+    assert "Dropped" not in lab.claims(note, claim("Kept", procedureContext=context, backing=[backing]))
+    assert all(text in shown(lab, "Kept") for text in ("600 °C", "argon", "graphite die", "example.org/a", first))
+
+
+def test_a_merge_lowers_certainty_and_gives_the_reason_for_what_the_claim_does_not_take(lab, run):
+    lab.claims(run, claim("Fell", **OBSERVED, observationFrame={"results": [TERM]}))
+    reply = lab.claims(run, merge("A rule.", **RULE, epistemicStatus="established"))
+    assert 'Dropped ruleFrame of claim 1 "Again": it takes the statementForm general' in reply
+    assert "Dropped statementForm" in reply
+    assert "so it stays observation" in reply
+    reply = lab.claims(run, merge("Other.", **OBSERVED, observationFrame={"results": [TERM | {"comparator": "le"}]}))
+    assert reply.count("Dropped") == reply.count("Dropped observationFrame") == 1
+    assert list(export(lab)[0]) == ["observations.json", "observation_terms.json"]
+    assert "from observation to speculation" in lab.claims(run, merge("Perhaps.", epistemicStatus="speculation"))
+    assert list(export(lab)[0]) == ["interpretations.json"]
+
+
+def test_a_rule_that_a_curator_retypes_exports_no_terms(lab, run):
+    claim_id = marker("claimId", lab.claims(run, claim("Rule", **RULE)))
+    edit_page(lab.person, claim_id, title="Rule", body="Once.", expected_version=1, asterism_type="observation")
+    assert list(export(lab)[0]) == ["observations.json"]
+
+
+def test_listed_claims_show_their_text_and_a_merge_needs_no_title(lab, run):
+    lab.claims(lab.note("Other"), claim("Lost", "Two percent went."))
+    assert "- c1: Lost\n  Two percent went." in lab("start_claim_task", noteId=str(run.id))
+    assert 'Added to claim "Lost"' in lab.claims(run, {"mergeTargetId": "c1", "sections": [{"content": "More."}]})
+
+
+def test_only_claims_that_fit_the_reply_count_as_listed(lab, run):
+    task_id = marker("taskId", lab("start_claim_task", noteId=str(run.id)))
+    lab.claims(lab.note("Other"), *(claim(f"Zirconia {number}", "割れた。" * 100) for number in range(20)))
+    replies = [lab("find_claims_for_task", taskId=task_id, query="zirconia") for _ in range(2)]
+    assert 0 < replies[0].count("Zirconia") == 20 - replies[1].count("Zirconia") < 20

@@ -118,3 +118,33 @@ def test_bundles_of_related_claims_cover_everything_and_then_begin_a_new_round(l
         assert f"{covered} of 100" in lab("submit_insights", taskId=marker("taskId", task), output={"atoms": []})
     assert "0 of 100 claims looked at in round 2" in lab("start_insight_task")
     assert "round 3" in lab("start_insight_task", restart=True)
+
+
+def test_a_claim_that_the_review_rejected_reinforces_nothing(lab, ids):
+    first = marker("insightId", review(lab, propose(lab, ids[:2])))
+    same = [{"existingId": first, "verdict": "same"}]
+    assert "Dropped" in review(lab, propose(lab, ids[2:]), fold=[{"coherentClaimIds": []}], duplicates=same)
+    assert Page.objects.get(id=first).source_ids == ids[:2]
+
+
+def test_a_repeat_passes_its_contradictions_to_the_insight_that_it_repeats(lab, ids):
+    first, second = (marker("insightId", review(lab, propose(lab, ids[:2], title=title))) for title in "AB")
+    verdicts = [(first, "same"), (first, "contradiction"), (second, "contradiction"), (second, "same")]
+    reply = review(
+        lab,
+        propose(lab, ids[:2], title="C"),
+        duplicates=[{"index": 1, "existingId": one, "verdict": verdict} for one, verdict in verdicts],
+    )
+    assert all(text in reply for text in ("also judged the same", "reinforces one insight"))
+    assert [Page.objects.get(id=one).details["conflicts_with"] for one in (first, second)] == [[second], [first]]
+
+
+def test_the_task_says_which_claims_share_a_source(lab, ids):
+    lab.claims(lab.note("Paper"), "Apart")
+    task = lab("start_insight_task")
+    assert (task.count("from S1) Apart"), task.count("from S2) Claim")) == (1, 4)
+
+
+def test_a_shape_family_that_is_not_the_shapes_is_dropped_with_its_reason(lab, ids):
+    assert "threshold is functional-dependence" in propose(lab, ids, shape="threshold", shapeFamily="structural")
+    assert "Dropped" not in propose(lab, ids, shape="threshold", shapeFamily="functional-dependence")

@@ -7,8 +7,9 @@ from typing import Any
 
 from knowledge.actions.tasks.answers import Item
 from knowledge.queries.claims import CERTAINTIES
+from knowledge.text.figures import missing_figures
 from knowledge.text.folding import clip, fold_name
-from knowledge.text.quantities import split_number_and_unit
+from knowledge.text.quantities import read_quantities, split_number_and_unit
 from knowledge.text.quotes import locate_quote
 
 ROLES = ("finding", "decision", "anomaly", "question", "setup", "interpretation", "issue")
@@ -40,9 +41,9 @@ def claim_details(item: Item, source_id: str, text: str) -> Details:
         "level": item.choice("level", LEVELS) or "finding",
         "confidence": 0.7 if (confidence := item.number("confidence", 0, 1)) is None else confidence,
         "rebuttal_conditions": item.texts("rebuttalConditions"),
-        "backing": list(_backing(item)),
+        "backing": list(_backing(item, text)),
         "external_references": list(_external_references(item, text)),
-        "procedure_context": _procedure_context(item.child("procedureContext")),
+        "procedure_context": _procedure_context(item.child("procedureContext"), text),
         "related_claims": [
             compact({"title": one.text("title"), "citation": one.text("citation")})
             for one in item.children("relatedClaims")
@@ -63,6 +64,18 @@ def compact(values: Details) -> Details:
     return {name: value for name, value in values.items() if value not in (None, "", [], {})}
 
 
+def frame_problem(name: str, details: Details) -> str:
+    """Why a claim with these details cannot have the frame of this name; empty if it can."""
+    form, status = details.get("statement_form"), details.get("epistemic_status")
+    if name == "decision_frame" and "decision" not in details.get("claim_role", ()):
+        return "it takes the claimRole decision"
+    if name == "rule_frame" and form != "general":
+        return "it takes the statementForm general"
+    if name == "observation_frame" and (form, status) != ("instance", "observation"):
+        return "it takes the statementForm instance and the epistemicStatus observation"
+    return ""
+
+
 def _quoted(item: Item, key: str, text: str, *, least: int = 6) -> str:
     quote = item.text(key)
     if quote and not locate_quote(text, quote, least=least):
@@ -74,8 +87,8 @@ def _quoted(item: Item, key: str, text: str, *, least: int = 6) -> str:
 def _decision_frame(item: Item, details: Details, text: str) -> Details:
     if not (frame := item.child("decisionFrame")):
         return {}
-    if "decision" not in details["claim_role"]:
-        frame.drop("", "it takes the claimRole decision")
+    if problem := frame_problem("decision_frame", details):
+        frame.drop("", problem)
         return {}
     action = frame.text("action")
     if not locate_quote(text, action):
@@ -92,8 +105,8 @@ def _decision_frame(item: Item, details: Details, text: str) -> Details:
 def _rule_frame(item: Item, details: Details, text: str) -> Details:
     if not (frame := item.child("ruleFrame")):
         return {}
-    if details["statement_form"] != "general":
-        frame.drop("", "it takes the statementForm general")
+    if problem := frame_problem("rule_frame", details):
+        frame.drop("", problem)
         return {}
     terms = compact({side: list(_terms(frame, side, text)) for side in ("conditions", "consequences")})
     if not terms:
@@ -105,8 +118,8 @@ def _rule_frame(item: Item, details: Details, text: str) -> Details:
 def _observation_frame(item: Item, details: Details, text: str) -> Details:
     if not (frame := item.child("observationFrame")):
         return {}
-    if (details["statement_form"], details["epistemic_status"]) != ("instance", "observation"):
-        frame.drop("", "it takes the statementForm instance and the epistemicStatus observation")
+    if problem := frame_problem("observation_frame", details):
+        frame.drop("", problem)
         return {}
     if not (results := list(_terms(frame, "results", text))):
         frame.drop("", "none of its terms is left")
@@ -172,14 +185,17 @@ def _holds_unit(span: str, unit: str) -> bool:
     return re.search(rf"(?<![A-Za-z]){re.escape(unit)}(?![A-Za-z])", span) is not None
 
 
-def _backing(item: Item) -> Iterator[Details]:
+def _backing(item: Item, text: str) -> Iterator[Details]:
     for backing in item.children("backing"):
         if (source := backing.choice("source", BACKINGS)) and (citation := backing.text("citation")):
+            if (url := backing.text("url")) and not _gives_address(text, url):
+                backing.drop("url", "it is not a web address that the source gives")
+                url = ""
             yield compact(
                 {
                     "source": source,
                     "citation": citation,
-                    "url": backing.text("url"),
+                    "url": url,
                     "internal_claim_id": backing.text("internalClaimId"),
                 }
             )
@@ -190,28 +206,48 @@ def _backing(item: Item) -> Iterator[Details]:
 def _external_references(item: Item, text: str) -> Iterator[Details]:
     for reference in item.children("externalReferences"):
         url = reference.text("url")
-        if url.startswith(("http://", "https://")) and url.partition("//")[2] in text:
+        if _gives_address(text, url):
             yield compact({"url": url, "title": reference.text("title"), "citation": reference.text("citation")})
         else:
             reference.drop("", "its url is not a web address that the source gives")
 
 
-def _procedure_context(context: Item | None) -> Details:
+def _gives_address(text: str, url: str) -> bool:
+    address = url.partition("//")[2]
+    return url.startswith(("http://", "https://")) and bool(address) and address in text
+
+
+def _procedure_context(context: Item | None, text: str) -> Details:
     if not context:
         return {}
-    parameters = [
-        {
-            "name": one.text("name"),
-            "value": one.text("value"),
-            "necessity": one.choice("necessity", NECESSITIES) or "important",
-        }
-        for one in context.children("keyParameters")
-    ]
+    tools = []
+    for tool in context.texts("keyTools"):
+        if locate_quote(text, tool, least=1):
+            tools.append(tool)
+        else:
+            context.drop(f'keyTools "{clip(tool, 60)}"', "it is not in the source")
     return compact(
         {
-            "protocol_fingerprint": context.text("protocolFingerprint"),
-            "key_parameters": parameters,
-            "key_tools": context.texts("keyTools"),
-            "validity_range": context.text("validityRange"),
+            "protocol_fingerprint": _with_known_figures(context, "protocolFingerprint", text),
+            "key_parameters": list(_key_parameters(context, text)),
+            "key_tools": tools,
+            "validity_range": _with_known_figures(context, "validityRange", text),
         }
     )
+
+
+def _key_parameters(context: Item, text: str) -> Iterator[Details]:
+    for parameter in context.children("keyParameters"):
+        name, value = parameter.text("name"), parameter.text("value")
+        if locate_quote(text, value, least=1) or (read_quantities(value) and not missing_figures(value, [text])):
+            yield {"name": name, "value": value, "necessity": parameter.choice("necessity", NECESSITIES) or "important"}
+        else:
+            parameter.drop(f'"{clip(name, 40)}: {clip(value, 60)}"', "its value is missing or not in the source")
+
+
+def _with_known_figures(item: Item, key: str, text: str) -> str:
+    wording = item.text(key)
+    if missing := missing_figures(wording, [text]):
+        item.drop(key, f"the source does not have {', '.join(missing[:10])}")
+        return ""
+    return wording

@@ -1,6 +1,8 @@
 """The claim task: a source in, claims created or added to out."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any
 from uuid import UUID
 
@@ -10,6 +12,8 @@ from knowledge.actions.proposing import save_or_propose
 from knowledge.actions.sourcing import set_sources
 from knowledge.actions.tasks.answers import Item, items_of
 from knowledge.actions.tasks.claim_fields import FIELDS, Details, claim_details, compact
+from knowledge.actions.tasks.claim_lists import claim_text
+from knowledge.actions.tasks.claim_merging import merged_details
 from knowledge.actions.tasks.protocol import (
     Report,
     Saving,
@@ -24,7 +28,7 @@ from knowledge.actions.tasks.rewrites import open_rewrite, sections_text
 from knowledge.actions.tasks.switched import check_claims_on
 from knowledge.actor import Actor
 from knowledge.models import Page, PageKind, Task, TaskKind
-from knowledge.queries.claims import is_corroborated
+from knowledge.queries.claims import evidenced_sources, is_corroborated
 from knowledge.queries.knowledge import alike, nearest, of_kinds, references_of, titled
 from knowledge.queries.sources import find_sources, get_source
 from knowledge.queries.tasks import get_task
@@ -35,6 +39,8 @@ from knowledge.text.query import check_length
 
 _CLAIMS = (PageKind.CLAIM,)
 _LISTED = 100
+# The nearest are the likely ones to add to. As much text for all would crowd a small model's context.
+_SHOWN_AT_LENGTH = 15
 
 
 def start_claim_task(actor: Actor, source_id: str, *, language: str = "", span: tuple[int, int] | None = None) -> Task:
@@ -49,7 +55,7 @@ def start_claim_task(actor: Actor, source_id: str, *, language: str = "", span: 
     listed = nearest(actor, f"{source.title}\n{wording}", _CLAIMS, _LISTED)
     omitted = of_kinds(actor, _CLAIMS).count() - len(listed)
     heading = f"## Existing claims ({len(listed)} listed, {omitted} omitted)"
-    lines = [_listed(number, claim, source.source_id) for number, claim in enumerate(listed, start=1)]
+    lines = _listed(listed, source.source_id, first=1)
     material = "\n".join([source_section(source, text, span), "", heading, *lines])
     data = {"source": source.source_id, "listed": [str(claim.id) for claim in listed]}
     return open_task(
@@ -57,14 +63,15 @@ def start_claim_task(actor: Actor, source_id: str, *, language: str = "", span: 
     )
 
 
-def _listed(number: int, claim: Page, source_id: str) -> str:
-    return (
-        f"- c{number}: {clip(claim.title, 200)}{' (already drawn from this source)' * (source_id in claim.source_ids)}"
-    )
+def _listed(claims: Sequence[Page], source_id: str, *, first: int) -> Iterator[str]:
+    for rank, claim in enumerate(claims):
+        drawn = " (already drawn from this source)" * (source_id in claim.source_ids)
+        text = claim_text(claim, 400 if rank < _SHOWN_AT_LENGTH else 80)
+        yield f"- c{first + rank}: {clip(claim.title, 200)}{drawn}\n  {text}"
 
 
-def find_claims_for_task(actor: Actor, task_id: str, query: str, limit: int) -> list[str]:
-    """List more existing claims in a task, which makes them ones that it may add to."""
+def find_claims_for_task(actor: Actor, task_id: str, query: str, limit: int, *, room: int) -> list[str]:
+    """List more existing claims in a task, within `room` bytes, which makes them ones that it may add to."""
     check_may_write(actor)
     check_claims_on(actor)
     check_length(query)
@@ -76,10 +83,9 @@ def find_claims_for_task(actor: Actor, task_id: str, query: str, limit: int) -> 
         check_open(actor, task)
         listed = task.data["listed"]
         more = [claim for claim in found if str(claim.id) not in listed][:limit]
-        lines = [
-            _listed(number, claim, task.data["source"]) for number, claim in enumerate(more, start=len(listed) + 1)
-        ]
-        listed += [str(claim.id) for claim in more]
+        lines = list(_listed(more, task.data["source"], first=len(listed) + 1))
+        lines = lines[: max(1, sum(used <= room for used in accumulate(len(line.encode()) + 1 for line in lines)))]
+        listed += [str(claim.id) for claim in more[: len(lines)]]
         task.save(update_fields=["data"])
     return lines
 
@@ -132,8 +138,8 @@ def _check(actor: Actor, task: Task, answer: Any, report: Report) -> Saving:
 def _promotions(actor: Actor, claims: list[Page]) -> list[str]:
     return [
         f'"{clip(claim.title, 80)}" is Corroborated.'
-        if is_corroborated(actor, references_of(actor, claim))
-        else f'"{clip(claim.title, 80)}" stays a candidate: no two of its sources are independent.'
+        if is_corroborated(actor, evidenced_sources(actor, claim, references_of(actor, claim)))
+        else f'"{clip(claim.title, 80)}" stays a candidate: it takes located evidence in two independent sources.'
         for claim in claims
     ]
 
@@ -146,7 +152,7 @@ def _draft(task: Task, item: Item, text: str) -> _Draft | None:
     )
     target_id = _listed_id(task, reference) if is_merge else ""
     try:
-        title, body = clean_title(item.text("title")), sections_text(item)
+        title, body = item.text("title") if is_merge else clean_title(item.text("title")), sections_text(item)
     except Refusal as refusal:
         item.drop("", refusal.message.rstrip("."))
         return None
@@ -177,7 +183,7 @@ class _Claims:
     def place(self, draft: _Draft) -> Page | None:
         page = self._added_to(draft) if draft.target_id else self._created(draft)
         if page:
-            self.by_title[fold_name(draft.title)] = page
+            self.by_title[fold_name(draft.title or page.title)] = page
             body = f"{page.body.rstrip()}\n\n{draft.text}" if page.body else draft.text
             put_body(page, read_body(body), by_person=False)
             set_sources(self.actor, page, [*page.source_ids, self.source_id], seen=[self.source_id])
@@ -202,16 +208,16 @@ class _Claims:
         return None
 
     def take_details(self, draft: _Draft, page: Page) -> None:
-        """An existing claim keeps its own values, and gains list entries and what it lacked."""
         details: Details = draft.details | {"related_claims": self._related(draft, page)}
         if frame := details.get("decision_frame"):
             named = {key: self._ids(draft.item, frame.get(key, ())) for key in ("triggers", "rationale_rules")}
             details["decision_frame"] = compact(frame | named)
-        merged = compact(details) | page.details
-        for name, value in details.items():
-            if isinstance(value, list) and name in page.details:
-                merged[name] = [*page.details[name], *(entry for entry in value if entry not in page.details[name])]
-        page.details = merged
+        details["backing"] = [self._backing(draft.item, backing) for backing in details.get("backing", ())]
+        page.details = merged_details(draft.item, page, compact(details)) if draft.target_id else compact(details)
+
+    def _backing(self, item: Item, backing: Details) -> Details:
+        named = self._ids(item, [backing["internal_claim_id"]]) if "internal_claim_id" in backing else []
+        return compact(backing | {"internal_claim_id": "".join(named)})
 
     def _related(self, draft: _Draft, page: Page) -> list[Details]:
         return [
@@ -227,5 +233,5 @@ class _Claims:
             if claim := self.by_title.get(fold_name(title)) or self.by_id.get(_listed_id(self.task, title)):
                 ids.append(str(claim.id))
             else:
-                item.drop(f'the link to "{clip(title, 60)}"', "no claim in this task or answer has that title")
+                item.drop(f'the link to "{clip(title, 60)}"', "no claim in this task or answer has that title or ref")
         return ids

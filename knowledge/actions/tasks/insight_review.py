@@ -11,17 +11,17 @@ from knowledge.actions.proposing import save_or_propose
 from knowledge.actions.sourcing import set_sources
 from knowledge.actions.tasks.answers import Item, by_index, items_of
 from knowledge.actions.tasks.claim_fields import Details, compact
+from knowledge.actions.tasks.claim_lists import claim_line, source_labels
 from knowledge.actions.tasks.protocol import Report, Saving, invalid, open_task, submit
 from knowledge.actions.tasks.switched import check_insights_on
 from knowledge.actor import Actor
 from knowledge.models import Page, PageKind, Task, TaskKind
-from knowledge.queries.claims import certainty_of, lowest_certainty
+from knowledge.queries.claims import lowest_certainty
 from knowledge.queries.insights import coverage_of
 from knowledge.queries.knowledge import of_kinds
 from knowledge.queries.pages import get_pages
 from knowledge.queries.sources import fingerprint
 from knowledge.text.folding import clip, fold_name, one_line
-from knowledge.text.plain import readable
 
 _LIST_OF_CHECK = {"transfer": "items", "fold": "items", "relift": "atoms", "duplicates": "verdicts"}
 _DEFAULTS = {
@@ -30,15 +30,6 @@ _DEFAULTS = {
     "relift": "it keeps its wording",
     "duplicates": "it is taken as new",
 }
-
-
-def claim_line(claim: Page) -> str:
-    prose = (claim.body[span.start : span.end] for span in claim.spans[:20])
-    text = clip(" ".join(readable(block[:1000]) for block in prose if not block.startswith("#")), 240)
-    rebuttals = "; ".join(claim.details.get("rebuttal_conditions", ()))
-    return f"- id: {claim.id} ({certainty_of(claim)}) {clip(claim.title, 200)}\n  {text}" + (
-        f"\n  Fails when: {clip(rebuttals, 200)}" if rebuttals else ""
-    )
 
 
 def open_review(actor: Actor, candidates: list[Details], rivals: Sequence[Sequence[Page]], language: str) -> Task:
@@ -76,7 +67,8 @@ def _shown_for(check: str, candidate: Details, claims: dict[str, Page], rivals: 
         transfer = candidate["details"]["transfer"]
         yield f"Example from {one_line(transfer['field']) or 'another field'}: {one_line(transfer['example'])}"
     elif check == "fold":
-        yield from (claim_line(claims[claim_id]) for claim_id in candidate["claims"])
+        labels = source_labels(claims.values())
+        yield from (claim_line(claims[claim_id], labels) for claim_id in candidate["claims"])
     elif check == "duplicates":
         yield from (f"- existingId: {page.id} {clip(page.title, 200)}\n  {clip(page.body, 500)}" for page in rivals)
 
@@ -140,7 +132,7 @@ def _fold(candidate: _Candidate, answers: list[Item]) -> None:
         coherent = answers[0].texts("coherentClaimIds")
         for stranger in (claim_id for claim_id in coherent if claim_id not in candidate.claims):
             answers[0].drop(f"claim {clip(stranger, 40)!r}", "it is not one of that candidate's")
-        candidate.claims = [claim_id for claim_id in candidate.claims if claim_id in coherent] or candidate.claims[:1]
+        candidate.claims = [claim_id for claim_id in candidate.claims if claim_id in coherent]
 
 
 def _relift(candidate: _Candidate, answers: list[Item]) -> None:
@@ -155,8 +147,10 @@ def _duplicates(candidate: _Candidate, answers: list[Item]) -> None:
         existing_id = answer.text("existingId") or (next(iter(candidate.rivals)) if len(candidate.rivals) == 1 else "")
         if verdict in ("same", "contradiction") and existing_id not in candidate.rivals:
             answer.drop("", "its existingId is not one of those shown for that candidate")
+        elif verdict == "same" and candidate.same_as not in ("", existing_id):
+            answer.drop("", "a candidate reinforces one insight, and another was judged the same first")
         elif verdict == "same":
-            candidate.same_as = candidate.same_as or existing_id
+            candidate.same_as = existing_id
         elif verdict == "contradiction":
             candidate.contradicts.append(existing_id)
 
@@ -172,32 +166,55 @@ def _place(
     }
     if {candidate.same_as, *candidate.contradicts} - {"", *unchanged}:
         report.remarks.append(f"An insight that {name} was compared with has changed since, and counts as different.")
-    if twin := unchanged.get(candidate.same_as) or created.get(fold_name(candidate.title)):
-        if set(candidate.claims) <= set(twin.source_ids):
-            report.remarks.append(f'Dropped {name}: it repeats "{clip(twin.title, 80)}" and brings no new claim.')
-            return []
-        set_sources(actor, twin, [*twin.source_ids, *candidate.claims], seen=candidate.claims)
-        report.lines.append(f'Reinforced insight "{clip(twin.title, 200)}" [insightId: {twin.id}]')
-        return [twin]
-    if len(candidate.claims) < 2:
+    twin = unchanged.get(candidate.same_as) or created.get(fold_name(candidate.title))
+    if len(candidate.claims) < (1 if twin else 2):
         report.remarks.append(f"Dropped {name}: after the review, fewer than two of its claims belong together.")
         return []
+    if twin:
+        written = _reinforce(actor, twin, candidate, report)
+    else:
+        written = [created.setdefault(fold_name(candidate.title), _create(actor, task, candidate, report))]
+    opposed = [unchanged[one] for one in dict.fromkeys(candidate.contradicts) if one in unchanged]
+    return [*written, *(page for other in opposed for page in _oppose(twin or written[0], other, name, report))]
+
+
+def _reinforce(actor: Actor, twin: Page, candidate: _Candidate, report: Report) -> list[Page]:
+    if set(candidate.claims) <= set(twin.source_ids):
+        report.remarks.append(
+            f'Dropped "{clip(candidate.title, 80)}": it repeats "{clip(twin.title, 80)}" and brings no new claim.'
+        )
+        return []
+    set_sources(actor, twin, [*twin.source_ids, *candidate.claims], seen=candidate.claims)
+    report.lines.append(f'Reinforced insight "{clip(twin.title, 200)}" [insightId: {twin.id}]')
+    return [twin]
+
+
+def _create(actor: Actor, task: Task, candidate: _Candidate, report: Report) -> Page:
+    name = f'"{clip(candidate.title, 80)}"'
     claims = get_pages(actor, candidate.claims)
     if sum(bool(claim.details.get("rebuttal_conditions")) for claim in claims) < 2 and candidate.details.pop(
         "rebuttal_conditions", None
     ):
         report.remarks.append(f"Dropped rebuttalConditions of {name}: fewer than two of its claims have any.")
-    page = created[fold_name(candidate.title)] = Page(
-        kind=PageKind.INSIGHT, title=candidate.title, details=candidate.details, author=task.data["author"]
-    )
+    page = Page(kind=PageKind.INSIGHT, title=candidate.title, details=candidate.details, author=task.data["author"])
     put_body(page, read_body(candidate.body), by_person=False)
     set_sources(actor, page, candidate.claims)
     report.lines.append(
         f"Created insight {name} ({lowest_certainty(claims)}, {len(claims)} claims) [insightId: {page.id}]"
     )
-    opposed = [unchanged[one] for one in dict.fromkeys(candidate.contradicts) if one in unchanged]
-    for other in opposed:
-        for one, another in ((page, other), (other, page)):
-            one.details = one.details | {"conflicts_with": [*one.details.get("conflicts_with", ()), str(another.id)]}
-        report.lines.append(f'It contradicts "{clip(other.title, 200)}" ({other.id}); the two are linked.')
-    return [page, *opposed]
+    return page
+
+
+def _oppose(page: Page, other: Page, candidate_name: str, report: Report) -> list[Page]:
+    if page is other:
+        report.remarks.append(
+            f"Dropped a contradiction of {candidate_name}: it was also judged the same as that insight."
+        )
+        return []
+    for one, another in ((page, other), (other, page)):
+        conflicts = dict.fromkeys([*one.details.get("conflicts_with", ()), str(another.id)])
+        one.details = one.details | {"conflicts_with": list(conflicts)}
+    report.lines.append(
+        f'"{clip(page.title, 80)}" contradicts "{clip(other.title, 200)}" ({other.id}); the two are linked.'
+    )
+    return [page, other]

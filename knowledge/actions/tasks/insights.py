@@ -9,7 +9,8 @@ from knowledge.actions.content import clean_title
 from knowledge.actions.operation import Recorder, check_may_write
 from knowledge.actions.tasks.answers import Item, items_of
 from knowledge.actions.tasks.claim_fields import Details, compact
-from knowledge.actions.tasks.insight_review import claim_line, open_review
+from knowledge.actions.tasks.claim_lists import claim_line, source_labels
+from knowledge.actions.tasks.insight_review import open_review
 from knowledge.actions.tasks.protocol import Report, Saving, invalid, open_task, submit
 from knowledge.actions.tasks.switched import check_insights_on
 from knowledge.actor import Actor
@@ -68,7 +69,8 @@ def start_insight_task(actor: Actor, *, language: str = "", restart: bool = Fals
         coverage.round, coverage.covered = coverage.round + 1, []
         coverage.save()
     bundle = _bundle(actor, ids, set(coverage.covered), _pending(actor, coverage.round))
-    material = "\n".join([f"## Claims ({len(bundle)})", *map(claim_line, bundle)])
+    labels = source_labels(bundle)
+    material = "\n".join([f"## Claims ({len(bundle)})", *(claim_line(claim, labels) for claim in bundle)])
     data = {"claims": [str(claim.id) for claim in bundle], "round": coverage.round, "seed": bundle[0].title}
     language = language or language_of("\n".join(f"{claim.title} {claim.body[:300]}" for claim in bundle))
     return open_task(actor, TaskKind.INSIGHTS, material, language=language, rests_on=bundle, data=data)
@@ -141,6 +143,9 @@ def _candidate(item: Item, bundle: list[str]) -> Details | None:
         item.drop("", "it must rest on at least two claims of the bundle")
         return None
     shape, transfer = item.choice("shape", FAMILY_OF_SHAPE), item.child("transfer")
+    if (family := item.choice("shapeFamily", _SHAPES_OF_FAMILY)) and family != FAMILY_OF_SHAPE.get(shape):
+        derived = f"{shape} is {FAMILY_OF_SHAPE[shape]}" if shape else "there is none"
+        item.drop("shapeFamily", f"it follows from the shape, and {derived}")
     details = {
         "confidence": item.number("confidence", 0, 1),
         "atom_type": item.choice("atomType", ATOM_TYPES),

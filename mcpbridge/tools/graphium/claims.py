@@ -13,8 +13,6 @@ from mcpbridge.replies import MATERIAL_NOTICE, reply_bytes, size, some
 from mcpbridge.task_text import Submission, report_reply, task_reply
 from mcpbridge.tools.graphium.topics import LANGUAGE, Language
 
-_BYTES_OF_A_LISTED_CLAIM = 320
-
 
 class StartClaimTask(Arguments):
     note_id: str = Field(description="A note, or pdf:…, document:…, url:…, memo:….")
@@ -38,8 +36,8 @@ class FindClaimsForTask(Arguments):
 @tool(Effect.PREPARES)
 def find_claims_for_task(call: Call, args: FindClaimsForTask) -> str:
     """Look for existing claims that a claim task did not list. Those found may be added to as well."""
-    limit = max(1, min(args.limit, 50, reply_bytes() // _BYTES_OF_A_LISTED_CLAIM))
-    lines = claims.find_claims_for_task(call.actor, args.task_id, args.query, limit)
+    limit, room = max(1, min(args.limit, 50)), reply_bytes() - size(MATERIAL_NOTICE)
+    lines = claims.find_claims_for_task(call.actor, args.task_id, args.query, limit, room=room)
     return "\n".join([MATERIAL_NOTICE, *lines]) if lines else "No claim matches beyond those that the task has listed."
 
 
