@@ -33,11 +33,14 @@ def task_reply(task: Task, head: str = "", offset: int = 0) -> str:
         part = by_lines if len(lines) > _MOST_LINES or len(by_lines) * 2 > len(part) else part
     end = offset + len(part)
     shown = f"Showing characters {offset}-{end} of {len(whole)}. " if len(part) < len(whole) else ""
-    if end < len(whole):
-        onward = f"Read all of it before you answer. Next: get_task {as_json({'taskId': str(task.id), 'offset': end})}"
+    onward = f" Next: get_task {as_json({'taskId': str(task.id), 'offset': end})}" if end < len(whole) else ""
+    if task.result:
+        request = "This task has been answered, and takes no other answer."
+    elif onward:
+        request = "Read all of it before you answer."
     else:
-        onward = f"Give your answer to {task.get_kind_display()} as output, with this taskId."
-    return f"{head}\n{part}\n{shown}{onward}"
+        request = f"Give your answer to {task.get_kind_display()} as output, with this taskId."
+    return f"{head}\n{part}\n{shown}{request}{onward}"
 
 
 def report_reply(report: Report, closing: str = "") -> str:

@@ -7,7 +7,7 @@ from django.db import Error as DatabaseError
 
 from knowledge.actor import Actor
 from knowledge.models import MechanicalCheck, Page
-from knowledge.queries.source_check import CHECKED, CitedSources, as_stored, flags_basis, flags_of
+from knowledge.queries.source_check import CHECKED, CitedSources, as_stored, flags_basis, flags_of, uncited_figures
 from knowledge.text.folding import clip
 
 _MOST_REPORTED = 12
@@ -29,9 +29,14 @@ def check_saved(actor: Actor, pages: Sequence[Page]) -> list[str]:
         MechanicalCheck.objects.bulk_create(
             rows, update_conflicts=True, unique_fields=["page"], update_fields=["basis", "flags"]
         )
-    if len(warnings) > _MOST_REPORTED:
-        return [
-            *warnings[:_MOST_REPORTED],
-            f"Source check: {len(warnings) - _MOST_REPORTED} more flags; see list_source_check.",
-        ]
-    return warnings
+    if (more := len(warnings) - _MOST_REPORTED) > 0:
+        warnings[_MOST_REPORTED:] = [f"Source check: {more} more flags; see list_source_check."]
+    return [*warnings, *_unchecked([sentence for page in pages for sentence in uncited_figures(page)])]
+
+
+def _unchecked(sentences: Sequence[str]) -> list[str]:
+    if not sentences:
+        return []
+    count = f"{len(sentences)} sentences with figures cite" if sentences[1:] else "1 sentence with figures cites"
+    shown = ", ".join(f'"{clip(sentence, 80)}"' for sentence in sentences[:3]) + (", …" if sentences[3:] else "")
+    return [f"Warning: {count} nothing and went unchecked: {shown} A citation covers only its own sentence."]

@@ -8,16 +8,17 @@ from functools import cached_property
 from knowledge.actor import Actor
 from knowledge.models import Extraction, Material, MechanicalCheck, Page, PageKind, Ruling, State, Verdict
 from knowledge.models.batching import batches
-from knowledge.queries.knowledge import CitedText, cited_texts, of_kinds
+from knowledge.queries.knowledge import MAINTAINED, CitedText, cited_texts, of_kinds
 from knowledge.queries.sources import Source, find_sources, fingerprint
 from knowledge.text.figures import missing_figures
 from knowledge.text.folding import clip, digest
+from knowledge.text.quantities import read_quantities
 from knowledge.text.quotes import locate_quote
 from knowledge.text.statements import Cited, Statement, statements_of
 
 CHECKED = (PageKind.CLAIM, PageKind.TOPIC, PageKind.ANSWER)
 # Raise this when the checks change, so that stored flags are worked out anew.
-_RULES = 1
+_RULES = 2
 
 
 @dataclass(frozen=True)
@@ -100,8 +101,14 @@ def cited_sentences(page: Page) -> list[Sentence]:
     return [Sentence(page, text, block_id, sources) for text, block_id in wording.items()]
 
 
+def uncited_figures(page: Page) -> list[str]:
+    """The sentences of a topic or Q&A page that give a figure and cite nothing, which no check looks at."""
+    statements = statements_of(page.body, page.parsed) if page.kind in MAINTAINED else ()
+    return [one.text for one in statements if not one.citations and read_quantities(one.text)]
+
+
 def flags_of(page: Page, sources: CitedSources) -> list[Flag]:
-    flags = [flag for sentence in cited_sentences(page) for flag in _sentence_flags(sentence, sources)]
+    flags = [flag for sentence in cited_sentences(page) for flag in sentence_flags(sentence, sources)]
     for evidence in page.details.get("evidence", ()):
         cited = sources.text(evidence["source"])
         if cited and not locate_quote(cited.whole, evidence["span"]):
@@ -109,7 +116,7 @@ def flags_of(page: Page, sources: CitedSources) -> list[Flag]:
     return list(dict.fromkeys(flags))
 
 
-def _sentence_flags(sentence: Sentence, sources: CitedSources) -> Iterator[Flag]:
+def sentence_flags(sentence: Sentence, sources: CitedSources) -> Iterator[Flag]:
     def flag(kind: str, detail: str) -> Flag:
         return Flag(kind, sentence.text, sentence.block_id, detail)
 
@@ -129,7 +136,10 @@ def _sentence_flags(sentence: Sentence, sources: CitedSources) -> Iterator[Flag]
     texts = [cited for source_id in sentence.source_ids if (cited := sources.text(source_id))]
     wording = [text for cited in texts for text in (cited.whole, cited.source.title)]
     if texts and is_complete and (missing := missing_figures(sentence.text, wording)):
-        yield flag("figure-not-found", f"{', '.join(missing[:10])} is in none of the sources that it cites.")
+        yield flag(
+            "figure-not-found",
+            f"{', '.join(missing[:10])} {'are' if missing[1:] else 'is'} in none of the sources that it cites.",
+        )
 
 
 def _not_found(passage: str, source: Source) -> str:

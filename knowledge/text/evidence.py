@@ -2,6 +2,7 @@
 
 import heapq
 import math
+import re
 from array import array
 from bisect import bisect_left
 from collections import defaultdict
@@ -19,6 +20,7 @@ _CANDIDATES = 200
 _CONTEXT_SENTENCES = 4
 _CONTEXT_WEIGHT = 0.5
 _LENGTH_PENALTY = 0.3
+_IS_LIST_NUMBER = re.compile(r"\d{1,3}[.)]").fullmatch
 _STOP_TERMS = frozenset(tokens.terms(" ".join(tokens.STOP_WORDS)))
 
 
@@ -35,7 +37,8 @@ class _Index:
     """A source's sentences, and for each term the positions of those that hold it."""
 
     def __init__(self, text: str) -> None:
-        self.spans = [piece for span in sentence_spans(text) for piece in _pieces(text, *span)]
+        sentences = (span for span in sentence_spans(text) if not _IS_LIST_NUMBER(text, *span))
+        self.spans = [piece for span in sentences for piece in _pieces(text, *span)]
         self.holders: dict[str, array[int]] = {}
         sizes = []
         for position, (start, end) in enumerate(self.spans):

@@ -39,6 +39,7 @@ _INLINE_MARKUP = (
 _LINE_MARKER = r"\n[ \t]*+(?:>(?![ ]?\d)[ \t]*+)*+(?:(?:[-+•]|\d{1,3}[.)])[ \t]+(?:\[[ xX]\])?)?"
 _ROUND_FIELD = r"\([^\[\]():\n]{1,64}+::[ \t](?P<value>[^()\n]{1,200}+)\)"
 _MARKUP = re.compile(rf"(?=[\[\]!<~=^#\n(])(?:{_INLINE_MARKUP}|{_ROUND_FIELD}|(?P<line>{_LINE_MARKER}))", re.MULTILINE)
+_RUN_IN_LIST_NUMBER = re.compile(r"(?<!\S)\d{1,3}[.)][ \t]")
 _REFERENCES = re.compile(_REFERENCE)
 
 _SUPERSCRIPT = re.compile(r"(?<=\d)(?=[⁰¹²³⁴-⁹⁺⁻])")
@@ -77,11 +78,11 @@ class _LooseForms(dict[int, str]):
 _LOOSE = _LooseForms()
 
 
-def _blank_markup(text: str, *, as_shown: bool) -> str:
-    """Markup blanked out in place. `as_shown` keeps list numbers and the field names that search snippets show."""
+def _blank_markup(text: str, *, numbers: bool, names: bool) -> str:
+    """Markup blanked out in place. It can keep list `numbers`, and the field `names` that search snippets show."""
 
     def blanked(found: re.Match[str]) -> str:
-        if as_shown and (found["line"] or (found["key"] and readable(f"[{found['key']}:: x]") != "x")):
+        if (numbers and found["line"]) or (names and found["key"] and readable(f"[{found['key']}:: x]") != "x"):
             return found[0]
         if enclosed := found["value"] or found["address"]:
             return (enclosed + _BLANK).rjust(len(found[0]), _BLANK)
@@ -92,8 +93,8 @@ def _blank_markup(text: str, *, as_shown: bool) -> str:
 
 
 class _Source:
-    def __init__(self, text: str, *, as_shown: bool) -> None:
-        self.blanked = _blank_markup(text, as_shown=as_shown)
+    def __init__(self, text: str, *, numbers: bool, names: bool) -> None:
+        self.blanked = _blank_markup(text, numbers=numbers, names=names)
         strides = [self.blanked[at : at + _STRIDE].translate(_LOOSE) for at in range(0, len(text), _STRIDE)]
         self.loose = "".join(strides)
         self.stride_starts = array("q", accumulate(map(len, strides), initial=0))
@@ -105,13 +106,19 @@ class _Source:
         return first + bisect_right(list(accumulate(map(len, forms))), loose_offset - self.stride_starts[stride])
 
 
-_READINGS = {as_shown: SourceCache(partial(_Source, as_shown=as_shown)) for as_shown in (False, True)}
+_READINGS = {
+    (numbers, names): SourceCache(partial(_Source, numbers=numbers, names=names))
+    for numbers, names in ((False, False), (True, True), (True, False))
+}
 
 
 def locate_quote(source: str, quote: str, *, least: int = 6) -> tuple[int, int] | None:
     """The offsets in `source` of the first place that says what `quote` says, with the same figures."""
-    for as_shown, prepared in _READINGS.items():
-        blanked = _blank_markup(quote, as_shown=as_shown)
+    for (numbers, names), prepared in _READINGS.items():
+        # Each reading costs a pass over the source, and this one helps only a quote that runs across a list number.
+        if numbers and not names and not _RUN_IN_LIST_NUMBER.search(quote):
+            continue
+        blanked = _blank_markup(quote, numbers=numbers, names=names)
         if len(one_line(_spelled(blanked))) < least:
             return None
         if span := _search(source, prepared(source), quote, blanked):

@@ -16,6 +16,7 @@ __all__ = ["Cited", "Statement", "sentence_spans", "statements_of"]
 _MARKERS = re.compile(r"(?:[\ufeff \t>]|(?:[-*+]|\d{1,9}[.)])\s+|\[\^[^\]\s]+\]:)*+(?:\[[ xX]\]\s+|\[!\w+\][-+]?\s*)?")
 _BLOCK_ID = re.compile(r"\s\^[A-Za-z0-9-]{1,64}$")
 _QUOTE_MARKERS = re.compile(r"(?<=[\r\n])[ \t]*+>[ \t>]*+")
+_HEADING_MARKS = re.compile(r"^#{1,6}[ \t]|[ \t]#++$|[\r\n][ \t]*+[-=]++$")
 _LINE = re.compile(r"[^\r\n]+")
 _CELL_BORDER = re.compile(rf"\\.|{CITATION}|{WIKILINK}|(?P<border>\|)")
 _CITATION_RUN = re.compile(
@@ -46,13 +47,15 @@ class Statement:
 
 
 def statements_of(body: str, parsed: ParsedNote) -> list[Statement]:
-    """Every sentence of the paragraphs and list items, and every table row."""
+    """Every sentence of the paragraphs and list items, every table row, and each heading that cites."""
     statements: list[Statement] = []
     for position, block in enumerate(parsed.blocks):
         if block.kind == "table":
             found = list(_rows(body, block, position))
         elif block.kind in ("paragraph", "item"):
             found = list(_sentences(body, block, position))
+        elif block.kind == "heading" and (heading := _heading(body, block, position)).citations:
+            found = [heading]
         else:
             continue
         for statement in found:
@@ -82,6 +85,13 @@ def _sentences(body: str, block: Block, position: int) -> Iterator[Statement]:
             start = end - len(body[start:end].lstrip("> \t"))
         text, citations = _read(_QUOTE_MARKERS.sub("", body[start:end]))
         yield Statement(text, start, end, position, citations)
+
+
+def _heading(body: str, block: Block, position: int) -> Statement:
+    start = _after_markers(body, block.start, block.end)
+    written = _BLOCK_ID.sub("", _QUOTE_MARKERS.sub("", body[start : block.end]))
+    text, citations = _read(_HEADING_MARKS.sub("", written).strip())
+    return Statement(text, start, block.end, position, citations)
 
 
 def _rows(body: str, block: Block, position: int) -> Iterator[Statement]:

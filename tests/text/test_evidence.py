@@ -53,3 +53,8 @@ def test_limits_hold_and_passages_never_overlap():
         assert sum(one.end - one.start for one in passages) <= characters
         ordered = sorted((one.source, one.start, one.end) for one in passages)
         assert all(a[0] < b[0] or a[2] <= b[1] for a, b in pairwise(ordered))
+
+
+def test_a_list_number_is_no_passage():
+    source = f"{FILLER}It was dried. 2. Then we left. {FILLER}"
+    assert texts("Pressed for 2 h.", [source]) == []

@@ -93,3 +93,9 @@ def test_offsets_hold_through_a_long_source():
     for first in chance.sample(range(1990), 50):
         start, end = locate_quote(source, " ".join(words[first : first + 3]).upper())
         assert source[start:end] == "  ".join(words[first : first + 3])
+
+
+def test_a_quote_may_run_across_a_list_number_and_leave_out_field_names():
+    source = "2. Held for [time:: 75 min] in [material:: air].\n3. The [tool:: ampoules] were annealed."
+    assert locate_quote(source, "for 75 min in air. 3. The ampoules")
+    assert not locate_quote(source, "for 75 min in air. 4. The ampoules")

@@ -86,8 +86,16 @@ def test_passages_offsets_and_blocks():
     assert parsed.blocks[statement.block].kind == "paragraph"
 
 
-def test_headings_code_and_math_say_nothing():
-    body = "# Head [[source:a]]\n\n```\nCode. [[source:b]]\n```\n\n$$\nx = 1\n$$\n\nWrite `[[source:c]]` so."
+@pytest.mark.parametrize(
+    "body",
+    ["## At 5 K [[source:a]]", "> # At 5 K [[source:a]] ##", "At 5 K [[source:a]]\n---", "# At 5 K [[source:a]] ^id"],
+)
+def test_a_heading_that_cites_is_a_statement(body):
+    assert read(body) == [("At 5 K", "a")]
+
+
+def test_other_headings_code_and_math_say_nothing():
+    body = "# Head 5 K\n\n```\nCode. [[source:b]]\n```\n\n$$\nx = 1\n$$\n\nWrite `[[source:c]]` so."
     assert read(body) == [("Write [[source:c]] so.",)]
 
 

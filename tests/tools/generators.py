@@ -161,7 +161,7 @@ class Generators:
         return {"id": self._material(), "inline": True}
 
     def get_task(self):
-        return {"taskId": str(Task.objects.latest("created_at").id)}
+        return {"taskId": str(Task.objects.filter(result__isnull=False).latest("created_at").id)}
 
     def export_asterism_claims(self):
         return {"includeTopics": True, "onlyUnsent": True}

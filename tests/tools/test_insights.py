@@ -1,8 +1,11 @@
+import re
+
 import pytest
 
 from knowledge.actions.knowledge import edit_page
 from knowledge.actions.notes import set_state
-from knowledge.models import Page, State
+from knowledge.models import Material, Page, State
+from tests.extract.samples import pdf_bytes
 from tests.lab import claim, every_part, marker, markers, refused
 
 NO_ANSWERS = {"transfer": [], "fold": [], "relift": [], "duplicates": []}
@@ -148,3 +151,33 @@ def test_the_task_says_which_claims_share_a_source(lab, ids):
 def test_a_shape_family_that_is_not_the_shapes_is_dropped_with_its_reason(lab, ids):
     assert "threshold is functional-dependence" in propose(lab, ids, shape="threshold", shapeFamily="structural")
     assert "Dropped" not in propose(lab, ids, shape="threshold", shapeFamily="functional-dependence")
+
+
+def test_claims_and_insights_from_a_note_and_a_pdf_over_stdio(lab):
+    note = lab.note("Run", "Milled powder sintered to 98% density. Fine grains lowered the conductivity.")
+    lab.import_files({"paper.pdf": pdf_bytes(["Methods.", "Ball milling gave dense pellets."])})
+    with lab.connect() as call:
+        task = call("start_claim_task", noteId=str(note.id))
+        drawn = [
+            claim("Milling helps sintering", evidenceSpan="sintered to 98% density", epistemicStatus="observation"),
+            claim("Fine grains conduct less", evidenceSpan="Fine grains lowered", epistemicStatus="interpretation"),
+        ]
+        claim_ids = markers("claimId", call("submit_claims", taskId=marker("taskId", task), output={"wikis": drawn}))
+
+        task = call("start_claim_task", noteId=Material.objects.get().source_id)
+        assert "Ball milling gave dense pellets." in task
+        ref = re.search(r"- (c\d+): Milling helps", task)[1]
+        added = {"mergeTargetId": ref, "sections": [{"content": "Also in a paper."}], "evidenceSpan": "dense pellets"}
+        merged = call("submit_claims", taskId=marker("taskId", task), output={"wikis": [added]})
+        assert "is Corroborated" in merged
+        tidy = {"sections": [{"heading": "Finding", "content": "Seen in a run and in a paper."}]}
+        assert "Rewrote" in call("submit_rewrite", taskId=marker("taskId", merged), output=tidy)
+        assert "page 2 in paper.pdf" in call("get_note", noteId=claim_ids[0])
+
+        proposed = propose(call, claim_ids)
+        saved = review(call, proposed, fold={"items": [{"index": 1, "coherentClaimIds": claim_ids}]})
+        assert "(interpretation, 2 claims)" in saved
+        lineage = call("trace_lineage", noteId=marker("insightId", saved))
+        assert all(name in lineage for name in ("note Run", "paper.pdf"))
+        call("undo_operation", operationId=marker("operationId", saved))
+    assert Page.objects.get(kind="insight").state == State.TRASHED

@@ -82,3 +82,42 @@ def test_a_claim_is_judged_by_title_and_sentence_and_an_empty_answer_is_refused(
         judge(lab)
     with refused("NOT_KNOWLEDGE_PAGE"):
         lab("start_source_check", pageId=str(run.id))
+
+
+def test_headings_are_checked_and_figures_that_cite_nothing_are_counted(lab, run):
+    answer = f"## At 85 K and 820 MPa {cite(run)}\n\nIt took 9 h. It weighed 3 g. It was grey. It cracked. {cite(run)}"
+    saved = lab("save_answer", question="Q", answer=answer)
+    assert "85 K, 820 MPa are in none" in saved
+    assert '2 sentences with figures cite nothing and went unchecked: "It took 9 h.", "It weighed 3 g."' in saved
+    assert "cite" not in lab.claims(run, claim("Pressed", "At 873 K."))
+
+
+def test_a_verdict_says_why_it_was_lowered_and_that_its_sentence_is_flagged(lab, run):
+    topic = lab.topic("Pellet", f"It was pressed at 999 K. {cite(run)} It was dense. {cite(run)}")
+    task, reply = judge(
+        lab,
+        {"verdict": "supported", "quote": "pellet was pressed"},
+        {"verdict": "supported", "quote": "it was dense", "rationale": "It says so."},
+    )
+    assert "Flagged: 999 K is in none" in task
+    assert "Saved verdict 1 as supported, but its sentence stays flagged: 999 K" in reply
+    listed = lab("list_source_check", pageId=str(topic.id))
+    assert "Flagged all the same: 999 K" in listed
+    assert "Lowered from supported: its quote is not in a source that the sentence cites. The judge said: It" in listed
+
+
+@pytest.mark.parametrize("bad", [{"index": 9}, {"index": "x"}, {"index": 1.5}, {"index": 1}, {"verdict": "maybe"}])
+def test_a_bad_verdict_is_dropped_in_one_line(lab, run, bad):
+    lab.topic("Pellet", f"It was blue. {cite(run)} It was dense. {cite(run)}")
+    reply = judge(lab, {"verdict": "unclear"}, {"verdict": "unclear"} | bad)[1]
+    assert (reply.count("Dropped"), "Saved 1 of 2" in reply) == (1, True)
+
+
+def test_each_passage_is_listed_once_under_its_own_block_and_keeps_its_lines(lab):
+    note = lab.note("Steps", "1. Quench the melt in air.\n2. Anneal the ampoules.\n\n| Melt | T |\n|-|-|\n| A | 5 |")
+    lab.topic("Melt", f"The melt was quenched. {cite(note)} The ampoules of melt were annealed. {cite(note)}")
+    task = lab("start_source_check")
+    assert task.count("Anneal the ampoules") == task.count("Quench the melt") == 1
+    assert f"blockId: {note.spans[1].id}):\n  2. Anneal the ampoules.\nP3." in task
+    assert "| Melt | T |\n  |-|-|" in task
+    assert task.count("best first: P1, P2, P3") == 2

@@ -2,6 +2,7 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from itertools import count
+from uuid import UUID
 
 import pytest
 from django.apps import apps
@@ -418,3 +419,26 @@ def test_a_merge_names_what_it_leaves_behind_and_a_restored_title_wins_over_its_
     assert marker("topicId", lab("get_topic", topicId="Other")) == str(keep.id)
     lab("restore_page", pageId=str(other.id))
     assert marker("topicId", lab("get_topic", topicId="Other")) == str(other.id)
+
+
+def test_a_task_whose_result_was_undone_or_that_went_stale_says_so(lab, run):
+    task_id, waiting_id = start(lab, run), start(lab, run)
+    answer = {"taskId": task_id, "output": [{"title": "New", "body": f"Text. {cite(run)}"}]}
+    first = lab("submit_topics", **answer)
+    assert lab("get_task", taskId=task_id).endswith("takes no other answer.")
+    undo_id = marker("operationId", lab("undo_operation", operationId=marker("operationId", first)))
+    with refused("TASK_DONE", f"since been undone.*{undo_id}"):
+        lab("submit_topics", **answer)
+    lab("undo_operation", operationId=undo_id)
+    assert lab("submit_topics", **answer).endswith(first)
+    edit_note(lab.person, run.id, body="Changed.")
+    with refused("TASK_STALE"):
+        lab("get_task", taskId=waiting_id)
+
+
+def test_a_task_whose_proposal_was_decided_no_longer_says_that_it_waits(lab, run):
+    topic = lab.topic("Pressing", "Mine.", by=lab.person)
+    answer = {"taskId": start(lab, run), "output": [{"id": str(topic.id), "body": "Other."}]}
+    accept_proposal(lab.person, UUID(marker("proposalId", lab("submit_topics", **answer))))
+    with refused("TASK_DONE", "accepted"):
+        lab("submit_topics", **answer)

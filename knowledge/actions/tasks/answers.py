@@ -89,8 +89,9 @@ def by_index(items: list[Item], count: int) -> dict[int, list[Item]]:
     """Items by their `index`, counted from 1 in the answer and from 0 here. Without one, position decides."""
     found: dict[int, list[Item]] = {}
     for position, item in enumerate(items, start=1):
-        index = item.number("index", 1, count) if item.fields.get("index") is not None else position
-        if index is None or index > count:
+        given = item.fields.get("index")
+        index = Item({"index": position if given is None else given}, item.name, []).number("index", 1, count)
+        if index is None or index % 1:
             item.drop("", f"its index is not from 1 to {count}")
         else:
             found.setdefault(int(index) - 1, []).append(item)

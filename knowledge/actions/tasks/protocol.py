@@ -13,7 +13,7 @@ from knowledge.actions.checking import check_saved
 from knowledge.actions.operation import Recorder, check_may_write, operation
 from knowledge.actions.proposing import Outcome, outcome_of
 from knowledge.actor import Actor
-from knowledge.models import TASK_LIFE, Operation, Page, Proposal, State, Task, TaskKind
+from knowledge.models import TASK_LIFE, Operation, Page, Proposal, ProposalState, State, Task, TaskKind
 from knowledge.queries.source_text import SourceText, stored_text
 from knowledge.queries.sources import Source, find_sources, fingerprint
 from knowledge.queries.tasks import get_task
@@ -72,7 +72,7 @@ def submit(
     """Check an answer and save it as one operation. A refusal leaves the task open; a repeat gets the first result."""
     task = get_task(actor, task_id, kind)
     if task.result:
-        return first_report(actor, task)
+        return _repeated_report(actor, task)
     check_open(actor, task)
     try:
         answer = read_answer(output)
@@ -83,7 +83,7 @@ def submit(
     with operation(actor, f"submit_{kind}") as recorder:
         task.refresh_from_db(fields=["result"])
         if task.result:
-            return first_report(actor, task)
+            return _repeated_report(actor, task)
         check_open(actor, task)
         save(recorder, report)
         report.outcome = outcome_of(recorder, report.outcome.proposal)
@@ -92,6 +92,14 @@ def submit(
         report.remarks += warnings
         _keep(task, report)
     return report
+
+
+def task_to_read(actor: Actor, task_id: str | UUID) -> Task:
+    """A task that would refuse its answer is refused now, before the work is done."""
+    task = get_task(actor, task_id)
+    if not task.result:
+        check_open(actor, task)
+    return task
 
 
 def check_open(actor: Actor, task: Task) -> None:
@@ -155,6 +163,21 @@ def _keep(task: Task, report: Report) -> None:
         "proposal": proposal and str(proposal.id),
     }
     Task.objects.filter(id=task.id).update(result=result)
+
+
+def _repeated_report(actor: Actor, task: Task) -> Report:
+    """The first result, for as long as it is still true."""
+    report = first_report(actor, task)
+    operation_, proposal = report.outcome.operation, report.outcome.proposal
+    if proposal and proposal.state != ProposalState.PENDING:
+        since = f"its proposal has since been {proposal.state}."
+    elif not proposal and operation_ and operation_.undone_by_id:
+        since = f"that has since been undone. To bring it back, undo operationId: {operation_.undone_by_id}"
+    else:
+        return report
+    raise Refusal(
+        "TASK_DONE", f"Nothing was saved. This task was answered before, and {since}\nAnother answer takes a new task."
+    )
 
 
 def first_report(actor: Actor, task: Task) -> Report:

@@ -3,9 +3,9 @@
 from pydantic import Field
 
 from knowledge.actions.tasks import claims, insight_review, insights, rewrites
+from knowledge.actions.tasks.protocol import task_to_read
 from knowledge.jobs.in_process import read_source_now
 from knowledge.queries.insights import coverage_of
-from knowledge.queries.tasks import get_task
 from knowledge.text.folding import clip
 from mcpbridge.arguments import Arguments
 from mcpbridge.registry import Call, Effect, tool
@@ -83,7 +83,7 @@ def submit_insights(call: Call, args: Submission) -> str:
     if size(said) > reply_bytes() // 2:
         return report_reply(report, f"Read the review task with get_task. taskId: {report.next_tasks[0]}")
     advice = "Have the review answered in a context that has not seen how the candidates were written."
-    return task_reply(get_task(call.actor, report.next_tasks[0]), f"{said}\n{advice}")
+    return task_reply(task_to_read(call.actor, report.next_tasks[0]), f"{said}\n{advice}")
 
 
 @tool(Effect.CHANGES)

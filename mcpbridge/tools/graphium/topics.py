@@ -8,11 +8,11 @@ from knowledge.actions import knowledge as actions
 from knowledge.actions.citations import Citation
 from knowledge.actions.notes import name_pages
 from knowledge.actions.tasks import topics
+from knowledge.actions.tasks.protocol import task_to_read
 from knowledge.jobs.in_process import read_source_now
 from knowledge.models import Page, PageKind
 from knowledge.queries import knowledge, upkeep
 from knowledge.queries.listing import slice_of
-from knowledge.queries.tasks import get_task as find_task
 from knowledge.refusals import Refusal
 from mcpbridge.arguments import Arguments, Paged, Stamped
 from mcpbridge.page_head import page_head
@@ -207,4 +207,4 @@ class GetTask(Paged):
 @tool(Effect.READS)
 def get_task(call: Call, args: GetTask) -> str:
     """Read a task's text, or go on reading a long one."""
-    return task_reply(find_task(call.actor, args.task_id), offset=args.offset)
+    return task_reply(task_to_read(call.actor, args.task_id), offset=args.offset)
