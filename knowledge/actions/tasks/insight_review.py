@@ -90,7 +90,10 @@ def submit_insight_review(actor: Actor, task_id: str | UUID, output: str) -> Rep
 
 
 def _check(actor: Actor, task: Task, answer: Any, report: Report) -> Saving:
-    asked: dict[str, list[int]] = task.data["asked"]
+    # Postgres does not keep the order of a JSON object's keys.
+    asked: dict[str, list[int]] = {
+        check: task.data["asked"][check] for check in _LIST_OF_CHECK if check in task.data["asked"]
+    }
     if missing := [check for check in asked if not isinstance(answer, dict) or answer.get(check) is None]:
         raise invalid(f"Every check needs an answer, even an empty one ([]). Missing: {', '.join(missing)}.")
     candidates = [
@@ -98,7 +101,7 @@ def _check(actor: Actor, task: Task, answer: Any, report: Report) -> Saving:
         for one, rivals in zip(task.data["candidates"], task.data["rivals"], strict=True)
     ]
     steps = {"transfer": _transfer, "fold": _fold, "relift": _relift, "duplicates": _duplicates}
-    for check in (check for check in steps if check in asked):
+    for check in asked:
         items = items_of(answer[check] or [], _LIST_OF_CHECK[check], f"{check} answer", report.remarks)
         answers = by_index(items, len(asked[check]))
         for index, at in enumerate(asked[check]):
