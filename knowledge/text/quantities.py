@@ -110,6 +110,11 @@ def split_number_and_unit(text: str) -> tuple[float, str] | None:
     return quantity.value, text[number.end() :].lstrip(" -\u3000\u00a0\u2009\u202f\t\r\n")
 
 
+def narrowed(text: str) -> str:
+    """With ASCII for full-width characters, dashes and spaces, each at its old offset."""
+    return text.translate(_NARROW)
+
+
 def _without_distractions(text: str) -> str:
     text = _THIN_THOUSANDS.sub(",", text)
     text = _NOT_FIGURES.sub(lambda found: " " * len(found[0]), text.translate(_NARROW))

@@ -1,14 +1,14 @@
 """Units as people spell them, and conversion between them."""
 
 import re
-from dataclasses import dataclass
-from functools import cache, lru_cache
-from typing import Any
+from collections import Counter
+from functools import lru_cache
 
+from knowledge.text.si import Scale, dimension_of, size_of
 from knowledge.text.tokens import CJK
 
 Unit = tuple[tuple[str, int], ...]
-"""pint's names with their powers, sorted. Reading a unit needs no pint; only converting one does."""
+"""pint's names with their powers, sorted."""
 
 LETTER = rf"[^\W\d_{CJK}⁰¹²³⁴-⁹]"
 PERCENT: Unit = (("percent", 1),)
@@ -114,11 +114,6 @@ _PHRASES = {
     "percent": r"per cent",
     **{f"{kind}_percent": rf"(?:{short})\.?[ -]?%" for kind, short in _PERCENT_KINDS.items()},
 }
-_OWN_DEFINITIONS = (
-    *(f"{kind}_percent = [{kind}_share]" for kind in _PERCENT_KINDS),
-    "ppb = 1e-9",
-    "sccm = centimeter ** 3 / minute",
-)
 
 
 def _spellings() -> tuple[dict[str, str], dict[str, str]]:
@@ -150,15 +145,6 @@ _JOINT = re.compile(r"(?P<divides> ?/ ?(?P<bracket>\()?| per |毎)|[ ]?[·⋅・
 _MOST_FACTORS = 5
 # W/mK is a thermal conductivity, and never watts per millikelvin.
 _AS_MEANT: dict[Unit, Unit] = {(("millikelvin", -1), ("watt", 1)): (("kelvin", -1), ("meter", -1), ("watt", 1))}
-
-
-@dataclass(frozen=True)
-class Scale:
-    """A value times `factor`, plus `offset`, is in the base units of `dimension`."""
-
-    dimension: str
-    factor: float
-    offset: float
 
 
 def read_unit(text: str, start: int) -> tuple[Unit, int]:
@@ -203,20 +189,12 @@ def _read_factor(text: str, start: int) -> tuple[str, int, int] | None:
 
 @lru_cache(maxsize=4096)
 def scale_of(unit: Unit) -> Scale:
-    registry = _registry()
+    factor = 1.0
+    powers: Counter[str] = Counter()
+    for name, power in unit:
+        size = size_of(name)
+        factor *= size.factor**power
+        powers.update({base: exponent * power for base, exponent in size.powers.items()})
     # In a rate such as °C/min a degree is a difference, with no offset.
     is_alone = len(unit) == 1 and unit[0][1] == 1
-    names = [(f"delta_{name}" if name.startswith("degree_") and not is_alone else name, power) for name, power in unit]
-    expression = " * ".join(f"{name} ** {power}" for name, power in names)
-    zero, one = (registry.Quantity(value, expression).to_root_units() for value in (0.0, 1.0))
-    return Scale(str(sorted(one.unit_items())), one.magnitude - zero.magnitude, zero.magnitude)
-
-
-@cache
-def _registry() -> Any:
-    import pint  # Slow to import, and most checks convert nothing.
-
-    registry: Any = pint.UnitRegistry()
-    for definition in _OWN_DEFINITIONS:
-        registry.define(definition)
-    return registry
+    return Scale(dimension_of(powers), factor, size_of(unit[0][0]).offset if is_alone else 0.0)
