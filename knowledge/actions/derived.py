@@ -1,13 +1,16 @@
 """Reading steps, labels, to-dos, tags, links and names out of pages into their tables."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
-from knowledge.models import DRAWN, Label, Link, LinkType, Material, Name, Page, Step, Tag, Todo
+from knowledge.actions.entity_counts import adjust_counts, listed_labels
+from knowledge.models import DRAWN, Label, Link, LinkType, Material, Name, Page, PageKind, State, Step, Tag, Todo
 from knowledge.models.batching import batches, insert_rows
 from knowledge.models.derived import OnPage
 from knowledge.text import paths
-from knowledge.text.folding import key_of
-from knowledge.text.labels import entity_id, entity_key, label_text
+from knowledge.text.amounts import measure_of, qualified_name, read_amount
+from knowledge.text.folding import KEY_LENGTH, key_of
+from knowledge.text.labels import ParsedLabel, entity_id, entity_key, label_text
 from knowledge.text.link_keys import link_key, link_name
 
 Values = dict[str, object]
@@ -23,6 +26,7 @@ def refresh_pages(pages: Sequence[Page], *, replacing: Sequence[Page]) -> None:
         Link: _links,
     }
     block_ids = [page.block_ids for page in pages]
+    removed = listed_labels(replacing)
     for batch in batches(replacing):
         Name.objects.filter(page__in=batch).delete()
         for table in readers:
@@ -34,6 +38,8 @@ def refresh_pages(pages: Sequence[Page], *, replacing: Sequence[Page]) -> None:
             for position, values in enumerate(read(page, ids))
         ]
         insert_rows(table, rows)
+        if table is Label:
+            adjust_counts(added=[row for row in rows if row["is_listed"]], removed=removed)
     insert_rows(Name, [name for page in pages for name in _page_names(page)])
 
 
@@ -52,27 +58,62 @@ def _steps(page: Page, ids: list[str]) -> Iterator[Values]:
 
 
 def _labels(page: Page, ids: list[str]) -> Iterator[Values]:
-    for placed in page.parsed.labels:
+    labels = page.parsed.labels
+    entities = [entity_id(one.label.role, label_text(one.label.name, one.label.value)) for one in labels]
+    uses = Counter(entities if _is_live_note(page) else ())
+    subjects = {
+        (placed.block, placed.label.value): entity
+        for placed, entity in zip(labels, entities, strict=True)
+        if placed.label.role != "attribute"
+    }
+    for placed, entity in zip(labels, entities, strict=True):
         label = placed.label
-        text = label_text(label.name, label.value)
+        reading = _reading(label)
         yield {
+            **_place(page),
+            **reading,
             "block_id": ids[placed.block],
             "step": placed.step,
             "role": label.role,
             "name": label.name,
             "value": label.value,
             "subject": label.subject,
+            "subject_id": subjects.get((placed.block, label.subject), ""),
             "made_by": label.links[0].target if label.links else "",
-            "key": entity_key(text),
-            "entity_id": entity_id(label.role, text),
+            "key": entity_key(label_text(label.name, label.value)),
+            "entity_id": entity,
+            "is_condition": bool(reading["measure"]) and _is_live_note(page),
+            "is_listed": entity in uses,
+            "uses": uses.pop(entity, 0),
         }
 
 
+def _reading(label: ParsedLabel) -> Values:
+    amount = read_amount(label.value) if label.role == "attribute" else None
+    return {
+        "measure": measure_of(label.name, amount),
+        "qualified_name": qualified_name(label.name),
+        "dimension": amount.dimension if amount else "",
+        "low": amount.low if amount else None,
+        "high": amount.high if amount else None,
+        "is_in_degrees": bool(amount and amount.is_in_degrees),
+    }
+
+
+def _place(page: Page) -> Values:
+    return {"date": page.date, "folder_key": page.folder_key, "folder_start": page.folder_key[:KEY_LENGTH]}
+
+
+def _is_live_note(page: Page) -> bool:
+    return page.kind == PageKind.NOTE and page.state == State.LIVE
+
+
 def _todos(page: Page, ids: list[str]) -> Iterator[Values]:
+    listing = _place(page) | {"is_listed": _is_live_note(page)}
     for block_id, block in zip(ids, page.parsed.blocks, strict=True):
         if block.checked is not None and block.marks.plain:
             urls = [reference.target for reference in block.marks.references if reference.form == "url"]
-            yield {"block_id": block_id, "text": block.marks.plain, "done": block.checked, "urls": urls}
+            yield listing | {"block_id": block_id, "text": block.marks.plain, "done": block.checked, "urls": urls}
 
 
 def _tags(page: Page, ids: list[str]) -> Iterator[Values]:

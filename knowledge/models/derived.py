@@ -1,11 +1,13 @@
 """Rows read out of pages. They have no history, and `reindex` rebuilds them."""
 
 from django.db import models
+from django.db.models import Q
+from django.utils import timezone
 
 from knowledge.models.base import InVault
 from knowledge.models.materials import Material
 from knowledge.models.pages import Page
-from knowledge.text.folding import KEY_LENGTH
+from knowledge.text.folding import KEY_LENGTH, digest
 from knowledge.text.labels import label_text
 
 
@@ -25,7 +27,18 @@ class Step(OnPage):
     text = models.TextField()
 
 
-class Label(OnPage):
+class Listed(OnPage):
+    """Its page's date and folder are repeated here, so that a list across notes is one walk along an index."""
+
+    date = models.DateTimeField(default=timezone.now)
+    folder_key = models.TextField(default="")
+    folder_start = models.CharField(max_length=KEY_LENGTH, default="", help_text="As much of that as an index holds.")
+
+    class Meta:
+        abstract = True
+
+
+class Label(Listed):
     """Labels with one `entity_id` name the same thing. `key` is their folded text."""
 
     block_id = models.CharField(max_length=64)
@@ -37,23 +50,103 @@ class Label(OnPage):
     made_by = models.TextField(help_text="The target of a wikilink in the value.")
     key = models.CharField(max_length=KEY_LENGTH)
     entity_id = models.CharField(max_length=32)
+    subject_id = models.CharField(max_length=32, default="", help_text="The `entity_id` of its subject.")
+    is_listed = models.BooleanField(default=False, help_text="The first use of its entity in a live note.")
+    uses = models.PositiveIntegerField(default=0, help_text="If listed, how often the note names the entity.")
+    is_condition = models.BooleanField(default=False, help_text="It has a measure, and is in a live note.")
+    measure = models.CharField(max_length=KEY_LENGTH, default="", help_text="`temperature` for `Sintering temp.`")
+    qualified_name = models.CharField(max_length=KEY_LENGTH, default="", help_text="If the name says more than that.")
+    dimension = models.CharField(max_length=KEY_LENGTH, default="", help_text="Base units. Empty for mere text.")
+    low = models.FloatField(null=True, help_text="In base units. It differs from `high` in a range.")
+    high = models.FloatField(null=True)
+    is_in_degrees = models.BooleanField(default=False, help_text="Written in °C or °F.")
 
     class Meta:
-        indexes = [models.Index(fields=["vault", "entity_id"], name="label_by_entity")]
+        # The conditions are flags because SQLite passes over a partial index that it must match to a parameter.
+        indexes = [
+            models.Index(
+                fields=["vault", "entity_id", "-date", "page", "folder_start"],
+                condition=Q(is_listed=True),
+                name="label_by_entity",
+            ),
+            models.Index(
+                fields=[
+                    "vault",
+                    "measure",
+                    "dimension",
+                    "-date",
+                    "page",
+                    "low",
+                    "high",
+                    "is_in_degrees",
+                    "folder_start",
+                ],
+                condition=Q(is_condition=True),
+                name="label_by_measure",
+            ),
+        ]
 
     @property
     def text(self) -> str:
         return label_text(self.name, self.value)
 
 
-class Todo(OnPage):
+class EntityCount(InVault):
+    """How many live notes name an entity, and how often."""
+
+    entity_id = models.CharField(max_length=32)
+    role = models.CharField(max_length=16)
+    key = models.CharField(max_length=KEY_LENGTH)
+    notes = models.IntegerField()
+    uses = models.IntegerField()
+
+    class Meta:
+        abstract = True
+
+
+class FolderEntityCount(EntityCount):
+    """In one folder, without its children. A path can be too long for an index, so two digests stand in for it."""
+
+    folder_key = models.TextField()
+    folder_digest = models.CharField(max_length=32)
+    top_folder_digest = models.CharField(max_length=32)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["vault", "top_folder_digest", "folder_digest", "entity_id"], name="one_count_per_folder"
+            )
+        ]
+
+    @staticmethod
+    def place_of(folder_key: str) -> dict[str, str]:
+        top = folder_key.partition("/")[0]
+        return {"top_folder_digest": digest(top)[:16], "folder_digest": digest(folder_key)[:32]}
+
+
+class VaultEntityCount(EntityCount):
+    """The sum over all folders, so its numbers are only for an actor who sees them all."""
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["vault", "entity_id"], name="one_count_per_vault")]
+        indexes = [models.Index(fields=["vault", "-notes", "-uses", "entity_id"], name="entity_by_use")]
+
+
+class Todo(Listed):
     block_id = models.CharField(max_length=64)
     text = models.TextField()
     done = models.BooleanField()
     urls = models.JSONField(default=list)
+    is_listed = models.BooleanField(default=False, help_text="In a live note.")
 
     class Meta:
-        indexes = [models.Index(fields=["vault", "done"], name="todo_by_state")]
+        indexes = [
+            models.Index(
+                fields=["vault", "-date", "page", "position", "done", "folder_start"],
+                condition=Q(is_listed=True),
+                name="todo_by_date",
+            )
+        ]
 
 
 class Tag(OnPage):

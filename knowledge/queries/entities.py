@@ -1,21 +1,35 @@
 """The materials, tools, outputs and conditions that labels name, and the notes that use them."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
-from django.db.models import Count, Min, Q, QuerySet
+from django.db.models import OuterRef, Q, QuerySet, Subquery, Sum
 
 from knowledge.actor import Actor
-from knowledge.models import Label, PageKind, State
-from knowledge.queries.listing import Listing, page_of
+from knowledge.models import Label, PageKind
+from knowledge.models.derived import FolderEntityCount, VaultEntityCount
+from knowledge.queries.listing import Listing, in_folder, page_of
 from knowledge.queries.search import Filters, Hit, match_pages
 from knowledge.text import paths
-from knowledge.text.labels import entity_key
+from knowledge.text.labels import entity_key, label_text
 from knowledge.text.query import check_length, phrase_query
 
 # Shorter than this, a Latin term must stand alone: `Cu` is not in `vacuum`.
 _SHORTEST_FREE_TERM = 4
 _LONGEST_CONTAINING_QUERY = 60
+_MOST_COUNTED = 10_000
+# Counting mentions means handing the word index every labelled note to leave out.
+_MOST_USES_BEFORE_MENTIONS = 200
+
+
+class Count(NamedTuple):
+    id: str
+    role: str
+    key: str
+    notes: int
+    uses: int
 
 
 @dataclass(frozen=True)
@@ -38,10 +52,9 @@ class Use:
 def list_entities(
     actor: Actor, *, role: str = "", min_notes: int = 1, folder: str = "", offset: int = 0, limit: int
 ) -> Listing[Entity]:
-    labels = _labels(actor, role, folder)
-    counts = _counts(labels, min_notes)
-    found = page_of(counts, offset, limit)
-    return Listing(_entities(labels, list(found.items)), found.total, offset)
+    counts = _counts(actor, Q(role=role) if role else Q(), folder, min_notes)
+    found = page_of(counts, offset, limit, count_to=_MOST_COUNTED)
+    return Listing(_entities(actor, [Count(*row) for row in found.items]), found.total, offset)
 
 
 def find_notes_using(
@@ -56,14 +69,15 @@ def find_notes_using(
     limit: int,
 ) -> Listing[Use | Hit]:
     """Labelled uses, entity by entity, and then, if `partial`, notes that only mention the text."""
-    check_length(text)
-    labels = _labels(actor, role, folder)
-    entities = _matching_entities(labels, text, entity_id, partial=partial)
-    uses = _uses(labels, entities, offset, limit)
-    labelled = sum(entity.notes for entity in entities)
+    counts = matching_counts(actor, text=text, entity_id=entity_id, role=role, partial=partial, folder=folder)
+    labels = in_folder(listed_labels(actor), folder)
+    uses = _uses(actor, labels, counts, offset, limit)
+    labelled = sum(count.notes for count in counts)
     if not partial or entity_id:
         return Listing(uses, labelled, offset)
-    listed = labels.filter(entity_id__in=[entity.id for entity in entities]).values_list("page", flat=True)
+    if labelled > max(offset + limit, _MOST_USES_BEFORE_MENTIONS):
+        return Listing(uses, labelled, offset, "Any plain-text mentions follow them, and are not counted yet.")
+    listed = labels.filter(entity_id__in=[count.id for count in counts]).values_list("page", flat=True)
     filters = Filters(kinds=[PageKind.NOTE], folder=folder, excluded=set(listed))
     mentions = match_pages(
         actor, phrase_query(text), filters, offset=max(0, offset - labelled), limit=limit - len(uses)
@@ -71,32 +85,14 @@ def find_notes_using(
     return Listing([*uses, *mentions.items], labelled + mentions.total, offset)
 
 
-def _labels(actor: Actor, role: str, folder: str) -> QuerySet[Label]:
-    labels = Label.objects.visible_to(actor).filter(page__state=State.LIVE, page__kind=PageKind.NOTE)
-    if key := paths.folder_key(paths.clean_folder(folder)):
-        labels = labels.filter(page__folder_key__startswith=key)
-    return labels.filter(role=role) if role else labels
+def listed_labels(actor: Actor) -> QuerySet[Label]:
+    """One for each live note and entity."""
+    return Label.objects.visible_to(actor).filter(is_listed=True)
 
 
-def _counts(labels: QuerySet[Label], min_notes: int = 1) -> QuerySet[Label, tuple[str, int, int, int]]:
-    counts = labels.values_list("entity_id").annotate(
-        notes=Count("page", distinct=True), uses=Count("id"), first=Min("id")
-    )
-    return counts.filter(notes__gte=min_notes).order_by("-notes", "-uses", "entity_id")
-
-
-def _entities(labels: QuerySet[Label], counts: list[tuple[str, int, int, int]]) -> list[Entity]:
-    """Each entity under the spelling of its first use."""
-    firsts = labels.in_bulk([first for *_, first in counts])
-    return [
-        Entity(entity_id, label.role, label.text, notes, uses)
-        for entity_id, notes, uses, first in counts
-        if (label := firsts.get(first))
-    ]
-
-
-def _matching_entities(labels: QuerySet[Label], text: str, entity_id: str, *, partial: bool) -> list[Entity]:
+def matching_counts(actor: Actor, *, text: str, entity_id: str, role: str, partial: bool, folder: str) -> list[Count]:
     """Exact matches, then labels that contain the text, then labels that the text contains; most notes first."""
+    check_length(text)
     key = entity_key(text)
     if entity_id:
         test = Q(entity_id=entity_id)
@@ -105,15 +101,52 @@ def _matching_entities(labels: QuerySet[Label], text: str, entity_id: str, *, pa
     else:
         test = Q(key=key) | Q(key__endswith=f": {key}", role="attribute")
     ranked = []
-    for entity in _entities(labels, list(_counts(labels.filter(test)))):
-        name = entity_key(entity.text)
-        if entity_id or name == key or name.endswith(f": {key}"):
-            ranked.append((0, entity))
-        elif _occurs_in(key, name):
-            ranked.append((1, entity))
-        elif _occurs_in(name, key):
-            ranked.append((2, entity))
-    return [entity for _, entity in sorted(ranked, key=lambda pair: (pair[0], -pair[1].notes, pair[1].text))]
+    for row in _counts(actor, test & Q(role=role) if role else test, folder).order_by():
+        count = Count(*row)
+        if entity_id or count.key == key or count.key.endswith(f": {key}"):
+            ranked.append((0, count))
+        elif _occurs_in(key, count.key):
+            ranked.append((1, count))
+        elif _occurs_in(count.key, key):
+            ranked.append((2, count))
+    ranked.sort(key=lambda pair: (pair[0], -pair[1].notes, pair[1].key, pair[1].id))
+    return [count for _, count in ranked]
+
+
+def _counts(actor: Actor, test: Q, folder: str, min_notes: int = 1) -> QuerySet[Any, tuple[str, str, str, int, int]]:
+    """The fields of a Count, the most widely used first."""
+    key = paths.folder_key(paths.clean_folder(folder))
+    if not key and _sees_every_folder(actor):
+        totals = VaultEntityCount.objects.visible_to(actor).filter(test, notes__gte=min_notes)
+        return totals.order_by("-notes", "-uses", "entity_id").values_list("entity_id", "role", "key", "notes", "uses")
+    rows = FolderEntityCount.objects.visible_to(actor).filter(test)
+    if key:
+        rows = rows.filter(
+            top_folder_digest=FolderEntityCount.place_of(key)["top_folder_digest"], folder_key__startswith=key
+        )
+    sums = rows.values_list("entity_id", "role", "key").annotate(all_notes=Sum("notes"), all_uses=Sum("uses"))
+    return sums.filter(all_notes__gte=min_notes).order_by("-all_notes", "-all_uses", "entity_id")
+
+
+def _sees_every_folder(actor: Actor) -> bool:
+    """Asked of the gate itself, so that any rule it gains keeps the vault's totals from those it applies to."""
+    gated, whole = (
+        FolderEntityCount.objects.visible_to(actor),
+        FolderEntityCount.objects.filter(vault_id=actor.vault_id),
+    )
+    return gated.query.where == whole.query.where
+
+
+def _entities(actor: Actor, counts: Sequence[Count]) -> list[Entity]:
+    """Each entity under the spelling of the oldest note that the actor sees."""
+    oldest = listed_labels(actor).filter(entity_id=OuterRef("entity_id")).order_by("date", "-page_id")
+    # This table serves only as a list of the ids, to have one subquery for each.
+    wanted = VaultEntityCount.objects.filter(vault_id=actor.vault_id, entity_id__in=[count.id for count in counts])
+    firsts = Label.objects.filter(id__in=wanted.values_list(Subquery(oldest.values("id")[:1])))
+    texts = {
+        entity: label_text(name, value) for entity, name, value in firsts.values_list("entity_id", "name", "value")
+    }
+    return [Entity(one.id, one.role, texts[one.id], one.notes, one.uses) for one in counts if one.id in texts]
 
 
 def _parts_of(key: str) -> set[str]:
@@ -129,19 +162,26 @@ def _occurs_in(part: str, whole: str) -> bool:
     return re.search(before + re.escape(part) + after, whole) is not None
 
 
-def _uses(labels: QuerySet[Label], entities: list[Entity], offset: int, limit: int) -> list[Use]:
-    shown: list[Entity] = []
-    skipped = 0
-    covered = 0
-    for entity in entities:
-        if covered + entity.notes <= offset:
-            skipped += entity.notes
-        elif covered < offset + limit:
-            shown.append(entity)
-        covered += entity.notes
-    order = {entity.id: position for position, entity in enumerate(shown)}
-    firsts = labels.filter(entity_id__in=order).values_list("entity_id", "page__date", "page").annotate(Min("id"))
-    in_order = sorted(firsts, key=lambda row: (order[row[0]], -row[1].timestamp(), row[2]))
-    ids = [row[3] for row in in_order[offset - skipped :][:limit]]
-    found = labels.select_related("page").defer("page__body", "page__blocks").in_bulk(ids)
-    return [Use(shown[order[label.entity_id]], label) for label_id in ids if (label := found.get(label_id))]
+def _uses(actor: Actor, labels: QuerySet[Label], counts: list[Count], offset: int, limit: int) -> list[Use]:
+    """Entities that fit the page whole are read together. At most two more are cut by its ends."""
+    whole: list[Count] = []
+    cut: dict[Count, slice] = {}
+    start = 0
+    for count in counts:
+        if offset <= start and start + count.notes <= offset + limit:
+            whole.append(count)
+        elif offset < start + count.notes and start < offset + limit:
+            cut[count] = slice(max(0, offset - start), offset + limit - start)
+        start += count.notes
+    in_order = labels.order_by("entity_id", "-date", "page_id").values_list("id", flat=True)
+    ids = list(in_order.filter(entity_id__in=[count.id for count in whole]))
+    ids += [label_id for count, part in cut.items() for label_id in in_order.filter(entity_id=count.id)[part]]
+    shown = Label.objects.visible_to(actor).select_related("page")
+    found = shown.only("entity_id", "block_id", "page__title", "page__state").in_bulk(ids)
+    on_page = {*whole, *cut}
+    return [
+        Use(entity, label)
+        for entity in _entities(actor, [count for count in counts if count in on_page])
+        for label_id in ids
+        if (label := found.get(label_id)) and label.entity_id == entity.id
+    ]

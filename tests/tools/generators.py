@@ -144,7 +144,10 @@ class Generators:
     search_media = search_notes
 
     def find_notes_using(self):
-        return {"text": "die"}
+        return {"text": "die"} | self.rng.choice([{}, {"condition": "temperature > 800 K"}])
+
+    def compare_notes(self):
+        return {"noteIds": [str(page.id) for page in self.rng.sample(list(Page.objects.order_by("created_at")), 2)]}
 
     def get_note(self):
         return {"noteId": self._id("note", "claim", "insight", "topic")}

@@ -2,12 +2,13 @@
 
 from pydantic import Field
 
-from knowledge.models import Todo
+from knowledge.models import State
+from knowledge.queries.todos import ListedTodo
 from knowledge.queries.todos import list_todos as find_todos
 from knowledge.text.folding import clip
 from mcpbridge.arguments import Paged
 from mcpbridge.registry import Call, Effect, tool
-from mcpbridge.replies import counted, headings_once, markers, moment, paged, title_of
+from mcpbridge.replies import counted, headings_once, markers, moment, paged
 from mcpbridge.tools.graphium.searching import FOLDER, nothing_found
 
 
@@ -34,12 +35,12 @@ def list_todos(call: Call, args: ListTodos) -> str:
         return nothing_found(call, f"No {'' if args.include_done else 'open '}checklist items.")
     under = headings_once()
 
-    def render(todo: Todo) -> str:
+    def render(todo: ListedTodo) -> str:
         links = "".join(f" <{clip(url, 300)}>" for url in todo.urls[:5])
         line = f"- [{'x' if todo.done else ' '}] {clip(todo.text, 600)}{links}  {markers(blockId=todo.block_id)}"
-        page = todo.page
+        title = clip(todo.title, 200) + ("" if todo.state == State.LIVE else f" ({todo.state})")
         return under(
-            f"■ {title_of(page)} {markers(noteId=page.id, path=clip(page.path, 200), date=moment(page.date))}", line
+            f"■ {title} {markers(noteId=todo.page_id, path=clip(todo.path, 200), date=moment(todo.date))}", line
         )
 
     return paged(call, f"{counted(todos.total, 'item')}.", todos, "items", render)

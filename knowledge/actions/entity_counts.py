@@ -1,0 +1,78 @@
+"""Keeping the counts of entities in step with the listed labels. Call these under the vault's lock."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from django.db import connection
+
+from knowledge.models import Label, Page
+from knowledge.models.batching import batches
+from knowledge.models.derived import EntityCount, FolderEntityCount, VaultEntityCount
+
+ListedLabel = Mapping[str, Any]
+
+_ENTITY = ("vault_id", "entity_id", "role", "key")
+_READ = (*_ENTITY, "folder_key", "uses")
+
+
+def listed_labels(pages: Sequence[Page]) -> list[ListedLabel]:
+    return [
+        row for batch in batches(pages) for row in Label.objects.filter(page__in=batch, is_listed=True).values(*_READ)
+    ]
+
+
+def adjust_counts(*, added: Iterable[ListedLabel], removed: Iterable[ListedLabel] = ()) -> None:
+    in_folders, in_vault = _Changes(), _Changes()
+    for sign, labels in ((1, added), (-1, removed)):
+        for label in labels:
+            entity = tuple(label[name] for name in _ENTITY)
+            in_vault.add(entity, sign, label["uses"])
+            in_folders.add((*entity, label["folder_key"]), sign, label["uses"])
+    _apply(VaultEntityCount, ("vault_id", "entity_id"), in_vault.rows(_ENTITY))
+    _apply(
+        FolderEntityCount,
+        ("vault_id", "top_folder_digest", "folder_digest", "entity_id"),
+        [row | FolderEntityCount.place_of(row["folder_key"]) for row in in_folders.rows((*_ENTITY, "folder_key"))],
+    )
+
+
+def recount(vault_id: int) -> None:
+    for table in (FolderEntityCount, VaultEntityCount):
+        table.objects.filter(vault_id=vault_id).delete()
+    adjust_counts(added=Label.objects.filter(vault_id=vault_id, is_listed=True).values(*_READ).iterator())
+
+
+class _Changes:
+    def __init__(self) -> None:
+        self.notes: Counter[tuple[Any, ...]] = Counter()
+        self.uses: Counter[tuple[Any, ...]] = Counter()
+
+    def add(self, identity: tuple[Any, ...], sign: int, uses: int) -> None:
+        self.notes[identity] += sign
+        self.uses[identity] += sign * uses
+
+    def rows(self, columns: tuple[str, ...]) -> list[dict[str, Any]]:
+        return [
+            dict(zip(columns, identity, strict=True), notes=notes, uses=self.uses[identity])
+            for identity, notes in self.notes.items()
+            if notes or self.uses[identity]
+        ]
+
+
+def _apply(model: type[EntityCount], unique: tuple[str, ...], rows: list[dict[str, Any]]) -> None:
+    """In SQL, because Django's upsert can only replace a value, not add to it."""
+    if not rows:
+        return
+    quote = connection.ops.quote_name
+    table = quote(model._meta.db_table)
+    with connection.cursor() as cursor:
+        cursor.executemany(
+            f"INSERT INTO {table} ({', '.join(map(quote, rows[0]))}) VALUES ({', '.join(['%s'] * len(rows[0]))})"
+            f" ON CONFLICT ({', '.join(unique)})"
+            f" DO UPDATE SET notes = {table}.notes + excluded.notes, uses = {table}.uses + excluded.uses",
+            [list(row.values()) for row in rows],
+        )
+        if lowered := [[row[name] for name in unique] for row in rows if row["notes"] < 0]:
+            same_row = " AND ".join(f"{name} = %s" for name in unique)
+            cursor.executemany(f"DELETE FROM {table} WHERE {same_row} AND notes <= 0", lowered)

@@ -1,0 +1,141 @@
+"""Several runs side by side: their steps aligned, and what differs within each."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from knowledge.actor import Actor
+from knowledge.models import Label, Page, Step
+from knowledge.queries.pages import get_page
+from knowledge.refusals import Refusal
+from knowledge.text.alignment import align
+from knowledge.text.amounts import read_amount
+from knowledge.text.folding import clip, fold_name, one_line
+from knowledge.text.labels import entity_id, entity_key
+from knowledge.text.plain import readable, searchable
+from knowledge.text.tokens import terms
+
+MOST_NOTES = 8
+MOST_STEPS = 200
+
+
+@dataclass(frozen=True)
+class Difference:
+    """`labels` has each run's labels for one role or condition, and is None for a run without the step."""
+
+    name: str
+    labels: list[list[Label] | None]
+
+
+@dataclass(frozen=True)
+class AlignedStep:
+    """`steps` has an entry for each run. All are None in the row of the labels outside any step."""
+
+    steps: list[Step | None]
+    differences: list[Difference]
+    wording_differs: bool
+
+    @property
+    def differs(self) -> bool:
+        return bool(self.differences) or self.wording_differs or any(self.steps) != all(self.steps)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    pages: list[Page]
+    rows: list[AlignedStep]
+
+
+def compare_notes(actor: Actor, note_ids: Sequence[str]) -> Comparison:
+    pages = list(dict.fromkeys(get_page(actor, note_id) for note_id in note_ids))
+    if not 2 <= len(pages) <= MOST_NOTES:
+        raise Refusal("INVALID_ARGUMENT", f"Give noteIds of 2 to {MOST_NOTES} different notes, not {len(pages)}.")
+    steps = [_steps(actor, page) for page in pages]
+    labels = [_labels_by_step(actor, page) for page in pages]
+    words = [[_words(step, by_step[step.position]) for step in run] for run, by_step in zip(steps, labels, strict=True)]
+    rows = []
+    for positions in align(words):
+        in_row = [None if at is None else run[at] for run, at in zip(steps, positions, strict=True)]
+        labelled = [None if at is None else run[at] for run, at in zip(labels, positions, strict=True)]
+        rows.append(AlignedStep(in_row, _differences(labelled), _wording_differs(in_row, labelled)))
+    if outside := _differences([run[None] for run in labels]):
+        rows.append(AlignedStep([None] * len(pages), outside, wording_differs=False))
+    return Comparison(pages, rows)
+
+
+def wording_of(step: Step) -> str:
+    """Without tables, whose cells are labels."""
+    lines = [readable(line) for line in step.text.splitlines() if not line.lstrip().startswith("|")]
+    return one_line(": ".join(filter(None, [step.title, " ".join(lines)])))
+
+
+def _steps(actor: Actor, page: Page) -> list[Step]:
+    steps = list(Step.objects.visible_to(actor).filter(page=page).order_by("position")[: MOST_STEPS + 1])
+    if len(steps) > MOST_STEPS:
+        raise Refusal(
+            "TOO_LARGE", f'"{clip(page.title, 80)}" has more than {MOST_STEPS} steps. Read them with get_note_steps.'
+        )
+    return steps
+
+
+def _labels_by_step(actor: Actor, page: Page) -> dict[int | None, list[Label]]:
+    labels: dict[int | None, list[Label]] = defaultdict(list)
+    for label in Label.objects.visible_to(actor).filter(page=page).order_by("position"):
+        labels[label.step].append(label)
+    return labels
+
+
+def _words(step: Step, labels: list[Label]) -> set[str]:
+    """What tells one step from another. The values of conditions are left out, since runs vary them."""
+    named = {label.entity_id if label.role != "attribute" else f"measure:{label.measure}" for label in labels}
+    return {*_prose(step, labels), *named}
+
+
+def _prose(step: Step, labels: list[Label]) -> list[str]:
+    """The step's words apart from those of `labels`."""
+    labelled = {term for label in labels for term in terms(searchable(f"{label.role} {label.name} {label.value}"))}
+    return [term for term in terms(searchable(wording_of(step))) if term not in labelled]
+
+
+def _wording_differs(steps: list[Step | None], labels: list[list[Label] | None]) -> bool:
+    of_all = [label for run in labels for label in run or ()]
+    return len({tuple(_prose(step, of_all)) for step in steps if step}) > 1
+
+
+def _differences(runs: list[list[Label] | None]) -> list[Difference]:
+    groups: dict[tuple[str, ...], Difference] = {}
+    for position, labels in enumerate(runs):
+        for label in labels or ():
+            identity = (label.role, label.qualified_name or label.measure, label.subject_id)
+            if identity not in groups:
+                name = f"{label.subject} {label.name or label.measure or label.role}".strip()
+                groups[identity] = Difference(name, [None if run is None else [] for run in runs])
+            group = groups[identity].labels[position]
+            assert group is not None
+            group.append(label)
+    return [group for group in groups.values() if not _all_agree([run for run in group.labels if run is not None])]
+
+
+def _all_agree(runs: list[list[Label]]) -> bool:
+    return all(_agree(runs[0], other) for other in runs[1:])
+
+
+def _agree(ones: list[Label], others: list[Label]) -> bool:
+    """Order counts among the values of a measure, as in a firing schedule, but not among materials."""
+    if not any(label.measure for label in ones):
+        return {_identity(label) for label in ones} == {_identity(label) for label in others}
+    return len(ones) == len(others) and all(map(_same_value, ones, others))
+
+
+def _identity(label: Label) -> tuple[object, ...]:
+    """An ingot from one run is not the ingot from another."""
+    amount = read_amount(label.value) if label.role == "attribute" else None
+    what = (amount.dimension, amount.low, amount.high, fold_name(amount.remark)) if amount else (label.entity_id,)
+    return *what, fold_name(label.made_by)
+
+
+def _same_value(one: Label, other: Label) -> bool:
+    mine, theirs = read_amount(one.value), read_amount(other.value)
+    if mine and theirs:
+        return mine.equals(theirs) and entity_key(mine.remark) == entity_key(theirs.remark)
+    return entity_id("attribute", one.value) == entity_id("attribute", other.value)

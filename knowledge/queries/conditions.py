@@ -1,0 +1,203 @@
+"""Notes whose labelled conditions meet a test, and a table of runs by condition."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+from operator import or_
+from typing import Literal
+from uuid import UUID
+
+from django.db.models import Exists, OuterRef, Q
+
+from knowledge.actor import Actor
+from knowledge.models import Label, Page, Step
+from knowledge.queries.entities import Count, listed_labels, matching_counts
+from knowledge.queries.listing import Listing, MoreThan, count_up_to, in_folder, page_of
+from knowledge.refusals import Refusal
+from knowledge.text.amounts import KELVIN_SLACK, Amount, read_amount, rounded
+from knowledge.text.conditions import Bound, Condition, read_conditions
+
+Within = Literal["step", "note"]
+
+MOST_COUNTED = 1000
+_MOST_ENTITIES = 500
+_EXAMPLES = 3
+_SHOWN_FIELDS = ("page__title", "page__state", "position", "step", "block_id", "role", "name", "value", "subject")
+
+
+@dataclass(frozen=True)
+class Meeting:
+    """A note, and the labels by which it meets the conditions, in written order."""
+
+    page: Page
+    labels: list[Label]
+
+
+@dataclass(frozen=True)
+class Findings:
+    """`unread` counts the values of the names asked for that are text or of another dimension."""
+
+    notes: Listing[Meeting]
+    unread: int
+    unread_examples: list[str]
+
+
+@dataclass(frozen=True)
+class RunCondition:
+    """`step` is None outside the steps, and `amount` for a value that is mere text."""
+
+    page: Page
+    step: Step | None
+    label: Label
+    amount: Amount | None
+
+
+def find_notes_meeting(
+    actor: Actor,
+    condition: str,
+    *,
+    text: str = "",
+    entity_id: str = "",
+    role: str = "",
+    partial: bool = True,
+    within: Within | None = None,
+    folder: str = "",
+    offset: int = 0,
+    limit: int,
+) -> Findings:
+    """Newest first. By default the conditions and a tool share a step, and a material is anywhere in the note."""
+    conditions = read_conditions(condition)
+    entities = None
+    if text or entity_id:
+        entities = matching_counts(actor, text=text, entity_id=entity_id, role=role, partial=partial, folder=folder)
+        if not entities:
+            return Findings(Listing([], 0, offset), 0, [])
+        if len(entities) > _MOST_ENTITIES:
+            raise Refusal(
+                "TOO_LARGE", f"The text matches {len(entities):,} labels. Give more of the name, or an entityId."
+            )
+    search = _Search(actor, conditions, entities or [], within, folder)
+    page_ids, total = search.page_ids(offset, limit)
+    return Findings(Listing(search.meetings(page_ids), total, offset), *search.unread())
+
+
+def conditions_of_runs(actor: Actor, entity_id: str, *, offset: int = 0, limit: int) -> Listing[list[RunCondition]]:
+    """For each note that uses the entity, newest first, the conditions of the steps that name it."""
+    uses = listed_labels(actor).filter(entity_id=entity_id).order_by("-date", "page_id")
+    runs = page_of(uses.select_related("page").defer("page__body", "page__blocks"), offset, limit)
+    pages = {use.page_id: use.page for use in runs.items}
+    steps = {(step.page_id, step.position): step for step in Step.objects.visible_to(actor).filter(page__in=pages)}
+    labels = list(Label.objects.visible_to(actor).filter(page__in=pages).order_by("position"))
+    naming = {(label.page_id, label.step): label.role for label in labels if label.entity_id == entity_id}
+    rows: dict[UUID, list[RunCondition]] = defaultdict(list)
+    for label in labels:
+        role = naming.get((label.page_id, label.step))
+        is_anothers = label.subject_id != entity_id and label.subject_id.startswith(f"ent_{role}_")
+        if role and label.role == "attribute" and not is_anothers:
+            step = None if label.step is None else steps.get((label.page_id, label.step))
+            rows[label.page_id].append(RunCondition(pages[label.page_id], step, label, read_amount(label.value)))
+    return Listing([rows[page_id] for page_id in pages], runs.total, offset)
+
+
+class _Search:
+    """Only the outermost query names an index's flag. The inner ones then have to go by their note, which is quick."""
+
+    def __init__(
+        self, actor: Actor, conditions: list[Condition], entities: Sequence[Count], within: Within | None, folder: str
+    ) -> None:
+        self.actor, self.conditions, self.entities = actor, conditions, entities
+        self.within, self.folder = within, folder
+        self.labels = Label.objects.visible_to(actor)
+        self.indexed = in_folder(self.labels.filter(is_condition=True), folder)
+
+    def page_ids(self, offset: int, limit: int) -> tuple[list[UUID], int]:
+        """Walks whichever of the conditions and the entities is rarest, and tests the rest note by note."""
+        first, size = self.conditions[0], 0
+        if self.entities or self.conditions[1:]:
+            sizes = {one: count_up_to(self.indexed.filter(_meets(one)), MOST_COUNTED) for one in self.conditions}
+            first, size = min(sizes.items(), key=lambda pair: pair[1])
+        rows = self.indexed.filter(self._passes(first))
+        if self.entities and (notes := sum(entity.notes for entity in self.entities)) < size:
+            uses = in_folder(listed_labels(self.actor), self.folder).filter(entity_id__in=self._entity_ids())
+            rows, size = uses.filter(Exists(self.labels.filter(self._passes(first), page=OuterRef("page")))), notes
+        in_order = rows.values_list("date", "page").distinct().order_by("-date", "page_id")
+        found = page_of(in_order, offset, limit, count_to=MOST_COUNTED if size <= MOST_COUNTED else 0)
+        return [page_id for _, page_id in found.items], found.total
+
+    def meetings(self, page_ids: list[UUID]) -> list[Meeting]:
+        passing = self.labels.filter(reduce(or_, map(self._passes, self.conditions)), page__in=page_ids)
+        labels: dict[UUID, list[Label]] = defaultdict(list)
+        for label in passing.select_related("page").only(*_SHOWN_FIELDS).order_by("position"):
+            labels[label.page_id].append(label)
+        return [Meeting(labels[page_id][0].page, labels[page_id]) for page_id in page_ids if labels[page_id]]
+
+    def unread(self) -> tuple[int, list[str]]:
+        found: dict[int, str] = {}
+        for one in self.conditions:
+            # Two ranges, because an index cannot seek to "any but".
+            for other_dimension in (Q(dimension__lt=one.dimension), Q(dimension__gt=one.dimension)):
+                rows = self.indexed.filter(_named(one), other_dimension).order_by("dimension", "-date", "page_id")
+                values = rows.values_list("id", "value")
+                # Postgres expects many such rows where there are none, and would prepare a join for them.
+                if not self.entities or values[:1]:
+                    found |= dict(values.filter(self._goes_with_entity())[: MOST_COUNTED + 1])
+        count = len(found) if len(found) <= MOST_COUNTED else MoreThan(MOST_COUNTED)
+        return count, sorted(set(found.values()))[:_EXAMPLES]
+
+    def _passes(self, condition: Condition) -> Q:
+        """The label meets `condition`, and the other conditions and the entity are found where they must be."""
+        test = _meets(condition) & self._goes_with_entity()
+        for other in self.conditions:
+            if other != condition:
+                beside = self.labels.filter(_meets(other), self._not_of_another(), page=OuterRef("page"))
+                test &= Q(Exists(beside if self.within == "note" else beside.filter(step=OuterRef("step"))))
+        return test
+
+    def _goes_with_entity(self) -> Q:
+        if not self.entities:
+            return Q()
+        uses = self.labels.filter(page=OuterRef("page"), entity_id__in=self._entity_ids())
+        if self.within == "step":
+            uses = uses.filter(step=OuterRef("step"))
+        elif not self.within:
+            # A material is carried on into later steps, where it goes by other names. A tool is not.
+            uses = uses.filter(Q(step=OuterRef("step")) | Q(step=None) | Q(role__in=("material", "output")))
+        return self._not_of_another() & Q(Exists(uses))
+
+    def _not_of_another(self) -> Q:
+        """In a table with a row for each material, the mass of one is not the mass of the next."""
+        test = Q()
+        for role in {entity.role for entity in self.entities}:
+            test &= ~Q(subject_id__startswith=f"ent_{role}_")
+        return test and test | Q(subject_id__in=self._entity_ids())
+
+    def _entity_ids(self) -> list[str]:
+        return [entity.id for entity in self.entities]
+
+
+def _named(condition: Condition) -> Q:
+    qualified = Q(qualified_name=condition.qualified_name) if condition.qualified_name else Q()
+    return Q(measure=condition.measure) & qualified
+
+
+def _meets(condition: Condition) -> Q:
+    """A range meets a condition if any part of it does."""
+    test = _named(condition) & Q(dimension=condition.dimension)
+    if condition.lower:
+        test &= _is_inside(condition.lower, "high__gt", 1, condition.dimension)
+    if condition.upper:
+        test &= _is_inside(condition.upper, "low__lt", -1, condition.dimension)
+    return test
+
+
+def _is_inside(bound: Bound, lookup: str, inwards: int, dimension: str) -> Q:
+    lookup += "" if bound.is_strict else "e"
+    exactly = Q((lookup, bound.value))
+    if dimension != "K":
+        return exactly
+    # On the other temperature scale, a value within the slack counts as equal to the bound.
+    moved = Q((lookup, rounded(bound.value + KELVIN_SLACK * (inwards if bound.is_strict else -inwards))))
+    if bound.is_strict:
+        return exactly & (moved | Q(is_in_degrees=bound.is_in_degrees))
+    return moved & (exactly | Q(is_in_degrees=not bound.is_in_degrees))

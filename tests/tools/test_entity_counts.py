@@ -1,0 +1,60 @@
+"""The lists that rest on copied and counted values follow every change of a note."""
+
+from django.db.models import Q
+
+from knowledge.actions.notes import edit_note, set_state
+from knowledge.actions.reindex import rederive
+from knowledge.actions.undo import undo_operation
+from knowledge.models import Label, State
+from knowledge.models.base import Gate
+from knowledge.models.derived import FolderEntityCount, VaultEntityCount
+from knowledge.queries import entities
+from tests.lab import every_part, markers
+
+BODY = "## Steps\n1. [tool:: die] and [tool:: Die] for [time:: 2 h]\n\n- [ ] Clean"
+
+
+def counts(lab, **options):
+    return {one.text: (one.notes, one.uses) for one in entities.list_entities(lab.person, limit=9, **options).items}
+
+
+def test_lists_follow_moves_the_trash_and_undo(lab):
+    first, second = lab.note("First", BODY, folder="Runs/2026"), lab.note("Second", BODY, folder="Runs")
+    assert counts(lab) == counts(lab, folder="runs") == {"die": (2, 4), "time: 2 h": (2, 2)}
+    edit_note(lab.person, str(first.id), title="First", body=BODY, folder="Old", expected_version=1)
+    assert counts(lab, folder="Old")["die"] == counts(lab, folder="Runs")["die"] == (1, 2)
+    trashing = set_state(lab.person, [second.id], State.TRASHED).operation
+    assert (counts(lab)["die"], counts(lab, folder="Runs")) == ((1, 2), {})
+    for reply in (lab("list_todos", folder="Old"), lab("list_todos"), lab("find_notes_using", condition="time = 2 h")):
+        assert markers("noteId", reply) == [str(first.id)]
+    undo_operation(lab.person, trashing.id, confirm=True)
+    assert counts(lab)["die"] == (2, 4)
+
+
+def test_reindex_mends_the_counts(lab):
+    lab.note("Run", BODY, folder="Runs")
+    VaultEntityCount.objects.update(notes=7)
+    FolderEntityCount.objects.all().delete()
+    rederive(lab.person.vault_id)
+    assert counts(lab) == counts(lab, folder="Runs") == {"die": (1, 2), "time: 2 h": (1, 1)}
+
+
+def test_a_gate_that_hides_a_folder_hides_it_from_counts_and_spellings(lab, monkeypatch):
+    lab.note("Hidden", "[tool:: DIE] [material:: secret]", folder="Private")
+    lab.note("Open", "[tool:: die]")
+
+    def visible_to(gate, actor):
+        hiding = Q(folder_key__startswith="private/") if gate.model in (Label, FolderEntityCount) else Q()
+        return gate.filter(vault_id=actor.vault_id).exclude(hiding)
+
+    monkeypatch.setattr(Gate, "visible_to", visible_to)
+    assert counts(lab) == {"die": (1, 1)}
+    assert lab("find_notes_using", text="die", partial=False).startswith("1 result")
+
+
+def test_mentions_follow_more_uses_than_are_counted_ahead(lab, monkeypatch):
+    monkeypatch.setattr(entities, "_MOST_USES_BEFORE_MENTIONS", 1)
+    bodies = ["A die."] + ["[tool:: steel die]"] * 3 + ["[tool:: die]"] * 3
+    ids = [str(lab.note("Run", body).id) for body in bodies]
+    for limit in (1, 2, 4):
+        assert markers("noteId", "".join(every_part(lab, "find_notes_using", text="die", limit=limit))) == ids[::-1]
