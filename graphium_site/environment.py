@@ -66,7 +66,8 @@ def database(root: Path, lock_seconds: int) -> dict[str, Any]:
             "OPTIONS": {
                 "transaction_mode": "IMMEDIATE",
                 "timeout": lock_seconds,
-                "init_command": "PRAGMA synchronous=FULL",
+                # A purge must not leave its text in free pages.
+                "init_command": "PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
             },
         }
     # The URL holds a password, so it is never echoed.

@@ -27,6 +27,8 @@ SECRET_KEY = environment.secret_key(GRAPHIUM_ROOT)
 DATABASES = {"default": environment.database(GRAPHIUM_ROOT, GRAPHIUM_LOCK_SECONDS)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = environment.time_zone()
+LANGUAGE_CODE = "en"
+LANGUAGES = [("en", "English"), ("ja", "日本語")]
 
 _base = urlsplit(GRAPHIUM_BASE_URL)
 ALLOWED_HOSTS = [
@@ -40,6 +42,8 @@ CSRF_TRUSTED_ORIGINS = [f"{_base.scheme}://{_base.netloc}"] if _base.netloc else
 # Cookies ignore the port, so other programs on localhost would overwrite Django's usual names.
 SESSION_COOKIE_NAME = "graphium_session"
 CSRF_COOKIE_NAME = "graphium_csrf"
+LANGUAGE_COOKIE_NAME = "graphium_language"
+LANGUAGE_COOKIE_AGE = 365 * 24 * 3600
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _base.scheme == "https"
 # A form-encoded note of the largest size takes three times its bytes.
 DATA_UPLOAD_MAX_MEMORY_SIZE = 32 * 1024 * 1024
@@ -61,11 +65,13 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.locale.LocaleMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "knowledge.admin.middleware.content_security_policy",
 ]
 ROOT_URLCONF = "graphium_site.urls"
 TEMPLATES = [
@@ -73,11 +79,12 @@ TEMPLATES = [
         "BACKEND": "django.template.backends.django.DjangoTemplates",
         "APP_DIRS": True,
         "OPTIONS": {
+            "libraries": {"graphium": "knowledge.admin.tags"},
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-            ]
+            ],
         },
     }
 ]
@@ -119,9 +126,14 @@ UNFOLD = {
     "SITE_HEADER": "Graphium server",
     "SITE_SYMBOL": "science",
     "SITE_URL": None,
-    "SITE_SUBHEADER": "knowledge.admin.site.vault_name",
-    "SITE_DROPDOWN": "knowledge.admin.site.vault_choices",
+    "SITE_SUBHEADER": "knowledge.admin.navigation.vault_name",
+    "SITE_DROPDOWN": "knowledge.admin.navigation.vault_choices",
+    "SITE_FAVICONS": [{"rel": "icon", "type": "image/svg+xml", "href": f"{STATIC_URL}knowledge/icon.svg"}],
     "SHOW_HISTORY": False,
+    "SHOW_LANGUAGES": True,
+    "SIDEBAR": {"navigation": "knowledge.admin.navigation.sidebar"},
+    "STYLES": [f"{STATIC_URL}knowledge/{name}.css" for name in ("admin", "text", "graph")],
+    "SCRIPTS": [f"{STATIC_URL}knowledge/{name}.js" for name in ("admin", "graph")],
 }
 
 LOGGING = {

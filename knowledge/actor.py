@@ -14,6 +14,12 @@ class ActorKind(StrEnum):
     JOB = "job"
 
 
+class Role(StrEnum):
+    READER = "reader"
+    EDITOR = "editor"
+    CURATOR = "curator"
+
+
 @dataclass(frozen=True, kw_only=True)
 class Actor:
     """A person, an assistant or a job at work in one vault. `client` and `model` are what the caller says they are."""
@@ -24,6 +30,7 @@ class Actor:
     client: str = ""
     model: str = ""
     session: str = ""
+    role: Role = Role.CURATOR
     read_only: bool = False
     token_id: int | None = None
     """The token that it came with, which is all that ties one HTTP request to the next."""
@@ -31,6 +38,10 @@ class Actor:
     @property
     def is_person(self) -> bool:
         return self.kind is ActorKind.PERSON
+
+    @property
+    def is_curator(self) -> bool:
+        return self.is_person and self.role is Role.CURATOR and not self.read_only
 
     @property
     def stamp(self) -> dict[str, str]:

@@ -82,6 +82,14 @@ class DatabaseWrapper(base.DatabaseWrapper):
                 self.write_lock.release()
         return connection
 
+    def empty_log(self) -> None:
+        """Overwrite the old pages that the write-ahead log still holds."""
+        self.write_lock.take()
+        try:
+            self.connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        finally:
+            self.write_lock.release()
+
     def create_cursor(self, name: str | None = None) -> _LockingCursor:
         cursor: _LockingCursor = self.connection.cursor(factory=_LockingCursor)
         cursor.lock = self.write_lock

@@ -39,7 +39,9 @@ def refresh_pages(pages: Sequence[Page], *, replacing: Sequence[Page]) -> None:
         ]
         insert_rows(table, rows)
         if table is Label:
-            adjust_counts(added=[row for row in rows if row["is_listed"]], removed=removed)
+            hidden = {page.id for page in pages if page.is_hidden}
+            added = [row | {"is_hidden": row["page_id"] in hidden} for row in rows if row["is_listed"]]
+            adjust_counts(added=added, removed=removed)
     insert_rows(Name, [name for page in pages for name in _page_names(page)])
 
 

@@ -1,10 +1,12 @@
 """Keeping the counts of entities in step with the listed labels. Call these under the vault's lock."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
+from uuid import UUID
 
 from django.db import connection
+from django.db.models import F
 
 from knowledge.models import Label, Page
 from knowledge.models.batching import batches
@@ -12,14 +14,16 @@ from knowledge.models.derived import EntityCount, FolderEntityCount, VaultEntity
 
 ListedLabel = Mapping[str, Any]
 
-_ENTITY = ("vault_id", "entity_id", "role", "key")
-_READ = (*_ENTITY, "folder_key", "uses")
+_ENTITY = ("vault_id", "entity_id", "role", "key", "is_hidden")
 
 
-def listed_labels(pages: Sequence[Page]) -> list[ListedLabel]:
-    return [
-        row for batch in batches(pages) for row in Label.objects.filter(page__in=batch, is_listed=True).values(*_READ)
-    ]
+def listed_labels(pages: Sequence[Page | UUID]) -> list[ListedLabel]:
+    return [row for batch in batches(pages) for row in _read(page__in=batch)]
+
+
+def _read(**test: object) -> Iterator[ListedLabel]:
+    labels = Label.objects.filter(is_listed=True, **test).annotate(is_hidden=F("page__is_hidden"))
+    return labels.values(*_ENTITY, "folder_key", "uses").iterator(2000)
 
 
 def adjust_counts(*, added: Iterable[ListedLabel], removed: Iterable[ListedLabel] = ()) -> None:
@@ -29,10 +33,10 @@ def adjust_counts(*, added: Iterable[ListedLabel], removed: Iterable[ListedLabel
             entity = tuple(label[name] for name in _ENTITY)
             in_vault.add(entity, sign, label["uses"])
             in_folders.add((*entity, label["folder_key"]), sign, label["uses"])
-    _apply(VaultEntityCount, ("vault_id", "entity_id"), in_vault.rows(_ENTITY))
+    _apply(VaultEntityCount, ("vault_id", "entity_id", "is_hidden"), in_vault.rows(_ENTITY))
     _apply(
         FolderEntityCount,
-        ("vault_id", "top_folder_digest", "folder_digest", "entity_id"),
+        ("vault_id", "top_folder_digest", "folder_digest", "entity_id", "is_hidden"),
         [row | FolderEntityCount.place_of(row["folder_key"]) for row in in_folders.rows((*_ENTITY, "folder_key"))],
     )
 
@@ -40,7 +44,7 @@ def adjust_counts(*, added: Iterable[ListedLabel], removed: Iterable[ListedLabel
 def recount(vault_id: int) -> None:
     for table in (FolderEntityCount, VaultEntityCount):
         table.objects.filter(vault_id=vault_id).delete()
-    adjust_counts(added=Label.objects.filter(vault_id=vault_id, is_listed=True).values(*_READ).iterator())
+    adjust_counts(added=_read(vault_id=vault_id))
 
 
 class _Changes:

@@ -81,6 +81,8 @@ def check_model_is_set() -> None:
 
 def queue_ingest(actor: Actor, sources: Sequence[Source]) -> list[Job]:
     """Have the configured model add each source to knowledge."""
+    if hidden := [source for source in sources if source.is_hidden]:
+        raise Refusal("FORBIDDEN", f'"{clip(hidden[0].title, 80)}" is hidden from assistants and model jobs.')
     subjects = {source.id: f'Add "{clip(source.title, 200)}" to knowledge' for source in sources}
     return _queue_model_jobs(actor, JobKind.INGEST, subjects)
 
@@ -91,6 +93,8 @@ def queue_review(actor: Actor) -> list[Job]:
 
 def _queue_model_jobs(actor: Actor, kind: JobKind, summaries: Mapping[Any, str]) -> list[Job]:
     """A subject that has such a job waiting gets no second one."""
+    if actor.read_only:
+        raise Refusal("READ_ONLY", "You may only read here, and a model job writes.")
     check_model_is_set()
     with transaction.atomic():
         Vault.objects.select_for_update().get(id=actor.vault_id)

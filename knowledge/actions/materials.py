@@ -27,7 +27,6 @@ from knowledge.text.link_keys import url_in
 
 _MIME_TYPE = re.compile(r"[\w.+-]{1,80}/[\w.+-]{1,100}", re.ASCII)
 _LONGEST_NAME = 255
-# The URL is part of a unique index, whose rows Postgres limits to about 2,700 bytes.
 _LONGEST_URL_BYTES = 2000
 
 

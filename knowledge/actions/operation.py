@@ -9,11 +9,13 @@ from typing import Any
 from django.db import OperationalError, transaction
 from django.db.models import F
 
+from knowledge.actions.concerns import concerns_of
+from knowledge.actions.hiding import settle_hiding
 from knowledge.actions.tables import TABLES
 from knowledge.actions.tables.base import TableRules, Write
 from knowledge.actor import Actor
-from knowledge.models import Change, FeedEntry, Operation, Tracked, Vault
-from knowledge.models.base import Authored
+from knowledge.models import Change, Concern, FeedEntry, Operation, Tracked, Vault
+from knowledge.models.base import Authored, Hideable
 from knowledge.models.snapshots import store_blobs, take_snapshot
 from knowledge.refusals import Refusal
 
@@ -53,13 +55,20 @@ def announce(vault_id: int, number: int, table: str, row_ids: Iterable[uuid.UUID
 
 def check_may_write(actor: Actor) -> None:
     if actor.read_only:
-        raise Refusal("READ_ONLY", "This connection may only read. Ask its owner for one that may write.")
+        raise Refusal("READ_ONLY", "You may only read here. Ask a curator for a role or token that may write.")
+
+
+def check_is_curator(actor: Actor, deed: str) -> None:
+    if not actor.is_curator:
+        raise Refusal("FORBIDDEN", f"Only a curator {deed}, in person.")
 
 
 def check_permission(actor: Actor, writes: Sequence[Write[Any]], *, undoing: bool = False) -> None:
-    if not actor.is_person:
-        for rules, of_table in by_table(writes):
+    for rules, of_table in by_table(writes):
+        if not actor.is_person:
             rules.guard(actor, of_table, undoing=undoing)
+        elif rules.needs_curator(of_table):
+            check_is_curator(actor, f"changes the {rules.describe(of_table[0].row)}")
 
 
 def check_version(row: Tracked, expected: int | None) -> None:
@@ -95,6 +104,7 @@ class Recorder:
         self.blobs: dict[str, bytes] = {}
         self.reverts: list[Operation] = []
         self._changes: list[Change] = []
+        self._writes: list[Write[Any]] = []
         self._searchable: dict[str, list[uuid.UUID]] = defaultdict(list)
 
     @property
@@ -120,6 +130,7 @@ class Recorder:
     def apply(self, writes: Sequence[Write[Any]], *, undoing: bool = False) -> None:
         writes = [write for write in writes if write.alters(*TABLES[write.row.TABLE].fields)]
         check_permission(self.actor, writes, undoing=undoing)
+        self._writes += writes
         for rules, of_table in by_table(writes):
             for write in of_table:
                 self._record(rules, write)
@@ -140,6 +151,9 @@ class Recorder:
             self.operation.reverts.add(*self.reverts)
         store_blobs(self.actor.vault_id, self.blobs)
         Change.objects.bulk_create(self._changes, batch_size=1000)
+        Concern.objects.bulk_create(concerns_of(self.operation, self._writes), batch_size=1000)
+        for table, row_ids in settle_hiding(self.actor, self._writes).items():
+            self._searchable[table] += row_ids
         for table, row_ids in self._searchable.items():
             announce(self.actor.vault_id, self.operation.number, table, row_ids)
 
@@ -152,6 +166,8 @@ class Recorder:
             if isinstance(after, Authored):
                 after.author = after.author or self.stamp
                 after.editor = self.stamp
+            if isinstance(after, Hideable):
+                after.is_hidden = bool(before and before.is_hidden)
             rules.prepare(self.actor, after)
         self._changes.append(
             Change(

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from uuid import UUID
 
-from knowledge.actions.operation import operation
+from knowledge.actions.operation import check_is_curator, operation
 from knowledge.actions.proposing import Outcome, outcome_of
 from knowledge.actions.replay import Plan, Transition, plan_transitions
 from knowledge.actions.tables import TABLES
@@ -64,8 +64,7 @@ def _estimate(plan: Plan) -> Estimate:
 
 
 def _pending(actor: Actor, proposal_ids: Sequence[UUID]) -> list[Proposal]:
-    if not actor.is_person:
-        raise Refusal("FORBIDDEN", "Only a person accepts or rejects a proposal, in the admin.")
+    check_is_curator(actor, "accepts or rejects a proposal")
     found = Proposal.objects.visible_to(actor).in_bulk(proposal_ids)
     if not found or len(found) != len(set(proposal_ids)):
         raise Refusal("NOT_FOUND", "There is no such proposal in this vault.")

@@ -1,6 +1,7 @@
 """Letting old snapshots go, for those who ask for it. The record of who did what stays."""
 
 from datetime import timedelta
+from itertools import chain
 
 from django.db.models import Max
 from django.utils import timezone
@@ -22,17 +23,23 @@ def prune_history(vault_id: int, days: int) -> int:
         pruned = operations.filter(number__gt=horizon, number__lte=new_horizon)
         Change.objects.filter(operation__in=pruned).update(before=None, after=None)
         Vault.objects.filter(id=vault_id).update(history_horizon=new_horizon)
-        blobs = Blob.objects.filter(vault_id=vault_id)
-        for batch in batches(set(blobs.values_list("sha256", flat=True)) - _needed_blobs(vault_id, new_horizon)):
-            blobs.filter(sha256__in=batch).delete()
+        drop_unneeded_blobs(vault_id)
         return pruned.count()
 
 
-def _needed_blobs(vault_id: int, horizon: int) -> set[str]:
-    kept = Change.objects.filter(operation__vault_id=vault_id, operation__number__gt=horizon)
-    pairs = [*kept.values_list("before", "after")]
-    for changes in Proposal.objects.filter(vault_id=vault_id).values_list("changes", flat=True):
-        pairs += [(change["before"], change["after"]) for change in changes]
+def drop_unneeded_blobs(vault_id: int) -> None:
+    """Call it under the vault's lock."""
+    blobs = Blob.objects.filter(vault_id=vault_id)
+    for batch in batches(set(blobs.values_list("sha256", flat=True)) - _needed_blobs(vault_id)):
+        blobs.filter(sha256__in=batch).delete()
+
+
+def _needed_blobs(vault_id: int) -> set[str]:
+    proposed = Proposal.objects.filter(vault_id=vault_id).values_list("changes", flat=True)
+    pairs = chain(
+        [(change["before"], change["after"]) for changes in proposed for change in changes],
+        Change.objects.filter(operation__vault_id=vault_id).values_list("before", "after").iterator(2000),
+    )
     needed = set(ImportedFile.objects.filter(vault_id=vault_id).values_list("sha256", flat=True))
     for snapshot in (side for pair in pairs for side in pair if side):
         # An import record names its note's original bytes in a field of its own.

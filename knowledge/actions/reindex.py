@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from knowledge.actions.derived import refresh_materials, refresh_pages
+from knowledge.actions.entity_counts import recount
 from knowledge.actions.jobs import queue_reading
 from knowledge.actions.operation import announce, vault_lock
 from knowledge.models import Material, MechanicalCheck, Page, State, VectorSet
@@ -25,6 +26,7 @@ def rederive(vault_id: int, progress: Callable[[int, int], None] = lambda done, 
         done += len(batch)
         progress(done, len(ids))
     with vault_lock(vault_id):
+        recount(vault_id)
         MechanicalCheck.objects.filter(vault_id=vault_id).delete()
         materials = list(Material.objects.filter(vault_id=vault_id))
         refresh_materials(materials)

@@ -9,6 +9,8 @@ from knowledge.actor import Actor
 from knowledge.models import Vault
 from knowledge.queries.vaults import switches_of
 from knowledge.refusals import Refusal
+from knowledge.text import paths
+from knowledge.text.decoding import storable
 
 _LONGEST_SLUG = 50
 
@@ -30,5 +32,7 @@ def set_switches(actor: Actor, values: dict[str, object], *, expected_version: i
             raise Refusal("INVALID_ARGUMENT", f"{min(unknown)} is not one of: {', '.join(switches.names())}.")
         for name, value in values.items():
             setattr(switches, name, value)
+        folders = filter(None, map(paths.clean_folder, storable(switches.hidden_folders).splitlines()))
+        switches.hidden_folders = "\n".join(dict.fromkeys(folders))
         recorder.save(switches)
     return outcome_of(recorder)

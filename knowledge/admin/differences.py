@@ -1,16 +1,28 @@
 """Recorded changes, laid out for reading."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from django.utils.translation import gettext as _
 
 from knowledge.actions.tables import TABLES
 from knowledge.actor import Actor
-from knowledge.models import ImportedFile, Tracked
+from knowledge.admin.wording import FIELDS, moment
+from knowledge.models import ImportedFile, Material, Page, Tracked
 from knowledge.models.snapshots import Snapshot, hashes_in, load_blobs, row_from
+from knowledge.queries.claims import worded
+from knowledge.queries.sources import Source, find_sources
 from knowledge.text.diffs import Piece, word_diff
+from knowledge.text.folding import clip
 
 MOST_SHOWN = 25
 HIDDEN_TABLES = (ImportedFile.TABLE,)
+_NOT_SHOWN = ("blocks", "basis", "source_id", "paths")
+_USUAL_WHEN_NEW = ("state", "title", "date", "folder")
+_CITED_ID = re.compile(r"(?<=\[\[source:)[^\]|]+")
 
 
 @dataclass(frozen=True)
@@ -20,23 +32,51 @@ class Difference:
     fields: list[tuple[str, list[Piece]]]
 
     @property
-    def noun(self) -> str:
-        return str(getattr(self.row, "kind", self.row._meta.verbose_name))
+    def source(self) -> Source | None:
+        return self.row if isinstance(self.row, Page | Material) else None
 
 
 def differences(actor: Actor, changes: Sequence[tuple[str, Snapshot | None, Snapshot | None]]) -> list[Difference]:
     changes = [change for change in changes if change[0] not in HIDDEN_TABLES][:MOST_SHOWN]
-    blobs = load_blobs(actor.vault_id, (sha for _, *sides in changes for side in sides for sha in hashes_in(side)))
-    found = []
+    blobs = load_blobs(actor.vault_id, (sha for change in changes for side in change[1:] for sha in hashes_in(side)))
+    pairs = []
     for table, *sides in changes:
         rules = TABLES[table]
         before, after = (row_from(rules.model, side, blobs) if side else None for side in sides)
-        texts = [(name, _shown(before, name), _shown(after, name)) for name, *_ in rules.groups]
-        fields = [(name.replace("_", " "), word_diff(old, new)) for name, old, new in texts if old != new]
         if row := after or before:
-            found.append(Difference(row, before is None, fields))
+            pairs.append((row, before, after, [name for name in rules.fields if name not in _NOT_SHOWN]))
+    pages = [side for pair in pairs for side in pair[1:3] if isinstance(side, Page)]
+    titles = {
+        one: source.title
+        for one, source in find_sources(actor, {one for page in pages for one in page.source_ids}).items()
+    }
+    found = []
+    for row, before, after, names in pairs:
+        texts = [
+            (name, _shown(before, name, titles), _shown(after, name, titles))
+            for name in names
+            if before or name not in _USUAL_WHEN_NEW
+        ]
+        fields = [(_field_name(row, name), word_diff(old, new)) for name, old, new in texts if old != new]
+        found.append(Difference(row, before is None, fields))
     return found
 
 
-def _shown(row: Tracked | None, name: str) -> str:
-    return "" if row is None else str(getattr(row, name))
+def _field_name(row: Tracked, name: str) -> str:
+    return str(FIELDS.get(name) or getattr(row._meta.get_field(name), "verbose_name", name))
+
+
+def _shown(row: Tracked | None, name: str, titles: Mapping[str, str]) -> str:
+    """As a person would read it: sources by their titles, and no JSON."""
+    value: Any = "" if row is None else getattr(row, name)
+    if name == "sources":
+        return "\n".join(titles.get(entry["id"], entry["id"]) for entry in value)
+    if name == "body":
+        return _CITED_ID.sub(lambda cited: clip(titles.get(cited[0], cited[0]), 40), value)
+    if isinstance(value, datetime):
+        return moment(value)
+    if isinstance(value, bool):
+        return _("On") if value else _("Off")
+    if isinstance(value, dict):
+        return "\n".join(f"{key.replace('_', ' ')}: {worded(item)}" for key, item in sorted(value.items()))
+    return str(getattr(row, f"get_{name}_display", lambda: worded(value))())

@@ -4,32 +4,31 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
-from django.http import HttpRequest
-from django.utils.html import format_html, format_html_join
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils.http import urlencode
+from django.utils.translation import gettext_lazy as _
 from unfold.widgets import UnfoldAdminSelectWidget
 
 from knowledge.actions.knowledge import create_page, edit_page
-from knowledge.admin.pages import PageAdmin, PageForm, admin_url
-from knowledge.admin.site import actor_of, admin_site
+from knowledge.admin.merging import MOST_MERGED
+from knowledge.admin.pages import PageAdmin, PageForm
+from knowledge.admin.site import admin_site
+from knowledge.admin.visitors import actor_of
+from knowledge.admin.wording import said
 from knowledge.models import ASTERISM_TYPES, Answer, Claim, Insight, Page, PageKind, Topic
-from knowledge.queries.claims import describe_claim_or_insight
-from knowledge.queries.knowledge import MAINTAINED, references_of
+from knowledge.queries.knowledge import MAINTAINED
 
 
 class KnowledgeAdmin(PageAdmin):
     form = PageForm
-    fields: tuple[str, ...] = ("title", "body", "references", "opened_version")
-    readonly_fields = ("references", "facts")
-    list_display = ("title", "source_count", "updated_at", "written_by")
+    fields: tuple[str, ...] = ("title", "body", "opened_version")
+    list_display = ("linked_title", "source_count", "day", "written_by")
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return self.kind in MAINTAINED and bool(super().has_add_permission(request))
-
-    def get_object(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
-        if page := super().get_object(request, *args, **kwargs):
-            page.references = references_of(actor_of(request), page)
-            page.facts = list(describe_claim_or_insight(page, page.references, actor_of(request)))
-        return page
 
     def save_model(self, request: HttpRequest, page: Page, form: PageForm, change: bool) -> None:
         actor, typed = actor_of(request), form.cleaned_data
@@ -46,30 +45,25 @@ class KnowledgeAdmin(PageAdmin):
             saved = create_page(actor, self.kind, typed["title"], typed["body"])
             page.id = saved.page.id
         for warning in saved.warnings:
-            messages.warning(request, warning)
+            messages.warning(request, said(warning))
 
-    @admin.display(description="Sources")
+    @admin.display(description=_("Sources"))
     def source_count(self, page: Page) -> int:
         return len(page.sources)
-
-    @admin.display(description="References")
-    def references(self, page: Any) -> str:
-        def item(one: Any) -> str:
-            if one.source is None:
-                return format_html("{} {} (not in the vault)", one.title, one.id)
-            remark = " (in the trash)" if one.is_gone else " (changed since)" if one.has_changed else ""
-            return format_html('<a class="text-link" href="{}">{}</a>{}', admin_url(one.source), one.title, remark)
-
-        return format_html_join("", "<div>{}</div>", ([item(one)] for one in getattr(page, "references", ()))) or "None"
-
-    @admin.display(description="Details")
-    def facts(self, page: Any) -> str:
-        return format_html_join("", "<div><strong>{}</strong>: {}</div>", page.facts)
 
 
 @admin.register(Topic, site=admin_site)
 class TopicAdmin(KnowledgeAdmin):
     kind = PageKind.TOPIC
+    actions = ("merge", *KnowledgeAdmin.actions)
+
+    @admin.action(description=_("Merge"), permissions=["change"])
+    def merge(self, request: HttpRequest, topics: QuerySet[Page]) -> HttpResponse | None:
+        ids = [str(one) for one in topics.values_list("id", flat=True)[: MOST_MERGED + 1]]
+        if 1 < len(ids) <= MOST_MERGED:
+            return redirect(f"{reverse('merge')}?{urlencode({'page': ids}, doseq=True)}")
+        messages.warning(request, _("Choose from two to ten topics."))
+        return None
 
 
 @admin.register(Answer, site=admin_site)
@@ -79,7 +73,8 @@ class AnswerAdmin(KnowledgeAdmin):
 
 class ClaimForm(PageForm):
     asterism_type = forms.ChoiceField(
-        choices=[("", "By the rules"), *((name, name.capitalize()) for name in ASTERISM_TYPES)],
+        label=_("Type in the Asterism export"),
+        choices=[("", _("By the rules")), *((name, name.capitalize()) for name in ASTERISM_TYPES)],
         required=False,
         widget=UnfoldAdminSelectWidget,
     )
@@ -93,10 +88,9 @@ class ClaimForm(PageForm):
 class ClaimAdmin(KnowledgeAdmin):
     kind = PageKind.CLAIM
     form = ClaimForm
-    fields = ("title", "body", "asterism_type", "facts", "references", "opened_version")
+    fields = ("title", "body", "asterism_type", "opened_version")
 
 
 @admin.register(Insight, site=admin_site)
 class InsightAdmin(KnowledgeAdmin):
     kind = PageKind.INSIGHT
-    fields = ("title", "body", "facts", "references", "opened_version")

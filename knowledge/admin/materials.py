@@ -5,53 +5,55 @@ from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
 from django.core.files.uploadedfile import UploadedFile
 from django.db.models import QuerySet
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse
-from django.http.response import HttpResponseBase
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.template.defaultfilters import filesizeformat
-from django.template.response import TemplateResponse
-from django.urls import URLPattern, path, reverse
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.formats import date_format
 from django.utils.html import format_html
+from django.utils.translation import gettext_lazy as _
 from unfold.widgets import UnfoldAdminTextInputWidget
 
 from knowledge.actions import materials
 from knowledge.actions.jobs import queue_reading
 from knowledge.admin.base import VersionedForm
 from knowledge.admin.ingesting import add_to_knowledge
-from knowledge.admin.shelving import ShelvingAdmin, StateFilter
-from knowledge.admin.site import actor_of, admin_site
-from knowledge.models import Material
-from knowledge.models.files import open_file
-from knowledge.queries.materials import used_in
+from knowledge.admin.shelving import FolderFilter, ShelvingAdmin, StateFilter
+from knowledge.admin.site import admin_site, attempt, show
+from knowledge.admin.visitors import actor_of
+from knowledge.admin.wording import KINDS, said
+from knowledge.models import Material, MaterialType
 from knowledge.refusals import Refusal
+from knowledge.text.folding import clip
 
 
 class MaterialForm(VersionedForm):
-    name = forms.CharField(widget=UnfoldAdminTextInputWidget)
-    folder = forms.CharField(widget=UnfoldAdminTextInputWidget, required=False)
+    name = forms.CharField(label=_("Name"), widget=UnfoldAdminTextInputWidget)
+    folder = forms.CharField(label=_("Folder"), widget=UnfoldAdminTextInputWidget, required=False)
+
+
+class TypeFilter(admin.SimpleListFilter):
+    title = _("Type")
+    parameter_name = "type"
+
+    def lookups(self, request: HttpRequest, model_admin: object) -> list[tuple[str, Any]]:
+        return [(value, KINDS[value]) for value in MaterialType.values]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Material]) -> QuerySet[Material]:
+        return queryset.filter(type=self.value()) if self.value() in MaterialType.values else queryset
 
 
 @admin.register(Material, site=admin_site)
 class MaterialAdmin(ShelvingAdmin):
     form = MaterialForm
-    fields = ("name", "folder", "original", "text", "users", "opened_version")
-    readonly_fields = ("original", "text", "users")
-    list_display = ("name", "type", "folder", "text", "created_at")
-    list_filter = (StateFilter, "type")
+    fields = ("name", "folder", "opened_version")
+    list_display = ("linked_title", "kind", "linked_folder", "text", "day")
+    list_filter = (StateFilter, TypeFilter, FolderFilter)
     list_select_related = ("extraction",)
     ordering = ("-created_at",)
     search_fields = ("name", "url")
     actions = (*ShelvingAdmin.actions, "read_again", add_to_knowledge)
     set_state = staticmethod(materials.set_material_state)
-
-    def get_urls(self) -> list[URLPattern]:
-        download = path("<uuid:material_id>/file/", self.admin_site.admin_view(self.download), name="material_file")
-        return [download, *super().get_urls()]
-
-    def get_object(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
-        if material := super().get_object(request, *args, **kwargs):
-            material.used_in = used_in(actor_of(request), [material])[material.id]
-        return material
 
     def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         if not self.has_add_permission(request):
@@ -60,9 +62,9 @@ class MaterialAdmin(ShelvingAdmin):
         if given and all([self._add(request, one) for one in given]):  # noqa: C419 (one failure must not stop the rest)
             return redirect("admin:knowledge_material_changelist")
         if request.method == "POST" and not given:
-            messages.error(request, "Choose a file or give a URL.")
-        context = self.admin_site.each_context(request) | {"opts": self.opts, "title": "Add materials"}
-        return TemplateResponse(request, "knowledge/add_materials.html", context)
+            messages.error(request, _("Choose a file or give a URL."))
+        section = (_("Files and web pages"), reverse("admin:knowledge_material_changelist"))
+        return show(request, "add_materials", _("Add files or web pages"), section=section)
 
     def _add(self, request: HttpRequest, given: UploadedFile | str) -> bool:
         actor, folder = actor_of(request), request.POST.get("folder", "")
@@ -72,10 +74,13 @@ class MaterialAdmin(ShelvingAdmin):
             else:
                 added = materials.add_material(actor, given, given.name or "", folder=folder)
         except Refusal as refusal:
-            messages.error(request, f"{given}: {refusal.message}")
+            messages.error(request, f"{given}: {said(refusal.message)}")
             return False
-        known = f"is {'back from the trash or archive' if added.restored else 'stored already'}, as {added.material}"
-        messages.success(request, f"{given} {known if added.duplicate else 'was added'}.")
+        known = (
+            _("%(given)s is back, as %(name)s.") if added.restored else _("%(given)s is stored already, as %(name)s.")
+        )
+        message = known if added.duplicate else _("%(given)s was added.")
+        messages.success(request, message % {"given": given, "name": added.material})
         return True
 
     def save_model(self, request: HttpRequest, material: Material, form: MaterialForm, change: bool) -> None:
@@ -84,40 +89,22 @@ class MaterialAdmin(ShelvingAdmin):
             actor_of(request), material.id, name=material.name, folder=material.folder, expected_version=version
         )
 
-    def download(self, request: HttpRequest, material_id: object) -> HttpResponseBase:
-        material = self.get_queryset(request).filter(id=material_id, url="").first()
-        if not material or not self.has_view_permission(request, material):
-            raise Http404
-        try:
-            stream = open_file(material.vault_id, material.sha256)
-        except Refusal as refusal:
-            messages.error(request, refusal.message)
-            return redirect("admin:knowledge_material_changelist")
-        # Always a download, so that uploaded HTML and SVG never run on our origin.
-        response = FileResponse(
-            stream, as_attachment=True, filename=material.name, content_type="application/octet-stream"
-        )
-        response["Content-Security-Policy"] = "sandbox"
-        return response
+    @admin.display(description=_("Type"), ordering="type")
+    def kind(self, material: Material) -> str:
+        return str(KINDS[material.type])
 
-    @admin.display(description="Original")
-    def original(self, material: Material) -> str:
-        if material.url:
-            return format_html('<a class="text-link" href="{0}" rel="noreferrer">{0}</a>', material.url)
-        link = reverse("admin:material_file", args=[material.id])
-        return format_html('<a class="text-link" href="{}">Download</a> ({})', link, filesizeformat(material.size))
-
-    @admin.display(description="Text")
+    @admin.display(description=_("Text"))
     def text(self, material: Material) -> str:
-        if not hasattr(material, "extraction"):
-            return "Waiting to be read"
-        extraction = material.extraction
-        return extraction.message if extraction.cause else f"{extraction.characters:,} characters. {extraction.message}"
+        extraction = getattr(material, "extraction", None)
+        if not extraction or extraction.cause:
+            tone, text = ("warn", said(extraction.message)) if extraction else ("info", _("Waiting to be read"))
+            return format_html('<span class="g-chip g-{}" title="{}">{}</span>', tone, text, clip(str(text), 60))
+        return _("%s characters") % f"{extraction.characters:,}"
 
-    @admin.display(description="Used in")
-    def users(self, material: Any) -> str:
-        return "; ".join(page.title for page in material.used_in) or "Nothing yet"
+    @admin.display(description=_("Added"), ordering="created_at")
+    def day(self, material: Material) -> str:
+        return date_format(timezone.localtime(material.created_at), "Y-m-d")
 
-    @admin.action(description="Read the text again", permissions=["change"])
+    @admin.action(description=_("Read the text again"), permissions=["change"])
     def read_again(self, request: HttpRequest, rows: QuerySet[Material]) -> None:
-        self.attempt(request, lambda: queue_reading(list(rows), again=True), "They will be read again; see Jobs.")
+        attempt(request, lambda: queue_reading(list(rows), again=True), _("They will be read again; see Jobs."))

@@ -1,25 +1,31 @@
 from django import forms
 from django.contrib import admin
 from django.http import HttpRequest
+from django.utils.translation import gettext_lazy as _
 from unfold.widgets import UnfoldAdminTextInputWidget
 
 from knowledge.actions.notes import create_note, edit_note
 from knowledge.admin.ingesting import add_to_knowledge
 from knowledge.admin.pages import PageAdmin, PageForm
-from knowledge.admin.site import actor_of, admin_site
+from knowledge.admin.shelving import FolderFilter, StateFilter
+from knowledge.admin.site import admin_site
+from knowledge.admin.visitors import actor_of
 from knowledge.models import Note, PageKind
 
 
 class NoteForm(PageForm):
-    folder = forms.CharField(widget=UnfoldAdminTextInputWidget, required=False, help_text="Such as Runs/2026.")
+    folder = forms.CharField(
+        label=_("Folder"), widget=UnfoldAdminTextInputWidget({"placeholder": "Runs/2026"}), required=False
+    )
 
 
 @admin.register(Note, site=admin_site)
 class NoteAdmin(PageAdmin):
     kind = PageKind.NOTE
     form = NoteForm
-    fields = ("title", "folder", "body", "opened_version")
-    list_display = ("title", "folder", "date", "written_by")
+    fields = (("title", "folder"), "body", "opened_version")
+    list_display = ("linked_title", "linked_folder", "day", "written_by")
+    list_filter = (StateFilter, FolderFilter)
     actions = (*PageAdmin.actions, add_to_knowledge)
 
     def save_model(self, request: HttpRequest, note: Note, form: NoteForm, change: bool) -> None:

@@ -1,42 +1,153 @@
+"""Operations: who changed what, and undo."""
+
+from typing import Any
+from uuid import UUID
+
+from django import forms
 from django.contrib import admin
+from django.core.exceptions import PermissionDenied
 from django.db.models import F, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils.html import format_html
+from django.utils.translation import gettext_lazy as _
 
 from knowledge.actions.undo import foresee_undo, undo_operation
+from knowledge.actions.undo_client import undo_client
+from knowledge.actor import Actor
 from knowledge.admin.differences import HIDDEN_TABLES, MOST_SHOWN, differences
 from knowledge.admin.review import ReviewAdmin, foreseen
-from knowledge.admin.site import actor_of, admin_site
+from knowledge.admin.site import admin_site, attempt, screen, show
+from knowledge.admin.visitors import actor_of
+from knowledge.admin.wording import moment, writer
 from knowledge.models import Change, Operation
+from knowledge.queries.sources import find_sources
+from knowledge.refusals import Refusal
+from knowledge.text.decoding import storable
+from knowledge.text.link_keys import id_in
+
+# The filters offer those who wrote lately, since finding all who ever did would read the whole history.
+_LATELY = 500
+_FORESEEN_AT_ONCE = 300
+
+
+def _lately(actor: Actor, field: str) -> list[str]:
+    return sorted(
+        set(Operation.objects.visible_to(actor).order_by("-number").values_list(field, flat=True)[:_LATELY]) - {""}
+    )
+
+
+class PersonFilter(admin.SimpleListFilter):
+    title = _("person")
+    parameter_name = "user"
+
+    def lookups(self, request: HttpRequest, model_admin: object) -> list[tuple[str, str]]:
+        names = [*_lately(actor_of(request), str(self.parameter_name)), *filter(None, [self.value()])]
+        return [(name, name) for name in dict.fromkeys(names)]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Operation]) -> QuerySet[Operation]:
+        return queryset.filter(**{str(self.parameter_name): storable(name)}) if (name := self.value()) else queryset
+
+
+class ClientFilter(PersonFilter):
+    title = _("client")
+    parameter_name = "client"
+
+
+class PageFilter(admin.SimpleListFilter):
+    """It is chosen by History on a page."""
+
+    title = _("page")
+    parameter_name = "page"
+
+    def lookups(self, request: HttpRequest, model_admin: object) -> list[tuple[str, str]]:
+        chosen = self.value() or ""
+        return [(chosen, find_sources(actor_of(request), [chosen]).get(chosen, chosen))] if chosen else []  # type: ignore[list-item]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Operation]) -> QuerySet[Operation]:
+        changing = Change.objects.filter(row_id=id_in(self.value() or "") or UUID(int=0))
+        return queryset.filter(id__in=changing.values("operation__group")) if self.value() else queryset
 
 
 @admin.register(Operation, site=admin_site)
 class OperationAdmin(ReviewAdmin):
-    list_display = ("summary", "at", "who", "standing")
+    list_display = ("deed", "when", "by", "standing")
+    list_filter = (PersonFilter, ClientFilter, PageFilter)
+    list_before_template = "knowledge/_operation_tools.html"
     ordering = ("-number",)
     search_fields = ("summary",)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Operation]:
         return super().get_queryset(request).filter(id=F("group"))
 
-    @admin.display(description="State")
-    def standing(self, operation: Operation) -> str:
-        return "Undone" if operation.undone_by_id else "In force"
+    @admin.display(description=_("What"))
+    def deed(self, operation: Operation) -> str:
+        return self.link_to(operation)
 
-    def show(self, request: HttpRequest, row: Operation) -> HttpResponse:
+    @admin.display(description=_("When"))
+    def when(self, operation: Operation) -> str:
+        return moment(operation.at)
+
+    @admin.display(description=_("Who"))
+    def by(self, operation: Operation) -> str:
+        return writer(operation)
+
+    @admin.display(description=_("State"))
+    def standing(self, operation: Operation) -> str:
+        return format_html('<span class="g-chip">{}</span>', _("Undone")) if operation.undone_by_id else ""
+
+    def review(self, request: HttpRequest, row: Operation) -> HttpResponse:
         actor = actor_of(request)
-        changes = Change.objects.filter(operation__group=row.group).exclude(table__in=HIDDEN_TABLES).order_by("id")
+        changes = Change.objects.filter(operation__group=row.group).exclude(table__in=HIDDEN_TABLES)
+        shown = changes.filter(operation=row).order_by("id").values_list("table", "before", "after")[:MOST_SHOWN]
+        count = changes.count()
+        # Working out the undo of a large import takes as long as doing it, so that waits until it is asked for.
+        is_foreseen = count <= _FORESEEN_AT_ONCE or "estimate" in request.GET
         return self.review_page(
             request,
             row,
-            "knowledge/operation.html",
-            differences=differences(actor, list(changes.values_list("table", "before", "after")[:MOST_SHOWN])),
-            not_shown=max(0, changes.count() - MOST_SHOWN),
-            **foreseen(lambda: foresee_undo(actor, row)),
+            differences=differences(actor, list(shown)),
+            not_shown=count - len(shown),
+            **(foreseen(lambda: foresee_undo(actor, row)) if is_foreseen else {}),
         )
 
     def decide(self, request: HttpRequest, row: Operation) -> HttpResponse:
         confirm = "confirm" in request.POST
-        if self.attempt(request, lambda: undo_operation(actor_of(request), row.id, confirm=confirm), "Undone."):
+        if attempt(request, lambda: undo_operation(actor_of(request), row.id, confirm=confirm), _("Undone.")):
             return redirect("admin:knowledge_operation_changelist")
-        return redirect(request.path)
+        return redirect(f"{request.path}?estimate")
+
+
+class ClientForm(forms.Form):
+    client = forms.CharField(label=_("Client"), widget=forms.TextInput({"list": "clients"}))
+    user = forms.CharField(label=_("Only for this person"), required=False, widget=forms.TextInput({"list": "users"}))
+    since = forms.DateTimeField(label=_("Since"), widget=forms.DateTimeInput({"type": "datetime-local"}))
+
+
+@screen("admin/undo-client/", "undo_client")
+def estimate_for_client(request: HttpRequest) -> HttpResponse:
+    actor = actor_of(request)
+    if not actor.is_curator:
+        raise PermissionDenied
+    form = ClientForm(request.GET if "since" in request.GET else None, initial=request.GET.dict())
+    context: dict[str, Any] = {"clients": _lately(actor, "client"), "users": _lately(actor, "user")}
+    try:
+        if form.is_valid():
+            context["operations"], context["estimate"] = undo_client(actor, **form.cleaned_data, dry_run=True)
+    except Refusal as refusal:
+        context["impossible"] = refusal.message
+    section = (_("Operations"), reverse("admin:knowledge_operation_changelist"))
+    return show(request, "undo_client", _("Undo all that a client did"), section=section, form=form, **context)
+
+
+@screen("admin/undo-client/save/", "save_undo_client", posts=True)
+def undo_for_client(request: HttpRequest) -> HttpResponse:
+    form, confirm = ClientForm(request.GET), "confirm" in request.POST
+    if not actor_of(request).is_curator:
+        raise PermissionDenied
+    if form.is_valid() and attempt(
+        request, lambda: undo_client(actor_of(request), **form.cleaned_data, confirm=confirm), _("Undone.")
+    ):
+        return redirect("admin:knowledge_operation_changelist")
+    return redirect(f"{reverse('undo_client')}?{request.GET.urlencode()}")

@@ -1,27 +1,30 @@
 """What the screens for all kinds of page share."""
 
 from typing import Any
-from uuid import UUID
 
 from django import forms
 from django.contrib import admin, messages
-from django.contrib.admin.views.decorators import staff_member_required
 from django.db.models import Case, QuerySet, When
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
-from django.urls import reverse
+from django.template.response import TemplateResponse
+from django.utils import timezone
+from django.utils.formats import date_format
+from django.utils.translation import gettext_lazy as _
 from unfold.views import ChangeList
 from unfold.widgets import UnfoldAdminTextareaWidget, UnfoldAdminTextInputWidget
 
 from knowledge.actions.notes import set_state
-from knowledge.actor import describe_writer
 from knowledge.admin.base import VersionedForm
+from knowledge.admin.rendering import PART_CHARACTERS, rendered
 from knowledge.admin.shelving import ShelvingAdmin, StateFilter
-from knowledge.admin.site import actor_of, use_vault
-from knowledge.models import Material, Page, PageKind
+from knowledge.admin.site import screen
+from knowledge.admin.visitors import actor_of
+from knowledge.admin.wording import said, writer
+from knowledge.models import Page, PageKind
 from knowledge.queries.search import Filters, rank_pages
 from knowledge.refusals import Refusal
-from knowledge.text.decoding import unify_newlines
+from knowledge.text.decoding import storable, unify_newlines
+from knowledge.text.diffs import word_diff
 
 _MOST_HITS = 300
 
@@ -39,12 +42,12 @@ class RankedList(ChangeList):  # type: ignore[misc]
 
 
 class PageForm(VersionedForm):
-    title = forms.CharField(widget=UnfoldAdminTextInputWidget)
+    title = forms.CharField(label=_("Title"), widget=UnfoldAdminTextInputWidget)
     body = forms.CharField(
-        widget=UnfoldAdminTextareaWidget(attrs={"rows": 24, "style": "font-family: monospace"}),
+        label=_("Text"),
+        widget=UnfoldAdminTextareaWidget(attrs={"rows": 26}),
         required=False,
         strip=False,
-        help_text='Markdown. Items under "## Procedure" are steps, [tool:: die] is a label, [[source:id]] a citation.',
     )
 
     def clean_body(self) -> str:
@@ -55,10 +58,12 @@ class PageForm(VersionedForm):
 
 class PageAdmin(ShelvingAdmin):
     kind: PageKind
-    list_filter = (StateFilter,)
+    list_filter: tuple[Any, ...] = (StateFilter,)
     ordering = ("-date",)
     search_fields = ("title",)
-    search_help_text = 'Words, or "a phrase"'
+    search_help_text = _('Words, or "a phrase"')
+    change_form_template = "knowledge/edit.html"
+    compressed_fields = False
     set_state = staticmethod(set_state)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Page]:
@@ -79,25 +84,35 @@ class PageAdmin(ShelvingAdmin):
                 for one in rank_pages(actor_of(request), text, Filters(kinds=[self.kind]), limit=_MOST_HITS).matches
             ]
         except Refusal as refusal:
-            messages.error(request, refusal.message)
+            messages.error(request, said(refusal.message))
             ids = []
         ranks = Case(*(When(id=page_id, then=rank) for rank, page_id in enumerate(ids)), default=0)
         return pages.filter(id__in=ids).annotate(rank=ranks), False
 
-    @admin.display(description="Written by")
+    @admin.display(description=_("Written by"))
     def written_by(self, page: Page) -> str:
-        return describe_writer(page.author)
+        return writer(page.author)
+
+    @admin.display(description=_("Date"), ordering="date")
+    def day(self, page: Page) -> str:
+        return date_format(timezone.localtime(page.date), "Y-m-d")
+
+    def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        if getattr(request, "refusal", None) and context["original"]:
+            stored = self.get_queryset(request).get(id=context["original"].id)
+            context["against_stored"] = word_diff(stored.body, unify_newlines(request.POST.get("body", "")))
+        return super().render_change_form(request, context, *args, **kwargs)
 
 
-def admin_url(source: Page | Material) -> str:
-    return reverse(
-        f"admin:knowledge_{source.kind if isinstance(source, Page) else 'material'}_change", args=[source.id]
-    )
-
-
-@staff_member_required
-def open_page(request: HttpRequest, page_id: UUID) -> HttpResponse:
-    """A page's stable address, which works whichever vault was open."""
-    page = get_object_or_404(Page.objects.select_related("vault"), id=page_id)
-    use_vault(request, page.vault.slug)
-    return redirect(admin_url(page))
+@screen("admin/preview/", "preview", posts=True)
+def preview(request: HttpRequest) -> HttpResponse:
+    """What the editor holds, as it would be read. Nothing is saved."""
+    page = Page(folder=storable(request.POST.get("folder", "")), title=request.POST.get("title", ""))
+    page.body = unify_newlines(storable(request.POST.get("body", "")))[:PART_CHARACTERS]
+    try:
+        page.sources = [{"id": source_id} for source_id in page.cited_ids]
+        counts = {"steps": len(page.parsed.steps), "labels": len(page.parsed.labels)}
+        context = {"body": rendered(actor_of(request), page), **counts}
+    except Refusal as refusal:
+        context = {"problem": refusal.message}
+    return TemplateResponse(request, "knowledge/_preview.html", context)

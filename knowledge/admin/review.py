@@ -4,43 +4,48 @@ from collections.abc import Callable
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
-from django.http import Http404, HttpRequest, HttpResponse
-from django.template.response import TemplateResponse
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+from django.utils.html import format_html
+from django.utils.text import capfirst
 
 from knowledge.actions.undo import Estimate
 from knowledge.admin.base import GatedAdmin
+from knowledge.admin.site import show
+from knowledge.admin.visitors import find_row
+from knowledge.admin.wording import said
 from knowledge.refusals import Refusal
 
 
 class ReviewAdmin(GatedAdmin):
     """Its rows are never edited. Their page shows them and takes a decision."""
 
+    list_display_links = None
+
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
-        row = self.get_object(request, object_id)
-        if row is None:
-            raise Http404
-        permitted = self.has_change_permission if request.method == "POST" else self.has_view_permission
-        if not permitted(request, row):
+        row = find_row(request, self.model, object_id)
+        if request.method == "POST" and not self.has_change_permission(request, row):
             raise PermissionDenied
-        return self.decide(request, row) if request.method == "POST" else self.show(request, row)
+        return self.decide(request, row) if request.method == "POST" else self.review(request, row)
 
-    def show(self, request: HttpRequest, row: Any) -> HttpResponse:
+    def review(self, request: HttpRequest, row: Any) -> HttpResponse:
         raise NotImplementedError
 
     def decide(self, request: HttpRequest, row: Any) -> HttpResponse:
         raise NotImplementedError
 
-    def review_page(self, request: HttpRequest, row: Any, template: str, **context: Any) -> HttpResponse:
-        shared = {
-            "opts": self.opts,
-            "original": row,
-            "title": str(row),
-            "may_decide": self.has_change_permission(request),
-        }
-        return TemplateResponse(request, template, self.admin_site.each_context(request) | shared | context)
+    def link_to(self, row: Any) -> str:
+        address = reverse(f"admin:knowledge_{self.opts.model_name}_change", args=[row.id])
+        return format_html('<a class="g-title" href="{}">{}</a>', address, said(row.summary))
+
+    def review_page(self, request: HttpRequest, row: Any, **context: Any) -> HttpResponse:
+        name = self.opts.model_name
+        section = (capfirst(self.opts.verbose_name_plural), reverse(f"admin:knowledge_{name}_changelist"))
+        may_decide = self.has_change_permission(request)
+        return show(request, name, said(row.summary), row=row, section=section, may_decide=may_decide, **context)
 
 
 def foreseen(foresee: Callable[[], Estimate]) -> dict[str, Any]:

@@ -1,54 +1,96 @@
-"""The admin site, and who is using it in which vault."""
+"""The admin site: who gets in, and what every screen is given."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
-from django.urls import URLPattern, path, reverse
+from django.contrib import messages
+from django.core.exceptions import PermissionDenied
+from django.http import Http404, HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.urls import URLPattern, path
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.http import require_POST, require_safe
 from unfold.sites import UnfoldAdminSite
 
-from knowledge.actor import Actor, ActorKind
-from knowledge.models import DEFAULT_VAULT, Vault
+from knowledge.admin.sign_in import SignInForm
+from knowledge.admin.visitors import enter_vault, is_curator, may_write, visitor_of
+from knowledge.admin.wording import said
+from knowledge.refusals import Refusal
 
-_SESSION_KEY = "vault"
+View = TypeVar("View", bound=Callable[..., HttpResponseBase])
 
-
-def current_vault(request: HttpRequest) -> Vault:
-    if not hasattr(request, "_vault"):
-        vaults = Vault.objects.in_bulk([request.session.get(_SESSION_KEY, ""), DEFAULT_VAULT], field_name="slug")
-        request._vault = vaults.get(request.session.get(_SESSION_KEY)) or vaults[DEFAULT_VAULT]  # type: ignore[attr-defined]
-    vault: Vault = request._vault  # type: ignore[attr-defined]
-    return vault
-
-
-def actor_of(request: HttpRequest) -> Actor:
-    return Actor(
-        kind=ActorKind.PERSON, vault_id=current_vault(request).id, user=request.user.get_username(), client="admin"
-    )
-
-
-def vault_name(request: HttpRequest) -> str:
-    return f"Vault: {current_vault(request).name}" if request.user.is_staff else ""
-
-
-def vault_choices(request: HttpRequest) -> list[dict[str, Any]]:
-    vaults = Vault.objects.order_by("name") if request.user.is_staff else []
-    return [
-        {"icon": "database", "title": vault.name, "link": reverse("admin:use_vault", args=[vault.slug])}
-        for vault in vaults
-    ]
-
-
-def use_vault(request: HttpRequest, slug: str) -> HttpResponse:
-    request.session[_SESSION_KEY] = get_object_or_404(Vault, slug=slug).slug
-    return redirect("admin:knowledge_note_changelist")
+screens: list[URLPattern] = []
+"""The addresses that belong to no model. They lie at the site's root, so that those of pages are short and stable."""
 
 
 class CuratorSite(UnfoldAdminSite):  # type: ignore[misc]
-    index_title = "Home"
+    login_form = SignInForm
 
-    def extra_urls(self) -> list[URLPattern]:
-        return [path("vault/<slug:slug>/", self.admin_view(use_vault), name="use_vault")]
+    def has_permission(self, request: HttpRequest) -> bool:
+        return visitor_of(request).vault is not None
+
+    def each_context(self, request: HttpRequest) -> dict[str, Any]:
+        context: dict[str, Any] = super().each_context(request)
+        rights = {"may_write": may_write(request), "is_curator": is_curator(request)}
+        return context | rights | {"vault": visitor_of(request).vault, "redirect_to": request.get_full_path()}
+
+    def index(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
+        from knowledge.admin.home import home
+
+        return home(request)
+
+    def app_index(self, request: HttpRequest, app_label: str, extra_context: object = None) -> HttpResponse:
+        return redirect("admin:index")
 
 
 admin_site = CuratorSite()
+
+
+def screen(route: str, name: str, *, posts: bool = False, for_readers: bool = False) -> Callable[[View], View]:
+    """Serve a view to those who may enter. One that `posts` takes nothing else, and is as a rule closed to readers."""
+
+    def register(view: View) -> View:
+        def guarded(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
+            if posts and not for_readers and not may_write(request):
+                raise PermissionDenied
+            return view(request, **arguments)
+
+        screens.append(
+            path(route, admin_site.admin_view((require_POST if posts else require_safe)(guarded)), name=name)
+        )
+        return view
+
+    return register
+
+
+def show(request: HttpRequest, template: str, title: object, **context: Any) -> TemplateResponse:
+    context = admin_site.each_context(request) | {"title": title} | context
+    return TemplateResponse(request, f"knowledge/{template}.html", context)
+
+
+def attempt(request: HttpRequest, write: Callable[[], object], success: object) -> bool:
+    try:
+        write()
+    except Refusal as refusal:
+        if refusal.code in ("FORBIDDEN", "READ_ONLY") and not is_curator(request):
+            raise PermissionDenied(refusal.message) from refusal
+        messages.error(request, said(refusal.message))
+        return False
+    messages.success(request, str(success))
+    return True
+
+
+def back(request: HttpRequest) -> HttpResponse:
+    origin = request.headers.get("Referer", "")
+    return redirect(origin if url_has_allowed_host_and_scheme(origin, request.get_host()) else "admin:index")
+
+
+@screen("admin/vault/<slug:slug>/", "use_vault")
+def use_vault(request: HttpRequest, slug: str) -> HttpResponse:
+    for vault in visitor_of(request).roles:
+        if vault.slug == slug:
+            enter_vault(request, vault)
+            return redirect("admin:index")
+    raise Http404

@@ -1,25 +1,43 @@
 from typing import Any
 
 from django.contrib import admin
+from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.utils.translation import gettext_lazy as _
 
 from knowledge.actions.vaults import set_switches
 from knowledge.admin.base import ActionFormAdmin, VersionedForm
-from knowledge.admin.site import actor_of, admin_site
+from knowledge.admin.site import admin_site
+from knowledge.admin.visitors import actor_of, is_curator
 from knowledge.models import Switches
 from knowledge.queries.vaults import switches_of
+
+_FOR_ASTERISM = ("_iri", "_term")
 
 
 @admin.register(Switches, site=admin_site)
 class SwitchesAdmin(ActionFormAdmin):
     form = VersionedForm
-    fields = (*Switches.names(), "opened_version")
+    fieldsets = (
+        (
+            None,
+            {"fields": [*(name for name in Switches.names() if not name.endswith(_FOR_ASTERISM)), "opened_version"]},
+        ),
+        (_("Asterism export"), {"fields": [name for name in Switches.names() if name.endswith(_FOR_ASTERISM)]}),
+    )
+
+    def has_change_permission(self, request: HttpRequest, obj: object = None) -> bool:
+        return is_curator(request)
+
+    has_view_permission = has_change_permission
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
 
     def changelist_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        if not is_curator(request):
+            raise PermissionDenied
         return redirect("admin:knowledge_switches_change", switches_of(actor_of(request)).id)
 
     def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> Switches | None:

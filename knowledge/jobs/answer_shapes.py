@@ -33,7 +33,13 @@ def _choice(values: Iterable[str]) -> Schema:
 
 _SECTIONS = _list(_object({"heading": _TEXT, "content": _TEXT}))
 _TERMS = _list(
-    _object({"span": _TEXT, "item": _TEXT}, comparator=_choice(claim_fields.COMPARATORS), value=_TEXT, unit=_TEXT)
+    _object(
+        {"span": _TEXT, "item": _TEXT},
+        comparator=_choice(claim_fields.COMPARATORS),
+        value=_TEXT,
+        unit=_TEXT,
+        itemIri=_TEXT,
+    )
 )
 _PARAMETER = _object({"name": _TEXT, "value": _TEXT}, necessity=_choice(claim_fields.NECESSITIES))
 _CLAIM = _object(
@@ -49,9 +55,13 @@ _CLAIM = _object(
     modalQualifier=_choice(claim_fields.QUALIFIERS),
     rebuttalConditions=_list(_TEXT),
     relatedClaims=_list(_object({"title": _TEXT}, citation=_TEXT)),
-    backing=_list(_object({"source": _choice(claim_fields.BACKINGS), "citation": _TEXT})),
+    backing=_list(
+        _object({"source": _choice(claim_fields.BACKINGS), "citation": _TEXT}, url=_TEXT, internalClaimId=_TEXT)
+    ),
     externalReferences=_list(_object({"url": _TEXT}, title=_TEXT)),
-    procedureContext=_object({}, keyParameters=_list(_PARAMETER), keyTools=_list(_TEXT), validityRange=_TEXT),
+    procedureContext=_object(
+        {}, keyParameters=_list(_PARAMETER), keyTools=_list(_TEXT), validityRange=_TEXT, protocolFingerprint=_TEXT
+    ),
     decisionFrame=_object(
         {"action": _TEXT}, rationale=_TEXT, triggerTitles=_list(_TEXT), rationaleRuleTitles=_list(_TEXT)
     ),

@@ -10,7 +10,7 @@ from knowledge.extract.isolated import extract_file
 from knowledge.extract.result import Cause, Extracted, ExtractionError
 from knowledge.jobs.runner import MOST_ATTEMPTS, TryAgain, due_jobs
 from knowledge.models import Job, JobKind, Material, State, WebSnapshot
-from knowledge.models.files import local_path, store_file
+from knowledge.models.files import on_disk, store_file
 from knowledge.queries.source_text import extract_material
 from knowledge.refusals import Refusal
 from knowledge.search.materials import index_materials
@@ -66,5 +66,5 @@ def _snapshot_text(material: Material) -> Extracted:
 
 
 def _text_of(material: Material, snapshot: WebSnapshot) -> Extracted:
-    file = local_path(material.vault_id, snapshot.sha256)
-    return extract_file(file, "page", content_type=snapshot.content_type, seconds=settings.GRAPHIUM_EXTRACT_SECONDS)
+    with on_disk(material.vault_id, snapshot.sha256) as file:
+        return extract_file(file, "page", content_type=snapshot.content_type, seconds=settings.GRAPHIUM_EXTRACT_SECONDS)

@@ -1,9 +1,10 @@
 """Tables and constraints, a module per subject."""
 
+from knowledge.models.access import FailedAttempt, Membership, Token
 from knowledge.models.base import State, Tracked
-from knowledge.models.checks import Advice, MechanicalCheck, Ruling, SentRecord, Verdict
+from knowledge.models.checks import Advice, Decision, MechanicalCheck, Ruling, SentRecord, Verdict
 from knowledge.models.derived import LINEAGE_TYPES, Label, Link, LinkType, Name, Step, Tag, Todo
-from knowledge.models.history import Blob, Change, FeedEntry, Operation
+from knowledge.models.history import Blob, Change, Concern, FeedEntry, Operation
 from knowledge.models.imports import ImportedFile, ImportedFolder
 from knowledge.models.jobs import UNFINISHED, Job, JobKind, JobState
 from knowledge.models.materials import Extraction, Material, MaterialType, TextPart, WebSnapshot
@@ -26,8 +27,11 @@ __all__ = [
     "Blob",
     "Change",
     "Claim",
+    "Concern",
+    "Decision",
     "EmbeddedRow",
     "Extraction",
+    "FailedAttempt",
     "FeedEntry",
     "ImportedFile",
     "ImportedFolder",
@@ -42,6 +46,7 @@ __all__ = [
     "Material",
     "MaterialType",
     "MechanicalCheck",
+    "Membership",
     "Name",
     "Note",
     "Operation",
@@ -59,6 +64,7 @@ __all__ = [
     "TaskKind",
     "TextPart",
     "Todo",
+    "Token",
     "Topic",
     "Tracked",
     "Vault",

@@ -1,10 +1,14 @@
 """What all tables share: a vault, the read gate and, for those with a history, a version."""
 
 import uuid
+from functools import cache
 from typing import ClassVar, Self, TypeVar
 
 from django.db import models
+from django.db.models import Q
+from django.db.models.expressions import RawSQL
 from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
 
 from knowledge.actor import Actor
 from knowledge.models.vaults import Vault
@@ -13,9 +17,9 @@ Row = TypeVar("Row", bound=models.Model, covariant=True)
 
 
 class State(models.TextChoices):
-    LIVE = "live"
-    ARCHIVED = "archived"
-    TRASHED = "trashed"
+    LIVE = "live", _("Live")
+    ARCHIVED = "archived", _("Archived")
+    TRASHED = "trashed", _("In the trash")
 
     @property
     def verb(self) -> str:
@@ -26,7 +30,18 @@ class State(models.TextChoices):
 class Gate(models.Manager[Row]):
     def visible_to(self, actor: Actor) -> models.QuerySet[Row]:
         """The read gate. Every read starts here."""
-        return self.filter(vault_id=actor.vault_id)
+        rows = self.filter(vault_id=actor.vault_id)
+        return rows if actor.is_person else rows.filter(_open_to_assistants(self.model))
+
+
+@cache
+def _open_to_assistants(model: type["InVault"]) -> Q:
+    return model.open_to_assistants()
+
+
+def hidden_ids(*tables: str) -> RawSQL:
+    """For `__in`. It is written out because every read has it, and the ORM is slow to build a subquery."""
+    return RawSQL(" UNION ALL ".join(f'SELECT id FROM knowledge_{table} WHERE "is_hidden"' for table in tables), [])
 
 
 class InVault(models.Model):
@@ -36,6 +51,16 @@ class InVault(models.Model):
 
     class Meta:
         abstract = True
+
+    @classmethod
+    def open_to_assistants(cls) -> Q:
+        """A row is hidden with any page or material that it points at, so a new table is safe without a thought."""
+        test = Q(is_hidden=False) if issubclass(cls, Hideable) else Q()
+        for field in cls._meta.concrete_fields:
+            if isinstance(target := field.related_model, type) and issubclass(target, Hideable):
+                is_open = ~Q(**{f"{field.name}__in": hidden_ids(target.TABLE)})
+                test &= Q(**{field.name: None}) | is_open if field.null else is_open
+        return test
 
 
 class Tracked(InVault):
@@ -58,6 +83,15 @@ class Authored(Tracked):
 
     author = models.JSONField(default=dict, editable=False)
     editor = models.JSONField(default=dict, editable=False)
+
+    class Meta:
+        abstract = True
+
+
+class Hideable(Authored):
+    """A page or material. `actions/hiding.py` keeps `is_hidden`: it lies in a hidden folder, or a source of it does."""
+
+    is_hidden = models.BooleanField(default=False, editable=False)
 
     class Meta:
         abstract = True

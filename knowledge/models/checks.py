@@ -67,3 +67,16 @@ class SentRecord(Authored):
 
     def __str__(self) -> str:
         return f"{self.page_id} in {self.dataset}"
+
+
+class Decision(Authored):
+    """A curator's word on what a check found. Its id follows from the finding, so it lapses when that changes."""
+
+    TABLE = "decision"
+    ACCEPTED, DISMISSED = "accepted", "dismissed"
+
+    page = models.ForeignKey(Page, on_delete=models.CASCADE, related_name="decisions")
+    outcome = models.CharField(max_length=16)
+
+    def __str__(self) -> str:
+        return self.outcome

@@ -99,9 +99,14 @@ class EntityCount(InVault):
     key = models.CharField(max_length=KEY_LENGTH)
     notes = models.IntegerField()
     uses = models.IntegerField()
+    is_hidden = models.BooleanField(help_text="Hidden notes are counted apart.")
 
     class Meta:
         abstract = True
+
+    @classmethod
+    def open_to_assistants(cls) -> Q:
+        return Q(is_hidden=False)
 
 
 class FolderEntityCount(EntityCount):
@@ -114,7 +119,8 @@ class FolderEntityCount(EntityCount):
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["vault", "top_folder_digest", "folder_digest", "entity_id"], name="one_count_per_folder"
+                fields=["vault", "top_folder_digest", "folder_digest", "entity_id", "is_hidden"],
+                name="one_count_per_folder",
             )
         ]
 
@@ -125,10 +131,10 @@ class FolderEntityCount(EntityCount):
 
 
 class VaultEntityCount(EntityCount):
-    """The sum over all folders, so its numbers are only for an actor who sees them all."""
+    """The sum over all folders."""
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["vault", "entity_id"], name="one_count_per_vault")]
+        constraints = [models.UniqueConstraint(fields=["vault", "entity_id", "is_hidden"], name="one_count_per_vault")]
         indexes = [models.Index(fields=["vault", "-notes", "-uses", "entity_id"], name="entity_by_use")]
 
 

@@ -2,7 +2,10 @@
 
 import hashlib
 import os
+import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
@@ -63,8 +66,28 @@ def open_file(vault_id: int, sha256: str) -> "File[Any]":
     try:
         return default_storage.open(stored_name(vault_id, sha256))
     except FileNotFoundError:
-        raise Refusal("FILE_MISSING", "The stored file is missing from the data folder. Add the file again.") from None
+        raise Refusal("FILE_MISSING", "The stored file is missing from the storage. Add the file again.") from None
 
 
-def local_path(vault_id: int, sha256: str) -> Path:
-    return Path(default_storage.path(stored_name(vault_id, sha256)))
+def delete_file(vault_id: int, sha256: str) -> None:
+    default_storage.delete(stored_name(vault_id, sha256))
+
+
+def local_path(vault_id: int, sha256: str) -> Path | None:
+    """None if the storage is not a folder."""
+    try:
+        return Path(default_storage.path(stored_name(vault_id, sha256)))
+    except NotImplementedError:
+        return None
+
+
+@contextmanager
+def on_disk(vault_id: int, sha256: str) -> Iterator[Path]:
+    """The stored file itself, or a copy for as long as the block lasts."""
+    if path := local_path(vault_id, sha256):
+        yield path
+        return
+    with tempfile.TemporaryDirectory() as folder, open_file(vault_id, sha256) as stored:
+        with (Path(folder) / sha256).open("wb") as copy:
+            shutil.copyfileobj(stored, copy)
+        yield Path(folder) / sha256

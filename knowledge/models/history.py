@@ -3,10 +3,12 @@
 import uuid
 
 from django.db import models
+from django.db.models import Q
 from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
 
 from knowledge.actor import describe_writer
-from knowledge.models.base import InVault
+from knowledge.models.base import InVault, hidden_ids
 
 
 class Operation(InVault):
@@ -29,10 +31,22 @@ class Operation(InVault):
     )
 
     class Meta:
+        verbose_name, verbose_name_plural = _("operation"), _("operations")
         constraints = [models.UniqueConstraint(fields=["vault", "number"], name="one_operation_per_number")]
 
     def __str__(self) -> str:
         return self.summary
+
+    @classmethod
+    def open_to_assistants(cls) -> Q:
+        return ~cls.about(hidden_ids("page", "material"))
+
+    @staticmethod
+    def about(row_ids: object) -> Q:
+        """The groups that changed one of these rows, or another row that concerns one."""
+        changing = Change.objects.filter(row_id__in=row_ids).values("operation__group")
+        concerning = Concern.objects.filter(subject_id__in=row_ids).values("operation__group")
+        return Q(group__in=changing.union(concerning, all=True))
 
     @property
     def who(self) -> str:
@@ -47,6 +61,14 @@ class Change(models.Model):
     row_id = models.UUIDField(db_index=True)
     before = models.JSONField(null=True)
     after = models.JSONField(null=True)
+
+
+class Concern(models.Model):
+    """That a changed row, such as a proposal or a claim, tells of a page or material. Hiding and purging follow it."""
+
+    operation = models.ForeignKey(Operation, on_delete=models.CASCADE, related_name="concerns")
+    row_id = models.UUIDField()
+    subject_id = models.UUIDField(db_index=True)
 
 
 class Blob(InVault):

@@ -1,23 +1,25 @@
 import uuid
 
 from django.db import models
+from django.db.models import Q
 from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
 
-from knowledge.models.base import InVault
+from knowledge.models.base import InVault, hidden_ids
 
 
 class JobKind(models.TextChoices):
-    EXTRACT = "extract", "Read a file"
-    SNAPSHOT = "snapshot", "Save a web page"
-    INGEST = "ingest", "Add to knowledge"
-    REVIEW = "review", "Review"
+    EXTRACT = "extract", _("Read a file")
+    SNAPSHOT = "snapshot", _("Save a web page")
+    INGEST = "ingest", _("Add to knowledge")
+    REVIEW = "review", _("Review")
 
 
 class JobState(models.TextChoices):
-    QUEUED = "queued"
-    RUNNING = "running"
-    DONE = "done"
-    FAILED = "failed"
+    QUEUED = "queued", _("Queued")
+    RUNNING = "running", _("Running")
+    DONE = "done", _("Done")
+    FAILED = "failed", _("Failed")
 
 
 UNFINISHED = (JobState.QUEUED, JobState.RUNNING)
@@ -42,7 +44,15 @@ class Job(InVault):
     finished_at = models.DateTimeField(null=True)
 
     class Meta:
-        indexes = [models.Index(fields=["state", "due_at"], name="job_by_due_time")]
+        verbose_name, verbose_name_plural = _("job"), _("jobs")
+        indexes = [
+            models.Index(fields=["state", "due_at"], name="job_by_due_time"),
+            models.Index(fields=["vault", "-created_at"], name="job_by_date"),
+        ]
 
     def __str__(self) -> str:
         return self.summary
+
+    @classmethod
+    def open_to_assistants(cls) -> Q:
+        return Q(subject_id=None) | ~Q(subject_id__in=hidden_ids("page", "material"))

@@ -1,8 +1,9 @@
 """Files and registered web pages, and the text read from them."""
 
 from django.db import models
+from django.utils.translation import gettext_lazy as _
 
-from knowledge.models.base import Authored, InVault, State
+from knowledge.models.base import Hideable, InVault, State
 
 
 class MaterialType(models.TextChoices):
@@ -16,7 +17,7 @@ class MaterialType(models.TextChoices):
     OTHER = "other"
 
 
-class Material(Authored):
+class Material(Hideable):
     """A file, stored once however often it is added, or a URL that a person registered."""
 
     TABLE = "material"
@@ -34,8 +35,13 @@ class Material(Authored):
     mime_type = models.CharField(max_length=200, blank=True, editable=False)
 
     class Meta:
-        indexes = [models.Index(fields=["vault", "state", "-created_at"], name="material_by_date")]
-        constraints = [models.UniqueConstraint(fields=["vault", "sha256", "url"], name="one_material_per_content")]
+        verbose_name, verbose_name_plural = _("material"), _("materials")
+        indexes = [
+            models.Index(fields=["vault", "state", "-created_at"], name="material_by_date"),
+            # Not unique: an assistant that adds a copy of a hidden file must not learn that it was there.
+            models.Index(fields=["vault", "sha256"], name="material_by_content"),
+            models.Index(fields=["id"], condition=models.Q(is_hidden=True), name="hidden_material"),
+        ]
 
     def __str__(self) -> str:
         return self.name

@@ -1,8 +1,9 @@
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
 
-from knowledge.models.base import Authored, State
+from knowledge.models.base import Hideable, State
 from knowledge.text.block_ids import BlockSpan, ids_at
 from knowledge.text.notes import ParsedNote, parse_note
 
@@ -19,7 +20,7 @@ DRAWN = (PageKind.CLAIM, PageKind.INSIGHT)
 ASTERISM_TYPES = ("judgment", "rule", "interpretation", "observation")
 
 
-class Page(Authored):
+class Page(Hideable):
     """A note or a knowledge page. It is known by its id, never by its title."""
 
     TABLE = "page"
@@ -43,7 +44,12 @@ class Page(Authored):
     _parsed: tuple[str, ParsedNote] | None = None
 
     class Meta:
-        indexes = [models.Index(fields=["vault", "kind", "state", "-date"], name="page_by_date")]
+        indexes = [
+            models.Index(fields=["vault", "kind", "state", "-date", "-id"], name="page_by_date"),
+            models.Index(fields=["vault", "folder_key", "state", "-date"], name="page_by_folder"),
+            models.Index(fields=["vault", "state", "-updated_at"], name="page_by_change"),
+            models.Index(fields=["id"], condition=Q(is_hidden=True), name="hidden_page"),
+        ]
         constraints = [
             models.UniqueConstraint(
                 fields=["vault", "path_key"],
@@ -93,24 +99,28 @@ class Page(Authored):
 class Note(Page):
     class Meta:
         proxy = True
+        verbose_name, verbose_name_plural = _("note"), _("notes")
 
 
 class Topic(Page):
     class Meta:
         proxy = True
+        verbose_name, verbose_name_plural = _("topic"), _("topics")
 
 
 class Answer(Page):
     class Meta:
         proxy = True
-        verbose_name = "Q&A page"
+        verbose_name, verbose_name_plural = _("Q&A page"), _("Q&A pages")
 
 
 class Claim(Page):
     class Meta:
         proxy = True
+        verbose_name, verbose_name_plural = _("claim"), _("claims")
 
 
 class Insight(Page):
     class Meta:
         proxy = True
+        verbose_name, verbose_name_plural = _("insight"), _("insights")

@@ -1,14 +1,15 @@
 from django.db import models
+from django.utils.translation import gettext_lazy as _
 
 from knowledge.models.base import Authored
 from knowledge.models.pages import Page
 
 
 class ProposalState(models.TextChoices):
-    PENDING = "pending"
-    ACCEPTED = "accepted"
-    REJECTED = "rejected"
-    WITHDRAWN = "withdrawn"
+    PENDING = "pending", _("Waiting")
+    ACCEPTED = "accepted", _("Accepted")
+    REJECTED = "rejected", _("Rejected")
+    WITHDRAWN = "withdrawn", _("Withdrawn")
 
 
 class Proposal(Authored):
@@ -25,6 +26,7 @@ class Proposal(Authored):
     fingerprint = models.CharField(max_length=64, help_text="Equal for a repeat of the same request.")
 
     class Meta:
+        verbose_name, verbose_name_plural = _("proposal"), _("proposals")
         indexes = [
             models.Index(fields=["vault", "state"], name="proposal_by_state"),
             models.Index(fields=["vault", "fingerprint"], name="proposal_by_fingerprint"),

@@ -2,10 +2,12 @@ import uuid
 
 from django.core.validators import RegexValidator
 from django.db import models
+from django.utils.translation import gettext_lazy as _
 
 from knowledge.models.base import Tracked
+from knowledge.text import paths
 
-_WEB_ADDRESS = RegexValidator(r"\Ahttps?://\S+\Z", "Give an http or https address without spaces.")
+_WEB_ADDRESS = RegexValidator(r"\Ahttps?://\S+\Z", _("Give an http or https address without spaces."))
 
 
 class Switches(Tracked):
@@ -14,38 +16,49 @@ class Switches(Tracked):
     TABLE = "switches"
 
     assistants_edit_directly = models.BooleanField(
-        "assistants may change people's writing",
+        _("assistants may change people's writing"),
         default=False,
-        help_text="Off: such a change waits as a proposal. On: it is made at once, and can be undone.",
+        help_text=_("Off: such a change waits as a proposal. On: it is made at once, and can be undone."),
     )
-    use_claims = models.BooleanField(default=True)
-    use_insights = models.BooleanField(default=True, help_text="Insights need claims.")
+    hidden_folders = models.TextField(
+        _("folders hidden from assistants"),
+        blank=True,
+        help_text=_("One on each line. Assistants and model jobs see nothing in them, and no page that rests on them."),
+    )
+    use_claims = models.BooleanField(_("use claims"), default=True)
+    use_insights = models.BooleanField(_("use insights"), default=True, help_text=_("Insights need claims."))
     claim_base_iri = models.CharField(
-        "Asterism: base IRI of claims",
+        _("Asterism: base IRI of claims"),
         max_length=200,
         blank=True,
         validators=[_WEB_ADDRESS],
-        help_text="Empty: the address of each page on this site.",
+        help_text=_("Empty: the address of each page on this site."),
     )
     vocab_base_iri = models.CharField(
-        "Asterism: base IRI of terms",
+        _("Asterism: base IRI of terms"),
         max_length=200,
         validators=[_WEB_ADDRESS],
         default="https://kumagallium.github.io/asterism/vocab/shared#",
     )
-    judgment_term = models.CharField("Asterism: term for a judgment", max_length=200, default="judgment")
-    rule_term = models.CharField("Asterism: term for a rule", max_length=200, default="rule")
+    judgment_term = models.CharField(_("Asterism: term for a judgment"), max_length=200, default="judgment")
+    rule_term = models.CharField(_("Asterism: term for a rule"), max_length=200, default="rule")
     interpretation_term = models.CharField(
-        "Asterism: term for an interpretation", max_length=200, default="interpretation"
+        _("Asterism: term for an interpretation"), max_length=200, default="interpretation"
     )
-    observation_term = models.CharField("Asterism: term for an observation", max_length=200, default="sosa:Observation")
+    observation_term = models.CharField(
+        _("Asterism: term for an observation"), max_length=200, default="sosa:Observation"
+    )
 
     class Meta:
-        verbose_name_plural = "switches"
+        verbose_name = verbose_name_plural = _("switches")
         constraints = [models.UniqueConstraint(fields=["vault"], name="one_set_of_switches_per_vault")]
 
     def __str__(self) -> str:
-        return "Switches"
+        return str(_("switches")).capitalize()
+
+    @property
+    def hidden_keys(self) -> tuple[str, ...]:
+        return tuple(filter(None, map(paths.folder_key, self.hidden_folders.splitlines())))
 
     @classmethod
     def names(cls) -> list[str]:

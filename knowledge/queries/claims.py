@@ -91,7 +91,7 @@ def describe_claim_or_insight(page: Page, references: Sequence[Reference], actor
         return
     for name, value in sorted(page.details.items()):
         if name not in ("evidence", "epistemic_status", "conflicts_with", "related_claims"):
-            yield field_name(name), _worded(value)
+            yield field_name(name), worded(value)
 
 
 def field_name(stored_name: str) -> str:
@@ -100,7 +100,7 @@ def field_name(stored_name: str) -> str:
     return first + "".join(map(str.capitalize, rest))
 
 
-def _worded(value: object) -> str:
+def worded(value: object) -> str:
     if isinstance(value, dict):
-        return "(" + "; ".join(f"{name}: {_worded(item)}" for name, item in sorted(value.items())) + ")"
-    return ", ".join(map(_worded, value)) if isinstance(value, list) else str(value)
+        return "(" + "; ".join(f"{name}: {worded(item)}" for name, item in sorted(value.items())) + ")"
+    return ", ".join(map(worded, value)) if isinstance(value, list) else str(value)

@@ -11,11 +11,11 @@ from uuid import UUID
 from django.db.models import Exists, OuterRef, Q
 
 from knowledge.actor import Actor
-from knowledge.models import Label, Page, Step
+from knowledge.models import Label, Page
 from knowledge.queries.entities import Count, listed_labels, matching_counts
 from knowledge.queries.listing import Listing, MoreThan, count_up_to, in_folder, page_of
 from knowledge.refusals import Refusal
-from knowledge.text.amounts import KELVIN_SLACK, Amount, read_amount, rounded
+from knowledge.text.amounts import KELVIN_SLACK, rounded
 from knowledge.text.conditions import Bound, Condition, read_conditions
 
 Within = Literal["step", "note"]
@@ -41,16 +41,6 @@ class Findings:
     notes: Listing[Meeting]
     unread: int
     unread_examples: list[str]
-
-
-@dataclass(frozen=True)
-class RunCondition:
-    """`step` is None outside the steps, and `amount` for a value that is mere text."""
-
-    page: Page
-    step: Step | None
-    label: Label
-    amount: Amount | None
 
 
 def find_notes_meeting(
@@ -80,24 +70,6 @@ def find_notes_meeting(
     search = _Search(actor, conditions, entities or [], within, folder)
     page_ids, total = search.page_ids(offset, limit)
     return Findings(Listing(search.meetings(page_ids), total, offset), *search.unread())
-
-
-def conditions_of_runs(actor: Actor, entity_id: str, *, offset: int = 0, limit: int) -> Listing[list[RunCondition]]:
-    """For each note that uses the entity, newest first, the conditions of the steps that name it."""
-    uses = listed_labels(actor).filter(entity_id=entity_id).order_by("-date", "page_id")
-    runs = page_of(uses.select_related("page").defer("page__body", "page__blocks"), offset, limit)
-    pages = {use.page_id: use.page for use in runs.items}
-    steps = {(step.page_id, step.position): step for step in Step.objects.visible_to(actor).filter(page__in=pages)}
-    labels = list(Label.objects.visible_to(actor).filter(page__in=pages).order_by("position"))
-    naming = {(label.page_id, label.step): label.role for label in labels if label.entity_id == entity_id}
-    rows: dict[UUID, list[RunCondition]] = defaultdict(list)
-    for label in labels:
-        role = naming.get((label.page_id, label.step))
-        is_anothers = label.subject_id != entity_id and label.subject_id.startswith(f"ent_{role}_")
-        if role and label.role == "attribute" and not is_anothers:
-            step = None if label.step is None else steps.get((label.page_id, label.step))
-            rows[label.page_id].append(RunCondition(pages[label.page_id], step, label, read_amount(label.value)))
-    return Listing([rows[page_id] for page_id in pages], runs.total, offset)
 
 
 class _Search:

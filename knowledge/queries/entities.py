@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 from django.db.models import OuterRef, Q, QuerySet, Subquery, Sum
 
 from knowledge.actor import Actor
-from knowledge.models import Label, PageKind
+from knowledge.models import Label, Page, PageKind
+from knowledge.models.base import hidden_ids
 from knowledge.models.derived import FolderEntityCount, VaultEntityCount
 from knowledge.queries.listing import Listing, in_folder, page_of
 from knowledge.queries.search import Filters, Hit, match_pages
@@ -55,6 +56,13 @@ def list_entities(
     counts = _counts(actor, Q(role=role) if role else Q(), folder, min_notes)
     found = page_of(counts, offset, limit, count_to=_MOST_COUNTED)
     return Listing(_entities(actor, [Count(*row) for row in found.items]), found.total, offset)
+
+
+def find_entities(
+    actor: Actor, *, text: str = "", entity_id: str = "", role: str = "", offset: int = 0, limit: int
+) -> Listing[Entity]:
+    counts = matching_counts(actor, text=text, entity_id=entity_id, role=role, partial=True, folder="")
+    return Listing(_entities(actor, counts[offset : offset + limit]), len(counts), offset)
 
 
 def find_notes_using(
@@ -116,7 +124,7 @@ def matching_counts(actor: Actor, *, text: str, entity_id: str, role: str, parti
 def _counts(actor: Actor, test: Q, folder: str, min_notes: int = 1) -> QuerySet[Any, tuple[str, str, str, int, int]]:
     """The fields of a Count, the most widely used first."""
     key = paths.folder_key(paths.clean_folder(folder))
-    if not key and _sees_every_folder(actor):
+    if not key and not _sees_hidden_notes(actor):
         totals = VaultEntityCount.objects.visible_to(actor).filter(test, notes__gte=min_notes)
         return totals.order_by("-notes", "-uses", "entity_id").values_list("entity_id", "role", "key", "notes", "uses")
     rows = FolderEntityCount.objects.visible_to(actor).filter(test)
@@ -128,13 +136,9 @@ def _counts(actor: Actor, test: Q, folder: str, min_notes: int = 1) -> QuerySet[
     return sums.filter(all_notes__gte=min_notes).order_by("-all_notes", "-all_uses", "entity_id")
 
 
-def _sees_every_folder(actor: Actor) -> bool:
-    """Asked of the gate itself, so that any rule it gains keeps the vault's totals from those it applies to."""
-    gated, whole = (
-        FolderEntityCount.objects.visible_to(actor),
-        FolderEntityCount.objects.filter(vault_id=actor.vault_id),
-    )
-    return gated.query.where == whole.query.where
+def _sees_hidden_notes(actor: Actor) -> bool:
+    """Then an entity may have two totals, which have to be added."""
+    return actor.is_person and Page.objects.visible_to(actor).filter(id__in=hidden_ids(Page.TABLE)).exists()
 
 
 def _entities(actor: Actor, counts: Sequence[Count]) -> list[Entity]:

@@ -36,4 +36,5 @@ def not_yet_ingested(actor: Actor, folder: str = "") -> list[Source]:
         type__in=("pdf", "document", "url"), extraction__cause="", folder_key__startswith=key
     )
     sources: list[Source] = [*notes.order_by("date", "id"), *materials.order_by("created_at", "id")]
-    return [source for source in sources if source.id not in added_at or source.updated_at > added_at[source.id]]
+    is_open = (source for source in sources if not source.is_hidden)
+    return [source for source in is_open if source.id not in added_at or source.updated_at > added_at[source.id]]

@@ -84,7 +84,7 @@ def search_materials(
     actor: Actor, text: str, *, media_type: str = "", offset: int = 0, limit: int
 ) -> Listing[MaterialHit]:
     query = read_query(text)
-    restriction = Restriction([[f"type:{media_type}"]] if media_type else [])
+    restriction = Restriction([[f"type:{media_type}"]] if media_type else [], with_hidden=actor.is_person)
     question = Question(text=text, query=query, restriction=restriction, kinds=[media_type] if media_type else [])
     ranking = rank_fused(actor.vault_id, MATERIALS, question, offset=offset, limit=limit)
     materials = live_materials(actor).select_related("extraction").in_bulk([match.id for match in ranking.matches])

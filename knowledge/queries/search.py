@@ -39,11 +39,11 @@ class Filters:
     def tag_key(self) -> str:
         return key_of(self.tag).strip("#/")
 
-    def restriction(self) -> Restriction:
+    def restriction(self, actor: Actor) -> Restriction:
         groups = [[f"kind:{kind}" for kind in self.kinds]] if self.kinds else []
         groups += [[f"folder:{self.folder_key.rstrip('/')}"]] if self.folder_key else []
         groups += [[f"tag:{self.tag_key}"]] if self.tag_key else []
-        return Restriction(groups, self.since, self.before, self.excluded)
+        return Restriction(groups, self.since, self.before, self.excluded, with_hidden=actor.is_person)
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,9 @@ def search_pages(actor: Actor, text: str, filters: Filters, *, offset: int = 0, 
 
 def match_pages(actor: Actor, query: Query, filters: Filters, *, offset: int, limit: int) -> Listing[Hit]:
     """By words alone."""
-    return _hits(actor, rank(actor.vault_id, PAGES, query, filters.restriction(), offset=offset, limit=limit), offset)
+    return _hits(
+        actor, rank(actor.vault_id, PAGES, query, filters.restriction(actor), offset=offset, limit=limit), offset
+    )
 
 
 def rank_pages(
@@ -79,7 +81,11 @@ def rank_pages(
         return None if is_by_kind_alone else list(_filtered(actor, filters).values_list("id", flat=True))
 
     question = Question(
-        text=text, query=query or read_query(text), restriction=filters.restriction(), kinds=filters.kinds, among=among
+        text=text,
+        query=query or read_query(text),
+        restriction=filters.restriction(actor),
+        kinds=filters.kinds,
+        among=among,
     )
     return rank_fused(actor.vault_id, PAGES, question, offset=offset, limit=limit)
 

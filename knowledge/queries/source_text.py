@@ -17,7 +17,7 @@ from knowledge.extract import formats
 from knowledge.extract.isolated import extract_file
 from knowledge.extract.result import Cause, Extracted, ExtractionError
 from knowledge.models import Extraction, Material, Page, State, TextPart, WebSnapshot
-from knowledge.models.files import local_path, open_file
+from knowledge.models.files import on_disk, open_file
 from knowledge.queries.sources import Source
 from knowledge.refusals import Refusal
 from knowledge.text.windows import Windows, parts_of
@@ -122,7 +122,8 @@ def extract_material(material: Material, *, seconds: float) -> Extracted:
     if head and not formats.can_extract(material.name, head):
         message = f"No text is read from {material.mime_type} files. Save it as PDF, .docx, CSV or plain text."
         raise ExtractionError(Cause.UNSUPPORTED_FORMAT, message)
-    return extract_file(local_path(material.vault_id, material.sha256), material.name, seconds=seconds)
+    with on_disk(material.vault_id, material.sha256) as file:
+        return extract_file(file, material.name, seconds=seconds)
 
 
 def parts_from(material: Material, extracted: Extracted) -> list[TextPart]:

@@ -1,16 +1,17 @@
 """The checks of the knowledge layer that take no model, and the advice of the last reviews."""
 
+import uuid
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
 from knowledge.actor import Actor
-from knowledge.models import Advice, Page, PageKind, State
+from knowledge.models import DRAWN, Advice, Decision, Page, PageKind, State
 from knowledge.models.batching import batches
 from knowledge.queries.knowledge import MAINTAINED, Reference, references_of_pages, summary_of
 from knowledge.queries.links import links_from, links_to
 from knowledge.queries.pages import live_pages
-from knowledge.queries.sources import fingerprint
+from knowledge.queries.sources import Source, fingerprint
 from knowledge.search.twins import twins_by_meaning
 from knowledge.text.folding import clip, fold_name
 from knowledge.text.link_keys import link_key
@@ -36,16 +37,26 @@ class Finding:
     problem: Problem
     pages: Sequence[Page]
     reason: str
+    changed_sources: Sequence[Source] = ()
+
+    @property
+    def id(self) -> uuid.UUID:
+        """It changes with its pages' text, so a dismissal does not outlast what the curator saw."""
+        basis = sorted((str(page.id), fingerprint(page)) for page in self.pages)
+        sources = [fingerprint(source) for source in self.changed_sources]
+        return uuid.uuid5(uuid.NAMESPACE_OID, repr((self.problem.name, basis, self.reason, sources)))
 
 
 def check_knowledge(actor: Actor) -> tuple[int, list[Finding]]:
     """How many knowledge pages were checked, and what was found, the gravest first."""
-    pages = list(live_pages(actor).exclude(kind=PageKind.NOTE).order_by("created_at", "id"))
+    pages = list(live_pages(actor).filter(kind__in=[*MAINTAINED, *DRAWN]).order_by("created_at", "id"))
     by_id = {str(page.id): page for page in pages}
     findings = [*_contradictions(by_id), *_duplicates(actor, pages), *_links(actor, pages), *_advice(actor, by_id)]
     for batch in batches(pages, 200):
         for page, references in zip(batch, references_of_pages(actor, batch), strict=True):
             findings += _sources(page, references)
+    dismissed = set(Decision.objects.visible_to(actor).filter(outcome=Decision.DISMISSED).values_list("id", flat=True))
+    findings = [finding for finding in findings if finding.id not in dismissed] if dismissed else findings
     return len(pages), sorted(findings, key=lambda finding: list(Problem).index(finding.problem))
 
 
@@ -104,7 +115,10 @@ def _sources(page: Page, references: list[Reference]) -> Iterator[Finding]:
     if gone and len(gone) == len(references):
         yield Finding(Problem.ARCHIVE_CANDIDATE, [page], "All of its sources are gone.")
     if changed := [f'"{clip(one.title, 80)}" ({one.id})' for one in references if one.has_changed and not one.is_gone]:
-        yield Finding(Problem.SOURCE_CHANGED, [page], f"Changed after this page was written: {_some(changed)}.")
+        sources = [one.source for one in references if one.source and one.has_changed]
+        yield Finding(
+            Problem.SOURCE_CHANGED, [page], f"Changed after this page was written: {_some(changed)}.", sources
+        )
 
 
 def _advice(actor: Actor, by_id: dict[str, Page]) -> Iterator[Finding]:

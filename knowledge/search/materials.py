@@ -7,7 +7,7 @@ from uuid import UUID
 from knowledge.models import Material, MaterialType, State, TextPart
 from knowledge.models.batching import batches
 from knowledge.search.index import catch_up
-from knowledge.search.schema import Entry, Shelf, nested_facets
+from knowledge.search.schema import HIDDEN, Entry, Shelf, nested_facets
 
 
 def _live(vault_id: int, ids: Collection[UUID] | None) -> Iterator[Material]:
@@ -27,7 +27,11 @@ def _whole_entries(vault_id: int, ids: Collection[UUID] | None) -> Iterator[Entr
     for material in _live(vault_id, ids):
         title = material.extraction.title if hasattr(material, "extraction") else ""
         names = "\n".join([material.name, title, material.url, *material.paths, *material.aliases])
-        facets = [f"type:{material.type}", *nested_facets("folder", material.folder_key)]
+        facets = [
+            f"type:{material.type}",
+            *nested_facets("folder", material.folder_key),
+            *[HIDDEN] * material.is_hidden,
+        ]
         texts = chain([names], (text for _, text in _parts(material)))
         yield Entry(material.id, texts, names, facets, material.created_at)
 

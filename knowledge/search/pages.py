@@ -6,7 +6,7 @@ from uuid import UUID
 
 from knowledge.models import Label, Page, State, Step, Tag
 from knowledge.models.batching import batches
-from knowledge.search.schema import Entry, Shelf, nested_facets
+from knowledge.search.schema import HIDDEN, Entry, Shelf, nested_facets
 from knowledge.text.plain import searchable
 
 # A step written as a list item has its whole sentence for a title, and that is body text.
@@ -28,7 +28,7 @@ def _entries(vault_id: int, ids: Collection[UUID] | None) -> Iterator[Entry]:
                 names[page_id].append(title)
         for page_id, key in Tag.objects.filter(page__in=batch).values_list("page", "key"):
             tags[page_id].append(key)
-        pages = Page.objects.only("kind", "state", "title", "body", "date", "folder_key").in_bulk(batch)
+        pages = Page.objects.only("kind", "state", "title", "body", "date", "folder_key", "is_hidden").in_bulk(batch)
         for page in (pages[page_id] for page_id in batch if page_id in pages):
             if page.state == State.LIVE:
                 yield _entry(page, names[page.id], tags[page.id])
@@ -38,7 +38,7 @@ def _entry(page: Page, names: list[str], tags: list[str]) -> Entry:
     body = searchable(page.body)
     # A title taken from the front matter or a heading is in the body already.
     text = body if page.title in body[: len(page.title) + 1000] else f"{page.title}\n{body}"
-    facets = [f"kind:{page.kind}", *nested_facets("folder", page.folder_key)]
+    facets = [f"kind:{page.kind}", *nested_facets("folder", page.folder_key), *[HIDDEN] * page.is_hidden]
     facets += [facet for tag in tags for facet in nested_facets("tag", tag)]
     return Entry(page.id, [text], "\n".join([page.title, *names, *tags]), facets, page.date)
 

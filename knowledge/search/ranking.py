@@ -11,7 +11,7 @@ import tantivy
 from tantivy import FieldType, Occur
 
 from knowledge.search.index import with_searcher
-from knowledge.search.schema import SCHEMA, Shelf
+from knowledge.search.schema import HIDDEN, SCHEMA, Shelf
 from knowledge.text.query import Query
 from knowledge.text.tokens import is_lone_syllable
 
@@ -27,6 +27,7 @@ class Restriction:
     before: datetime | None = None
     excluded: Collection[UUID] = ()
     only: Collection[UUID] = ()
+    with_hidden: bool = False
 
 
 @dataclass(frozen=True)
@@ -98,6 +99,8 @@ def _build(query: Query, restriction: Restriction, *, every_word: bool) -> tanti
     in_names = _any_of([tantivy.Query.term_query(SCHEMA, "names", term, "freq") for term in query.terms])
     clauses.append((Occur.Should, tantivy.Query.boost_query(in_names, _NAME_WEIGHT)))
     clauses += [(Occur.Must, tantivy.Query.const_score_query(test, 0.0)) for test in _filters(restriction)]
+    if not restriction.with_hidden:
+        clauses.append((Occur.MustNot, tantivy.Query.term_query(SCHEMA, "facets", HIDDEN, "basic")))
     if restriction.excluded:
         clauses.append((Occur.MustNot, tantivy.Query.term_set_query(SCHEMA, "id", [*map(str, restriction.excluded)])))
     return tantivy.Query.boolean_query(clauses)

@@ -66,6 +66,10 @@ class Shelf:
     """The entries of a vault's live rows with these ids, or of all of them."""
 
 
+HIDDEN = "hidden"
+"""The facet of rows that assistants do not see."""
+
+
 def nested_facets(prefix: str, key: str) -> list[str]:
     """A folder or nested tag under its own name and under each parent's."""
     return [f"{prefix}:{name}" for name in paths.folder_and_parents(key.strip("/"))]

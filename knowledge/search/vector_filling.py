@@ -35,10 +35,11 @@ class Passages:
 
 
 def passages_of(table: str, ids: Collection[uuid.UUID]) -> dict[uuid.UUID, Passages]:
+    """Hidden rows have none, since the model may be somebody's endpoint."""
     if table == Page.TABLE:
-        pages = Page.objects.filter(id__in=ids).only("kind", "state", "title", "body")
+        pages = Page.objects.filter(id__in=ids, is_hidden=False).only("kind", "state", "title", "body")
         return {page.id: Passages(page.kind, _of_page(page)) for page in pages if page.state == State.LIVE}
-    materials = Material.objects.filter(id__in=ids)
+    materials = Material.objects.filter(id__in=ids, is_hidden=False)
     return {one.id: Passages(one.type, _of_material(one)) for one in materials if one.state == State.LIVE}
 
 

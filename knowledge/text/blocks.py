@@ -15,8 +15,8 @@ from knowledge.text.block_rules import note_rules, tidied
 from knowledge.text.inline import Marks, read_inline
 
 _LINE_END = re.compile(r"\r\n?|\n")
-_WRITTEN_ID = re.compile(r"(?:^|\s)\^([A-Za-z0-9-]{1,64})$")
-_CHECKBOX = re.compile(r"\[([ xX])\](?:\s+|$)")
+WRITTEN_ID = re.compile(r"(?:^|\s)\^([A-Za-z0-9-]{1,64})$")
+CHECKBOX = re.compile(r"\[([ xX])\](?:\s+|$)")
 _LITERAL_KINDS = {"fence": "code", "code_block": "code", "html_block": "html", "math_block": "math", "hr": "rule"}
 _CONTAINERS = ("blockquote", "list_item", "footnote_reference")
 
@@ -43,12 +43,20 @@ def split_blocks(body: str, start: int = 0) -> list[Block]:
     """The blocks of `body[start:]`."""
     start += body.startswith("\ufeff", start)
     env: dict[str, Any] = {}
-    tokens = _parser().parse(tidied(body[start:]), env)
-    line_starts = [start, *(match.end() for match in _LINE_END.finditer(body, start)), len(body)]
-    reader = _BlockReader(body, line_starts, env)
+    tokens = block_tokens(body[start:], env)
+    reader = _BlockReader(body, line_starts_in(body, start), env)
     for position, token in enumerate(tokens):
         reader.read(token, tokens[position - 1])
     return reader.blocks
+
+
+def block_tokens(source: str, env: dict[str, Any]) -> list[Token]:
+    """The structure alone: the text inside each block is left unread."""
+    return _parser().parse(tidied(source), env)
+
+
+def line_starts_in(body: str, start: int = 0) -> list[int]:
+    return [start, *(match.end() for match in _LINE_END.finditer(body, start)), len(body)]
 
 
 class _BlockReader:
@@ -101,7 +109,7 @@ class _BlockReader:
         if block.kind == "table":
             block.rows[-1].append((source, read_inline(source, self.env)))
             return
-        if written := _WRITTEN_ID.search(source, max(0, len(source) - 70)):
+        if written := WRITTEN_ID.search(source, max(0, len(source) - 70)):
             source = source[: written.start()]
             # Obsidian names a table, quote or code block by an id on a line of its own below it.
             if not source and block.kind == "paragraph" and len(self.blocks) > 1:
@@ -110,7 +118,7 @@ class _BlockReader:
                 self.blocks[-1].end = block.end
                 return
             block.written_id = written[1]
-        if block.kind == "item" and (box := _CHECKBOX.match(source)):
+        if block.kind == "item" and (box := CHECKBOX.match(source)):
             block.checked = box[1] != " "
             source = source[box.end() :]
         block.marks = read_inline(source, self.env)

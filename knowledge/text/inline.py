@@ -75,6 +75,10 @@ def read_inline(source: str, env: dict[str, Any] | None = None) -> Marks:
     return marks
 
 
+def inline_tokens(source: str, env: dict[str, Any]) -> list[Token]:
+    return [token for chunk in _chunks(source) for token in _parse(chunk, env)]
+
+
 def wikilinks_in(text: str) -> list[Reference]:
     """The wikilinks of a plain string, such as a front matter value."""
     return [_reference(match) for match in _WIKILINK.finditer(text)]
@@ -121,7 +125,7 @@ def _collect(tokens: list[Token], marks: Marks) -> str:
         elif token.type == "tag":
             marks.tags.append(token.content[1:].strip("/"))
         elif token.type in ("link_open", "image"):
-            marks.references.extend(_destination(token))
+            marks.references.extend(destination(token))
         wording.append(_wording(token))
     return "".join(wording)
 
@@ -136,7 +140,7 @@ def _wording(token: Token) -> str:
     return token.content
 
 
-def _destination(token: Token) -> list[Reference]:
+def destination(token: Token) -> list[Reference]:
     address = str(token.attrs.get("href") or token.attrs.get("src") or "")
     if address.lower().startswith(("http://", "https://")):
         return [Reference("url", address)]

@@ -6,7 +6,8 @@ import uuid
 from knowledge.text.folding import KEY_LENGTH, digest, fold_name
 from knowledge.text.paths import file_name_of, without_note_suffix
 
-_ID = re.compile(r"(?:[a-z]+:)?([0-9a-f]{8}-(?:[0-9a-f]{4}-){3}[0-9a-f]{12})", re.IGNORECASE)
+_UUID = re.compile(r"[0-9a-f]{8}-(?:[0-9a-f]{4}-){3}[0-9a-f]{12}", re.IGNORECASE)
+_ID = re.compile(rf"(?:[a-z]+:)?({_UUID.pattern})", re.IGNORECASE)
 _URL = re.compile(r"(?:url:)?(https?://.+)", re.IGNORECASE)
 
 
@@ -14,6 +15,10 @@ def id_in(text: str) -> uuid.UUID | None:
     """The UUID of a bare id or of one with a prefix, such as `pdf:…`."""
     match = _ID.fullmatch(text.strip())
     return uuid.UUID(match[1]) if match else None
+
+
+def ids_within(text: str) -> set[str]:
+    return {found.lower() for found in _UUID.findall(text)}
 
 
 def url_in(text: str) -> str | None:

@@ -66,8 +66,9 @@ def test_the_switch_is_set_in_the_admin(lab, browser):
     assert not edit_note(lab.assistant, lab.note("Run").id, body="new").outcome.proposal
 
 
-def test_the_admin_shows_one_vault_at_a_time(lab, browser):
+def test_the_admin_shows_one_vault_at_a_time_and_an_address_opens_its_own(lab, browser):
     note = lab.note("In default")
     ensure_vault("other")
     assert "In default" not in browser.get("/admin/vault/other/", follow=True).text
-    assert browser.get(f"{NOTES}{note.id}/change/").status_code != 200
+    assert "In default" in browser.get(f"{NOTES}{note.id}/change/").text
+    assert "In default" in browser.get(NOTES).text

@@ -90,8 +90,8 @@ def test_the_admin_adds_several_and_never_runs_an_upload(lab, browser):
     page = browser.post("/admin/knowledge/material/add/", {"files": files, "urls": "ftp://nope"}).text
     assert "ftp://nope: Give an http" in page
     assert Material.objects.count() == 2
-    address = f"/admin/knowledge/material/{Material.objects.get(name='a.html').id}"
-    assert "Waiting to be read" in browser.get(f"{address}/change/").text
+    address = f"/materials/{Material.objects.get(name='a.html').id}"
+    assert "Waiting to be read" in browser.get(f"{address}/").text
     response = browser.get(f"{address}/file/")
     assert (response["Content-Type"], response["Content-Disposition"][:10]) == (
         "application/octet-stream",

@@ -15,7 +15,9 @@ from django.db import connection
 from knowledge.models import Vault
 look, cursor = connection.introspection, connection.cursor()
 for table in sorted(look.table_names()):
-    print(table, sorted((c.name, str(c.type_code), c.null_ok) for c in look.get_table_description(cursor, table)))
+    # Django's own link tables get wider ids from the models than from its old migrations.
+    columns = [c for c in look.get_table_description(cursor, table) if (table[:5], c.name) != ("auth_", "id")]
+    print(table, sorted((c.name, str(c.type_code), c.null_ok) for c in columns))
     rules = look.get_constraints(cursor, table).values()
     print(sorted({repr([rule[key] for key in ("columns", "unique", "foreign_key", "check")]) for rule in rules}))
 cursor.execute("SELECT app, name FROM django_migrations")

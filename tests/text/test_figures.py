@@ -67,10 +67,9 @@ def test_dropped_figures_are_distinct_and_have_a_unit():
     assert dropped_figures(old, old) == []
 
 
-def test_pint_is_loaded_only_to_convert():
+def test_converting_does_not_load_pint():
     script = (
         "import sys; from knowledge.text.figures import missing_figures as missing;"
-        "missing('2 h, 7 runs', ['2 hours at 5 K']); assert 'pint' not in sys.modules;"
-        "missing('2 h', ['120 min']); assert 'pint' in sys.modules"
+        "assert not missing('2 h', ['120 min']); assert 'pint' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script], check=True, cwd=Path(__file__).parents[2])

@@ -9,6 +9,7 @@ import pytest
 from knowledge.actions.importing.folder import import_folder
 from knowledge.models import Page
 from knowledge.queries import conditions
+from knowledge.queries.runs import runs_of
 from knowledge.text.labels import entity_id
 from tests.lab import every_part, markers, refused
 
@@ -78,8 +79,8 @@ def test_conditions_and_a_tool_share_a_step_but_a_material_is_carried_along(lab)
 def test_a_table_row_belongs_to_its_material(lab):
     lab.note("Run", "## Step: Weigh\n| Material | Mass (g) |\n|-|-|\n| Cu | 1.5 |\n| Te | 6 |")
     assert (found(lab, "mass > 5000 mg", text="Te"), found(lab, "mass > 5000 mg", text="Cu")) == (["Run"], [])
-    ((row,),) = conditions.conditions_of_runs(lab.person, entity_id("material", "Cu"), limit=10).items
-    assert (row.page.title, row.step.title, row.label.text, row.amount.low) == ("Run", "Weigh", "Mass: 1.5 g", 0.0015)
+    (column,), (row,), _ = runs_of(lab.person, entity_id("material", "Cu"), limit=10)
+    assert (row.page.title, str(column), row.values[column][0].shown) == ("Run", "mass (g)", "1.5")
 
 
 def test_paging_goes_on_past_where_counting_stops(lab, monkeypatch):

@@ -1,12 +1,10 @@
 """The lists that rest on copied and counted values follow every change of a note."""
 
-from django.db.models import Q
-
 from knowledge.actions.notes import edit_note, set_state
 from knowledge.actions.reindex import rederive
 from knowledge.actions.undo import undo_operation
-from knowledge.models import Label, State
-from knowledge.models.base import Gate
+from knowledge.actions.vaults import set_switches
+from knowledge.models import State
 from knowledge.models.derived import FolderEntityCount, VaultEntityCount
 from knowledge.queries import entities
 from tests.lab import every_part, markers
@@ -39,15 +37,12 @@ def test_reindex_mends_the_counts(lab):
     assert counts(lab) == counts(lab, folder="Runs") == {"die": (1, 2), "time: 2 h": (1, 1)}
 
 
-def test_a_gate_that_hides_a_folder_hides_it_from_counts_and_spellings(lab, monkeypatch):
+def test_a_hidden_folder_is_left_out_of_counts_and_spellings(lab):
     lab.note("Hidden", "[tool:: DIE] [material:: secret]", folder="Private")
     lab.note("Open", "[tool:: die]")
 
-    def visible_to(gate, actor):
-        hiding = Q(folder_key__startswith="private/") if gate.model in (Label, FolderEntityCount) else Q()
-        return gate.filter(vault_id=actor.vault_id).exclude(hiding)
-
-    monkeypatch.setattr(Gate, "visible_to", visible_to)
+    set_switches(lab.person, {"hidden_folders": "Private"})
+    assert [one.notes for one in entities.list_entities(lab.person, limit=9).items] == [2, 1]
     assert counts(lab) == {"die": (1, 1)}
     assert lab("find_notes_using", text="die", partial=False).startswith("1 result")
 

@@ -315,7 +315,7 @@ def test_the_admin_edits_a_topic_and_shows_it_at_its_stable_address(lab, browser
     page = browser.get(f"/pages/{topic.id}/", follow=True)
     assert f"/note/{run.id}/change/" in page.text
     typed = {"title": "Pressing", "body": f"At 999 K. {cite(run)}", "opened_version": 1}
-    assert "999 K is in none" in browser.post(page.request["PATH_INFO"], typed, follow=True).text
+    assert "999 K is in none" in browser.post(f"/admin/knowledge/topic/{topic.id}/change/", typed, follow=True).text
     assert lab("revise_topic", topicId=str(topic.id), body="Other.").startswith("NOT APPLIED")
     browser.post("/admin/knowledge/answer/add/", {"title": "Why?", "body": "Because."})
     assert "Why?" in browser.get("/admin/knowledge/answer/").text

@@ -4,7 +4,7 @@ from typing import Any
 
 from knowledge.actions.tables.base import TableRules
 from knowledge.actions.tables.bookkeeping import ImportedFileRules, ProposalRules, SwitchesRules
-from knowledge.actions.tables.findings import AdviceRules, SentRecordRules, VerdictRules
+from knowledge.actions.tables.findings import AdviceRules, DecisionRules, SentRecordRules, VerdictRules
 from knowledge.actions.tables.materials import MaterialRules
 from knowledge.actions.tables.pages import PageRules
 
@@ -16,6 +16,7 @@ _IN_ORDER_OF_WRITING: list[TableRules[Any]] = [
     VerdictRules(),
     AdviceRules(),
     SentRecordRules(),
+    DecisionRules(),
     ProposalRules(),
 ]
 TABLES = {rules.model.TABLE: rules for rules in _IN_ORDER_OF_WRITING}

@@ -61,6 +61,10 @@ class TableRules(Generic[Row]):
         """Raise unless `actor`, who is not a person, may make these writes."""
         raise Protected(f"Only a person changes the {self.describe(writes[0].row)}.")
 
+    def needs_curator(self, writes: Sequence[Write[Row]]) -> bool:
+        """Whether these writes are closed to a person who is only an editor."""
+        return False
+
     def prepare(self, actor: Actor, row: Row) -> None:
         """Fill the columns that follow from the others."""
 

@@ -8,6 +8,8 @@ from knowledge.models import ImportedFile, Proposal, ProposalState, Switches
 from knowledge.models.batching import batches
 from knowledge.refusals import Refusal
 
+_UNDECIDED = (ProposalState.PENDING, ProposalState.WITHDRAWN)
+
 
 class SwitchesRules(TableRules[Switches]):
     model = Switches
@@ -18,6 +20,9 @@ class SwitchesRules(TableRules[Switches]):
 
     def guard(self, actor: Actor, writes: Sequence[Write[Switches]], *, undoing: bool) -> None:
         raise Refusal("FORBIDDEN", "Only a person sets a vault's switches, in the admin.")
+
+    def needs_curator(self, writes: Sequence[Write[Switches]]) -> bool:
+        return True
 
 
 class ImportedFileRules(TableRules[ImportedFile]):
@@ -45,14 +50,16 @@ class ProposalRules(TableRules[Proposal]):
     groups = (("state",),)
 
     def guard(self, actor: Actor, writes: Sequence[Write[Proposal]], *, undoing: bool) -> None:
-        undecided = (ProposalState.PENDING, ProposalState.WITHDRAWN)
         for write in writes:
-            if any(side and side.state not in undecided for side in (write.before, write.after)):
+            if any(side and side.state not in _UNDECIDED for side in (write.before, write.after)):
                 raise Refusal(
                     "FORBIDDEN", f"A curator has decided the {self.describe(write.row)}; only one can undo it."
                 )
             if write.before and not is_stamp_of(actor, write.before.author):
                 raise Refusal("FORBIDDEN", f"The {self.describe(write.row)} is not yours. A curator can reject it.")
+
+    def needs_curator(self, writes: Sequence[Write[Proposal]]) -> bool:
+        return any(side and side.state not in _UNDECIDED for write in writes for side in (write.before, write.after))
 
     def retired(self, row: Proposal) -> Proposal:
         if row.state == ProposalState.PENDING:

@@ -1,10 +1,10 @@
-"""The rules for what models and exports note about pages. Anyone who may write may add these, and undo removes them."""
+"""The rules for what models, exports and curators note about pages. Undo removes these rows."""
 
 from collections.abc import Sequence
 
 from knowledge.actions.tables.base import Row, TableRules, Write
 from knowledge.actor import Actor
-from knowledge.models import Advice, SentRecord, Verdict
+from knowledge.models import Advice, Decision, SentRecord, Verdict
 
 
 class _OpenRules(TableRules[Row]):
@@ -25,3 +25,14 @@ class AdviceRules(_OpenRules[Advice]):
 class SentRecordRules(_OpenRules[SentRecord]):
     model = SentRecord
     groups = (("basis",),)
+
+
+class DecisionRules(TableRules[Decision]):
+    model = Decision
+    groups = (("outcome",),)
+
+    def describe(self, row: Decision) -> str:
+        return "decision on a finding"
+
+    def needs_curator(self, writes: Sequence[Write[Decision]]) -> bool:
+        return True

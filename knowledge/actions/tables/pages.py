@@ -16,7 +16,7 @@ from knowledge.text import paths
 from knowledge.text.block_ids import wordings_at
 from knowledge.text.folding import clip
 
-_READ_FOR_DERIVED_ROWS = ("body", "blocks", "sources", "details", "title", "path")
+_READ_FOR_DERIVED_ROWS = ("body", "blocks", "sources", "details", "title", "path", "folder", "date", "state")
 
 
 def persons_wording(page: Page) -> list[str]:

@@ -8,10 +8,10 @@ from django.conf import settings
 from django.core.management.base import CommandError, CommandParser
 from django.db import connection
 
+from graphium_site.launching import job_worker
 from knowledge.jobs.embedding import background_embedding
 from knowledge.management.base import GraphiumCommand
 from knowledge.management.database import OnPostgres
-from knowledge.management.launching import job_worker
 from knowledge.management.owner import first_sign_in_path
 
 _EVERY_ADDRESS = ("0.0.0.0", "::")

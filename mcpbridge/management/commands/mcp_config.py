@@ -6,8 +6,8 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import CommandError, CommandParser
 
+from graphium_site.launching import own_command
 from knowledge.management.base import GraphiumCommand
-from knowledge.management.launching import own_command
 from knowledge.models import DEFAULT_VAULT
 from mcpbridge.client_configs import CLIENTS, Launch
 from mcpbridge.management.options import add_server_arguments

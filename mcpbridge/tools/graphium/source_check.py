@@ -1,22 +1,19 @@
 """Checking knowledge pages against their sources, sentence by sentence."""
 
-from collections.abc import Iterator
-
 from pydantic import Field
 
 from knowledge.actions.tasks import source_check as judging
-from knowledge.models import Page, Ruling
+from knowledge.models import Decision, Ruling
+from knowledge.queries.doubts import Doubt, doubts_of
 from knowledge.queries.listing import slice_of
 from knowledge.queries.pages import get_page
-from knowledge.queries.source_check import PageCheck, check_pages
+from knowledge.queries.source_check import check_pages
 from knowledge.text.folding import clip
 from mcpbridge.arguments import Arguments, Paged
 from mcpbridge.registry import Call, Effect, tool
 from mcpbridge.replies import counted, headings_once, markers, named, paged
 from mcpbridge.task_text import Submission, report_reply, task_reply
 from mcpbridge.tools.graphium.topics import Language
-
-_GRAVEST_FIRST = (Ruling.CONTRADICTED, Ruling.NOT_IN_SOURCE, "flagged", Ruling.UNCLEAR, Ruling.SUPPORTED)
 
 
 class ListSourceCheck(Paged):
@@ -35,26 +32,35 @@ def list_source_check(call: Call, args: ListSourceCheck) -> str:
         f" ({sum(check.stale for check in checks)} with a verdict gone stale), and"
         f" {counted(sum(len(check.flags) for check in checks), 'mechanical flag')}. start_source_check judges more."
     )
-    entries = [entry for check in checks for entry in _entries(check) if args.page_id or entry[0] != Ruling.SUPPORTED]
-    if not entries:
+    doubts = doubts_of(call.actor, checks)
+    if dismissed := sum(doubt.outcome == Decision.DISMISSED for doubt in doubts):
+        head += f" A curator dismissed {dismissed}."
+    listed = [
+        doubt
+        for doubt in doubts
+        if doubt.outcome != Decision.DISMISSED and (args.page_id or doubt.standing != Ruling.SUPPORTED)
+    ]
+    if not listed:
         return head
-    entries.sort(key=lambda entry: (_GRAVEST_FIRST.index(entry[0]), entry[1].title))
     under = headings_once()
 
-    def render(entry: tuple[str, Page, str]) -> str:
-        standing, page, line = entry
-        return under(f"■ {standing}: {page.kind} {named(page)}", line)
+    def render(doubt: Doubt) -> str:
+        return under(f"■ {doubt.standing}: {doubt.page.kind} {named(doubt.page)}", _entry(doubt))
 
-    return paged(call, head, slice_of(entries, args.offset, 500), "sentences", render)
+    return paged(call, head, slice_of(listed, args.offset, 500), "sentences", render)
 
 
-def _entries(check: PageCheck) -> Iterator[tuple[str, Page, str]]:
-    for flag in check.flags:
-        yield "flagged", check.page, f"{_sentence(flag.statement, flag.block_id)}\n  {flag.kind}: {flag.detail}"
-    for sentence, verdict in check.verdicts:
-        lines = [_sentence(sentence.text, sentence.block_id), clip(verdict.rationale, 240)]
-        lines += [f'source {verdict.source_id}, {verdict.place}: "{clip(verdict.quote, 240)}"'] if verdict.quote else []
-        yield verdict.ruling, check.page, "\n  ".join(filter(None, lines))
+def _entry(doubt: Doubt) -> str:
+    verdict = doubt.verdict
+    lines = [
+        _sentence(doubt.sentence, doubt.block_id),
+        clip(doubt.reason, 240) if verdict else f"{doubt.kind}: {doubt.reason}",
+    ]
+    if verdict and verdict.quote:
+        lines.append(f'source {verdict.source_id}, {verdict.place}: "{clip(verdict.quote, 240)}"')
+    if doubt.outcome == Decision.ACCEPTED:
+        lines.append("A curator agrees that this sentence needs mending.")
+    return "\n  ".join(filter(None, lines))
 
 
 def _sentence(text: str, block_id: str) -> str:

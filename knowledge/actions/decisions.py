@@ -1,0 +1,27 @@
+"""A curator's word on what the checks found."""
+
+from collections.abc import Mapping
+from uuid import UUID
+
+from knowledge.actions.operation import check_is_curator, operation
+from knowledge.actions.proposing import Outcome, outcome_of
+from knowledge.actor import Actor
+from knowledge.models import Decision
+from knowledge.queries.pages import get_pages
+from knowledge.text.folding import clip
+
+
+def decide_findings(actor: Actor, page_ids: Mapping[UUID, UUID], outcome: str) -> Outcome:
+    """`page_ids` gives each finding's page by the finding's id. A dismissed finding is no longer reported."""
+    check_is_curator(actor, "accepts or dismisses a finding")
+    verb = "Dismiss" if outcome == Decision.DISMISSED else "Accept"
+    with operation(actor, "decide_finding") as recorder:
+        pages = get_pages(actor, page_ids.values())
+        known = Decision.objects.visible_to(actor).in_bulk(page_ids)
+        decisions = [known.get(one) or Decision(id=one, page_id=page_id) for one, page_id in page_ids.items()]
+        for decision in decisions:
+            decision.outcome = outcome
+        one = f'a finding on "{clip(pages[0].title, 200)}"' if len(decisions) == 1 else f"{len(decisions)} findings"
+        recorder.operation.summary = f"{verb} {one}"
+        recorder.save(*decisions)
+    return outcome_of(recorder)

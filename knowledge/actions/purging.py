@@ -1,0 +1,103 @@
+"""Purging: the one change that cannot be undone. It removes rows from the trash, and every copy of their text."""
+
+import uuid
+from collections.abc import Collection
+from uuid import UUID
+
+from django.db import connection
+from django.db.models import Q
+
+from knowledge.actions.hiding import forget_tasks_about, settle_vault
+from knowledge.actions.operation import Recorder, announce, check_is_curator, vault_lock
+from knowledge.actions.pruning import drop_unneeded_blobs
+from knowledge.actions.reindex import rebuild_indexes
+from knowledge.actor import Actor
+from knowledge.models import (
+    Advice,
+    Change,
+    Concern,
+    EmbeddedRow,
+    FeedEntry,
+    ImportedFile,
+    Job,
+    Material,
+    MechanicalCheck,
+    Operation,
+    Page,
+    Proposal,
+    State,
+    Vector,
+    Verdict,
+    WebSnapshot,
+)
+from knowledge.models.batching import batches
+from knowledge.models.files import delete_file
+from knowledge.refusals import Refusal
+
+PURGED = "(About something that has been purged)"
+_WITH_OWN_WORDS = (Page.TABLE,)
+
+
+def purge(actor: Actor, row_ids: Collection[UUID]) -> int:
+    """Pages and materials, all of which must be in the trash. Pages that quote them keep their own words."""
+    check_is_curator(actor, "purges")
+    ids, vault_id = set(row_ids), actor.vault_id
+    with vault_lock(vault_id) as number:
+        files: set[str] = set()
+        for batch in batches(ids, 200):
+            files |= _remove(actor, batch)
+        forget_tasks_about(vault_id, ids)
+        MechanicalCheck.objects.filter(vault_id=vault_id).delete()
+        _drop_unused_vectors(vault_id)
+        drop_unneeded_blobs(vault_id)
+        # With every token changed, each machine's word index finds its history gone and rebuilds itself.
+        FeedEntry.objects.filter(vault_id=vault_id).update(token=uuid.uuid4())
+        uncovered = settle_vault(vault_id)
+        for table in (Page.TABLE, Material.TABLE):
+            announce(vault_id, number, table, [*ids, *uncovered.get(table, ())])
+        Recorder(actor, "purge", f"Purge {len(ids)} item(s) from the trash", number, None).operation.save()
+    for sha256 in files:
+        if not any(
+            model.objects.filter(vault_id=vault_id, sha256=sha256).exists() for model in (Material, WebSnapshot)
+        ):
+            delete_file(vault_id, sha256)
+    rebuild_indexes(vault_id)
+    if connection.vendor == "sqlite":
+        connection.empty_log()  # type: ignore[attr-defined]
+    return len(ids)
+
+
+def _remove(actor: Actor, ids: list[UUID]) -> set[str]:
+    """Returns the hashes of the stored files that the rows used."""
+    pages = Page.objects.visible_to(actor).filter(id__in=ids, state=State.TRASHED)
+    materials = Material.objects.visible_to(actor).filter(id__in=ids, state=State.TRASHED)
+    if pages.count() + materials.count() != len(ids):
+        raise Refusal("NOT_FOUND", "Only what is in the trash can be purged, and some of this is not. Nothing was.")
+    files = {*materials.values_list("sha256", flat=True)}
+    files |= {*WebSnapshot.objects.filter(material__in=ids).values_list("sha256", flat=True)}
+    operations = Operation.objects.filter(Operation.about(ids), vault_id=actor.vault_id)
+    operations.exclude(action="import").update(summary=PURGED)
+    concerning = Concern.objects.filter(subject_id__in=ids).values("row_id")
+    Change.objects.filter(row_id__in=concerning).exclude(table__in=_WITH_OWN_WORDS).delete()
+    for model in (Proposal, Verdict, Advice):
+        model.objects.filter(id__in=concerning).delete()
+    # An import record may be gone already, or stand for another row by now, so its snapshots are asked.
+    named = [str(row_id) for row_id in ids]
+    fields = (f"{side}__fields__{name}__in" for side in ("before", "after") for name in ("page_id", "material_id"))
+    Change.objects.filter(Q(*((field, named) for field in fields), _connector=Q.OR), table=ImportedFile.TABLE).delete()
+    Change.objects.filter(row_id__in=ids).delete()
+    Concern.objects.filter(Q(subject_id__in=ids) | Q(row_id__in=ids)).delete()
+    Job.objects.filter(subject_id__in=ids).delete()
+    EmbeddedRow.objects.filter(set__vault_id=actor.vault_id, row_id__in=ids).delete()
+    pages.delete()
+    materials.delete()
+    return files
+
+
+def _drop_unused_vectors(vault_id: int) -> None:
+    """Vectors of a row's earlier versions are known only by their text, so all that nothing uses have to go."""
+    rows = EmbeddedRow.objects.filter(set__vault_id=vault_id).values_list("passages", flat=True)
+    used = {text_hash for passages in rows.iterator(2000) for _, text_hash in passages}
+    vectors = Vector.objects.filter(set__vault_id=vault_id)
+    for batch in batches([one for one, text_hash in vectors.values_list("id", "text_hash") if text_hash not in used]):
+        Vector.objects.filter(id__in=batch).delete()

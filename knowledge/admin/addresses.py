@@ -1,0 +1,17 @@
+"""Where things are read."""
+
+from django.urls import reverse
+from django.utils.http import urlencode
+
+from knowledge.models import Material, Page
+from knowledge.text.labels import entity_id
+
+
+def url_of(source: Page | Material, **place: object) -> str:
+    """`place` may give a `block`, a PDF's `page`, an `offset` or a `quote`."""
+    query = urlencode({name: str(value) for name, value in place.items() if value})
+    return reverse("page" if isinstance(source, Page) else "material", args=[source.id]) + (query and f"?{query}")
+
+
+def entity_url(role: str, text: str) -> str:
+    return reverse("runs", args=[entity_id(role, text)])

@@ -1,0 +1,89 @@
+"""Home, and the search over everything."""
+
+import shlex
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.template.response import TemplateResponse
+from django.utils.translation import gettext as _
+
+from graphium_site.launching import own_command
+from knowledge.actor import ActorKind
+from knowledge.admin.base import page_number
+from knowledge.admin.site import screen, show
+from knowledge.admin.visitors import actor_of
+from knowledge.admin.wording import SECTIONS
+from knowledge.models import UNFINISHED, Job, JobState, Material, Page, State
+from knowledge.queries.attention import jobs_in, waiting_proposals
+from knowledge.queries.doubts import doubts_in
+from knowledge.queries.history import operation_groups
+from knowledge.queries.materials import search_materials
+from knowledge.queries.search import Filters, search_pages
+from knowledge.queries.upkeep import check_knowledge
+from knowledge.refusals import Refusal
+from knowledge.text.decoding import storable
+
+_LATELY = 8
+_HITS = 15
+_FILES = "files"
+
+
+def home(request: HttpRequest) -> HttpResponse:
+    actor = actor_of(request)
+    pages = Page.objects.visible_to(actor)
+    is_owner = getattr(request.user, "is_superuser", False)
+    return show(
+        request,
+        "home",
+        _("Home"),
+        is_empty=not pages.exists() and not Material.objects.visible_to(actor).exists(),
+        # The server's own paths are nobody else's business.
+        command=shlex.join(own_command()) if is_owner else "graphium",
+        data_folder=shlex.quote(str(settings.GRAPHIUM_ROOT)) if is_owner else "",
+        waiting=waiting_proposals(actor),
+        failed=jobs_in(actor, JobState.FAILED),
+        unfinished=jobs_in(actor, *UNFINISHED),
+        jobs=Job.objects.visible_to(actor).order_by("-created_at")[:4],
+        operations=operation_groups(actor).filter(actor_kind__in=[ActorKind.ASSISTANT, ActorKind.JOB])[:_LATELY],
+        recent=pages.filter(state=State.LIVE).defer("body", "blocks").order_by("-updated_at")[:_LATELY],
+    )
+
+
+@screen("admin/attention/", "attention")
+def attention(request: HttpRequest) -> HttpResponse:
+    """Home loads this afterwards, since it reads every knowledge page."""
+    actor = actor_of(request)
+    counts = {"findings": len(check_knowledge(actor)[1]), "doubts": len(doubts_in(actor, outcomes=[""]))}
+    return TemplateResponse(request, "knowledge/_attention.html", counts)
+
+
+@screen("admin/find/", "search")
+def search(request: HttpRequest) -> HttpResponse:
+    actor, text, kind = actor_of(request), storable(request.GET.get("q", "")).strip(), request.GET.get("kind", "")
+    number = page_number(request)
+    offset, pages, files, problem = (number - 1) * _HITS, None, None, ""
+    try:
+        if text and kind != _FILES:
+            pages = search_pages(
+                actor, text, Filters(kinds=[kind] if kind in SECTIONS else []), offset=offset, limit=_HITS
+            )
+        if text and kind == _FILES:
+            files = search_materials(actor, text, offset=offset, limit=_HITS)
+        elif text and not kind and number == 1:
+            files = search_materials(actor, text, limit=5)
+    except Refusal as refusal:
+        problem = refusal.message
+    paged = pages or files
+    return show(
+        request,
+        "search",
+        _("Search"),
+        text=text,
+        kind=kind,
+        tabs=[("", _("All")), *SECTIONS.items(), (_FILES, _("Files and web pages"))],
+        pages=pages,
+        files=files,
+        problem=problem,
+        earlier=number - 1,
+        later=number + 1 if paged and paged.total > offset + _HITS else 0,
+    )

@@ -1,0 +1,110 @@
+"""The materials, tools and outputs that labels name, and each one's runs as a table, a plot and a CSV file."""
+
+from typing import Any
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.http import content_disposition_header
+from django.utils.translation import gettext as _
+
+from knowledge.actor import Actor
+from knowledge.admin.addresses import url_of
+from knowledge.admin.base import page_number
+from knowledge.admin.site import screen, show
+from knowledge.admin.visitors import actor_of
+from knowledge.queries.entities import Entity, find_entities, list_entities
+from knowledge.queries.runs import Column, Run, Value, runs_of
+from knowledge.text.decoding import storable
+from knowledge.text.folding import clip
+from knowledge.text.spreadsheets import as_csv
+
+_ROLES = ("material", "tool", "output")
+_PER_PAGE = 100
+_MOST_COLUMNS = 12
+
+
+@screen("admin/labelled/", "labelled")
+def labelled(request: HttpRequest) -> HttpResponse:
+    actor, text, number = actor_of(request), clip(storable(request.GET.get("q", "")), 200), page_number(request)
+    role = request.GET["role"] if request.GET.get("role") in _ROLES else _ROLES[0]
+    offset = (number - 1) * _PER_PAGE
+    if text:
+        listing = find_entities(actor, text=text, role=role, offset=offset, limit=_PER_PAGE)
+    else:
+        listing = list_entities(actor, role=role, offset=offset, limit=_PER_PAGE)
+    later = number + 1 if listing.total > offset + _PER_PAGE else 0
+    context = {"roles": _ROLES, "role": role, "text": text, "earlier": number - 1, "later": later}
+    return show(request, "labelled", _("Materials and tools"), entities=listing.items, **context)
+
+
+@screen("admin/labelled/<slug:entity_id>/", "runs")
+def runs(request: HttpRequest, entity_id: str) -> HttpResponse:
+    actor, number = actor_of(request), page_number(request)
+    entity = _entity(actor, entity_id)
+    columns, rows, has_more = runs_of(actor, entity_id, offset=(number - 1) * _PER_PAGE, limit=_PER_PAGE)
+    shown = columns[:_MOST_COLUMNS]
+    return show(
+        request,
+        "runs",
+        entity.text,
+        section=(_("Materials and tools"), f"{reverse('labelled')}?role={entity.role}"),
+        entity=entity,
+        headings=[_heading(column) for column in shown],
+        has_more_columns=len(columns) > len(shown),
+        rows=[(run, [run.values.get(column, []) for column in shown]) for run in rows],
+        plot=_plot([column for column in shown if column.scale], rows),
+        earlier=number - 1,
+        later=number + 1 if has_more else 0,
+    )
+
+
+@screen("admin/labelled/<slug:entity_id>/runs.csv", "runs_csv")
+def runs_csv(request: HttpRequest, entity_id: str) -> HttpResponse:
+    actor = actor_of(request)
+    entity = _entity(actor, entity_id)
+    columns, rows, _more = runs_of(actor, entity_id, limit=None)
+    table: list[list[Any]] = [[_("Note"), _("Date"), _("Step"), *map(_heading, columns), "URL"]]
+    for run in rows:
+        address = request.build_absolute_uri(url_of(run.page, block=run.block_id))
+        cells = [_cell(run.values.get(column, [])) for column in columns]
+        table.append([run.page.title, _day(run), None if run.step is None else run.step + 1, *cells, address])
+    response = HttpResponse(as_csv(table), content_type="text/csv; charset=utf-8")
+    response["Content-Disposition"] = content_disposition_header(True, f"{clip(entity.text, 80)}.csv") or ""
+    return response
+
+
+def _entity(actor: Actor, entity_id: str) -> Entity:
+    for entity in find_entities(actor, entity_id=entity_id, limit=1).items:
+        return entity
+    raise Http404
+
+
+def _heading(column: Column) -> str:
+    return str(column) if column.name else _("Other")
+
+
+def _day(run: Run) -> str:
+    return timezone.localtime(run.page.date).date().isoformat()
+
+
+def _cell(values: list[Value]) -> str | float:
+    """A single number goes in as a number, in the column's unit. A range or several values go in as written."""
+    if len(values) == 1 and values[0].numbers and values[0].numbers[0] == values[0].numbers[1]:
+        return values[0].numbers[0]
+    return "; ".join(value.written for value in values)
+
+
+def _plot(columns: list[Column], rows: list[Run]) -> dict[str, Any] | None:
+    def middle(values: list[Value]) -> float | None:
+        return sum(values[0].numbers) / 2 if values and values[0].numbers else None
+
+    points = [
+        {
+            "title": run.page.title,
+            "url": url_of(run.page, block=run.block_id),
+            "values": [*(middle(run.values.get(column, [])) for column in columns), run.page.date.timestamp() * 1000],
+        }
+        for run in rows
+    ]
+    return {"axes": [*map(_heading, columns), _("Date")], "points": points} if columns else None

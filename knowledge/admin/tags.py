@@ -1,0 +1,53 @@
+"""What the admin's templates call. The settings load this as `graphium`."""
+
+import re
+from typing import Any
+
+from django import template
+from django.utils.html import escape
+from django.utils.safestring import SafeString, mark_safe
+
+from knowledge.admin import wording
+from knowledge.admin.addresses import url_of
+from knowledge.text import tokens
+from knowledge.text.inline_html import value_html
+from knowledge.text.query import read_query
+from knowledge.text.sanitising import sanitised
+
+register = template.Library()
+register.simple_tag(url_of, name="url_of")
+for function in (wording.said, wording.writer, wording.moment):
+    register.filter(function)
+
+_WORD = re.compile(rf"([{tokens.CJK}]+|[^\W{tokens.CJK}]+(?:\.\d+)*)")
+
+
+@register.filter
+def named(code: str) -> Any:
+    """A kind, role or standing in the reader's language."""
+    return wording.KINDS.get(code, code)
+
+
+@register.filter
+def label_value(value: str) -> SafeString:
+    return mark_safe(sanitised(value_html(value)) if "<" in value or "$" in value else escape(value))
+
+
+@register.filter
+def with_words_of(text: str, query: str) -> SafeString:
+    """A snippet with the query's words marked."""
+    terms = set(read_query(query).terms)
+    characters = sorted(filter(tokens.is_cjk, terms), key=len, reverse=True)
+    pairs = re.compile(f"((?:{'|'.join(characters) or '(?!)'})+)")
+    pieces = []
+    for word in _WORD.split(text):
+        if tokens.is_cjk(word):
+            pieces += [(part, bool(at % 2)) for at, part in enumerate(pairs.split(word))]
+        else:
+            pieces.append((word, not terms.isdisjoint(tokens.terms(word))))
+    return mark_safe("".join(f"<mark>{escape(part)}</mark>" if is_hit else escape(part) for part, is_hit in pieces))
+
+
+@register.filter
+def fact_name(name: str) -> Any:
+    return wording.FACTS.get(name) or re.sub("[A-Z]", r" \g<0>", name).capitalize()
