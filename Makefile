@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Commands that load Django's settings must not touch the developer's own data folder.
 SCRATCH := GRAPHIUM_ROOT=.venv/scratch GRAPHIUM_DATABASE_URL=
 
-.PHONY: install run test lint format generate
+.PHONY: install run test test-browser lint format generate
 
 install: .venv/.runtime
 
@@ -12,6 +12,9 @@ run: .venv/.runtime
 
 test: .venv/.dev
 	$(BIN)/pytest -q -n auto --maxprocesses 4 $(ARGS)
+
+test-browser: .venv/.dev
+	$(BIN)/pytest -q tests/browser $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -26,6 +29,7 @@ format: .venv/.dev
 
 generate: .venv/.dev
 	$(SCRATCH) $(BIN)/python manage.py write_tool_reference .
+	$(BIN)/pybabel -q compile --domain django --directory knowledge/locale
 	GRAPHIUM_TEST_WRITE_COUNTS=1 $(BIN)/pytest -q tests/tools/test_query_counts.py
 
 $(BIN)/python:

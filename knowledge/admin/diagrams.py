@@ -12,7 +12,7 @@ from knowledge.queries.sources import Source
 from knowledge.text.folding import clip, fold_name
 
 _DEPTH = 2
-_MOST_IN_A_ROW = 8
+_MOST_IN_A_ROW = 12
 
 
 @dataclass
@@ -90,4 +90,4 @@ def lineage(actor: Actor, start: Source) -> list[Generation]:
 
 
 def _node(key: str, source: Source) -> Node:
-    return Node(f"n{key}", clip(source.title, 120), source.kind, url_of(source), is_gone=source.state == State.TRASHED)
+    return Node(f"n{key}", clip(source.title, 80), source.kind, url_of(source), is_gone=source.state == State.TRASHED)

@@ -80,7 +80,7 @@ def search(request: HttpRequest) -> HttpResponse:
         _("Search"),
         text=text,
         kind=kind,
-        tabs=[("", _("All")), *SECTIONS.items(), (_FILES, _("Files and web pages"))],
+        tabs=[("", _("All")), *SECTIONS.items(), (_FILES, _("Materials"))],
         pages=pages,
         files=files,
         problem=problem,

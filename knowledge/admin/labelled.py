@@ -35,7 +35,7 @@ def labelled(request: HttpRequest) -> HttpResponse:
         listing = list_entities(actor, role=role, offset=offset, limit=_PER_PAGE)
     later = number + 1 if listing.total > offset + _PER_PAGE else 0
     context = {"roles": _ROLES, "role": role, "text": text, "earlier": number - 1, "later": later}
-    return show(request, "labelled", _("Materials and tools"), entities=listing.items, **context)
+    return show(request, "labelled", _("Entities"), entities=listing.items, **context)
 
 
 @screen("admin/labelled/<slug:entity_id>/", "runs")
@@ -48,7 +48,7 @@ def runs(request: HttpRequest, entity_id: str) -> HttpResponse:
         request,
         "runs",
         entity.text,
-        section=(_("Materials and tools"), f"{reverse('labelled')}?role={entity.role}"),
+        section=(_("Entities"), f"{reverse('labelled')}?role={entity.role}"),
         entity=entity,
         headings=[_heading(column) for column in shown],
         has_more_columns=len(columns) > len(shown),

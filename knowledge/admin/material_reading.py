@@ -51,7 +51,7 @@ def read_material(request: HttpRequest, material_id: UUID) -> HttpResponse:
         "material",
         material.name,
         material=material,
-        section=(_("Files and web pages"), reverse("admin:knowledge_material_changelist")),
+        section=(_("Materials"), reverse("admin:knowledge_material_changelist")),
         extraction=extraction,
         parts=[(part, _cut(part, aim)) for part in shown],
         last=last,

@@ -63,7 +63,7 @@ class MaterialAdmin(ShelvingAdmin):
             return redirect("admin:knowledge_material_changelist")
         if request.method == "POST" and not given:
             messages.error(request, _("Choose a file or give a URL."))
-        section = (_("Files and web pages"), reverse("admin:knowledge_material_changelist"))
+        section = (_("Materials"), reverse("admin:knowledge_material_changelist"))
         return show(request, "add_materials", _("Add files or web pages"), section=section)
 
     def _add(self, request: HttpRequest, given: UploadedFile | str) -> bool:

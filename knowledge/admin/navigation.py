@@ -35,8 +35,8 @@ def sidebar(request: HttpRequest) -> list[dict[str, Any]]:
         "": [item(_("Home"), "home", "admin:index"), item(_("Search"), "search", "search")],
         _("Sources"): [
             item(_("Notes"), "description", "knowledge_note"),
-            item(_("Files and web pages"), "attach_file", "knowledge_material"),
-            item(_("Materials and tools"), "science", "labelled"),
+            item(_("Materials"), "attach_file", "knowledge_material"),
+            item(_("Entities"), "science", "labelled"),
         ],
         _("Knowledge"): [
             item(_("Topics"), "menu_book", "knowledge_topic"),

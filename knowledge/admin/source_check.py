@@ -36,7 +36,10 @@ def source_check(request: HttpRequest) -> HttpResponse:
         ],
         paged=shown,
         items=[
-            (doubt, [(source, text, readable(text)) for source, text in found])
+            (
+                doubt,
+                [(source, text, "\n".join(filter(None, map(readable, text.splitlines())))) for source, text in found],
+            )
             for doubt, found in zip(shown, passages, strict=True)
         ],
     )

@@ -19,6 +19,7 @@ register.simple_tag(url_of, name="url_of")
 for function in (wording.said, wording.writer, wording.moment):
     register.filter(function)
 
+_ESCAPED_SCRIPT = re.compile(r"&lt;(su[bp])&gt;([^&<]*|<mark>[^&<]*</mark>)&lt;/\1&gt;")
 _WORD = re.compile(rf"([{tokens.CJK}]+|[^\W{tokens.CJK}]+(?:\.\d+)*)")
 
 
@@ -45,7 +46,8 @@ def with_words_of(text: str, query: str) -> SafeString:
             pieces += [(part, bool(at % 2)) for at, part in enumerate(pairs.split(word))]
         else:
             pieces.append((word, not terms.isdisjoint(tokens.terms(word))))
-    return mark_safe("".join(f"<mark>{escape(part)}</mark>" if is_hit else escape(part) for part, is_hit in pieces))
+    html = "".join(f"<mark>{escape(part)}</mark>" if is_hit else escape(part) for part, is_hit in pieces)
+    return mark_safe(_ESCAPED_SCRIPT.sub(r"<\1>\2</\1>", html))
 
 
 @register.filter

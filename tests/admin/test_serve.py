@@ -13,22 +13,7 @@ from django.contrib.auth.models import User
 from knowledge.actions.materials import add_material
 from knowledge.models import Job
 from tests.lab import wait_until
-
-
-@contextmanager
-def served(lab, **options):
-    """Yields what `serve` printed on starting."""
-    with lab.start("serve", "--port", "0", stdout=subprocess.PIPE, encoding="utf-8", **options) as process:
-        try:
-            printed = ""
-            while "Serving" not in printed:
-                line = process.stdout.readline()
-                assert line, "serve stopped"
-                printed += line
-            yield printed
-        finally:
-            process.send_signal(signal.SIGINT)
-            process.wait(60)
+from tests.served import served
 
 
 def visitor():

@@ -1,0 +1,28 @@
+"""Every screen, wide and narrow. With GRAPHIUM_TEST_SCREENSHOTS, a picture of each goes to that folder."""
+
+import os
+
+import pytest
+
+from tests.admin.scene import furnish
+
+LOOKS = {
+    "wide": {"viewport": {"width": 1440, "height": 900}},
+    "narrow-dark-ja": {"viewport": {"width": 390, "height": 800}, "color_scheme": "dark", "locale": "ja"},
+}
+
+
+@pytest.mark.parametrize("look", LOOKS)
+def test_every_screen_opens_cleanly_and_fits_the_window(lab, visit, look):
+    addresses = furnish(lab).addresses
+    tab = visit(**LOOKS[look])
+    too_wide = []
+    for name, address in addresses.items():
+        assert tab.goto(address).status == 200, name
+        tab.locator("#content").wait_for()
+        if tab.locator("[data-load], [data-preview]").count():
+            tab.wait_for_load_state("networkidle")
+        too_wide += [name] if tab.evaluate("() => document.documentElement.scrollWidth > innerWidth") else []
+        if folder := os.environ.get("GRAPHIUM_TEST_SCREENSHOTS"):
+            tab.screenshot(path=f"{folder}/{look}-{name}.png", full_page=True)
+    assert too_wide == []
