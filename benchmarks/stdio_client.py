@@ -9,9 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import httpx2
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 from mcp import Client, StdioServerParameters, types
 from mcp.client.stdio import stdio_client
+from mcp.client.streamable_http import streamable_http_client
 
 MANAGE = [sys.executable, str(Path(__file__).resolve().parent.parent / "manage.py")]
 
@@ -51,11 +53,22 @@ def connect(
     mode: str = "auto",
 ) -> Iterator[Connection]:
     server = StdioServerParameters(command=command[0], args=list(command[1:]), env=dict(env), cwd=cwd)
-    identity = types.Implementation(name=name, version="1")
-    with start_blocking_portal() as portal:
-        client = Client(stdio_client(server, errlog=sys.__stderr__ or sys.stderr), client_info=identity, mode=mode)
-        with portal.wrap_async_context_manager(client) as entered:
-            yield Connection(portal, entered)
+    with _entered(stdio_client(server, errlog=sys.__stderr__ or sys.stderr), name, mode) as connection:
+        yield connection
+
+
+@contextmanager
+def connect_http(url: str, token: str, *, mode: str = "auto") -> Iterator[Connection]:
+    http = httpx2.AsyncClient(headers={"Authorization": f"Bearer {token}"}, timeout=120, trust_env=False)
+    with _entered(streamable_http_client(url, http_client=http), "test-client", mode) as connection:
+        yield connection
+
+
+@contextmanager
+def _entered(transport: Any, name: str, mode: str) -> Iterator[Connection]:
+    client = Client(transport, client_info=types.Implementation(name=name, version="1"), mode=mode)
+    with start_blocking_portal() as portal, portal.wrap_async_context_manager(client) as entered:
+        yield Connection(portal, entered)
 
 
 def manage(env: Mapping[str, str], *arguments: str | Path) -> str:

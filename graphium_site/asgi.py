@@ -1,10 +1,34 @@
+"""The web process: the admin and the API through Django, and MCP beside them."""
+
 import os
 import warnings
 
+from django.conf import settings
 from django.core.asgi import get_asgi_application
+from starlette.types import Receive, Scope, Send
 
 os.environ["DJANGO_SETTINGS_MODULE"] = "graphium_site.settings"
 # WhiteNoise hands over static files as ordinary iterators, which is harmless at their size.
 warnings.filterwarnings("ignore", message="StreamingHttpResponse must consume synchronous iterators")
 
-application = get_asgi_application()
+_database = settings.DATABASES["default"]
+if "postgresql" in _database["ENGINE"]:
+    # Only here: Django gives each request a new thread, while a job worker forks, which a pool does not survive.
+    _database["CONN_HEALTH_CHECKS"] = True
+    _database["OPTIONS"]["pool"] = {"min_size": 2, "max_size": settings.GRAPHIUM_DATABASE_CONNECTIONS, "timeout": 15}
+
+_django = get_asgi_application()
+
+from knowledge.jobs.embedding import background_embedding  # noqa: E402
+from mcpbridge import http  # noqa: E402
+
+
+async def application(scope: Scope, receive: Receive, send: Send) -> None:
+    if scope["type"] == "lifespan":
+        await receive()
+        with background_embedding(None):
+            await send({"type": "lifespan.startup.complete"})
+            await receive()
+        await send({"type": "lifespan.shutdown.complete"})
+    elif scope["type"] == "http":
+        await (http.application if scope["path"] in ("/mcp", "/mcp/") else _django)(scope, receive, send)  # type: ignore[arg-type]

@@ -2,8 +2,10 @@
 
 import getpass
 import os
+import re
 import secrets
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -82,6 +84,31 @@ def database(root: Path, lock_seconds: int) -> dict[str, Any]:
     options.setdefault("connect_timeout", 10)
     options["options"] = f"{options.get('options', '')} -c lock_timeout={lock_seconds}s".strip()
     return config
+
+
+def base_url() -> str:
+    url = text("BASE_URL").rstrip("/")
+    if url and not re.fullmatch(r"https?://[^/\s?#@]+", url):
+        raise ImproperlyConfigured(f"GRAPHIUM_BASE_URL must look like https://notes.example.org, with no path: {url!r}")
+    return url
+
+
+def file_storage() -> dict[str, Any]:
+    place = text("FILES")
+    if not place.startswith("s3://"):
+        folder = {"location": Path(place).expanduser().resolve()} if place else {}
+        return {"BACKEND": "knowledge.models.files.HashedFileStorage", "OPTIONS": folder}
+    if not (find_spec("storages") and find_spec("boto3")):
+        raise ImproperlyConfigured("GRAPHIUM_FILES names an S3 bucket, which needs the extra: pip install '.[s3]'")
+    bucket, _, prefix = place.removeprefix("s3://").partition("/")
+    given = {
+        option: text(f"S3_{option.upper()}") for option in ("endpoint_url", "region_name", "access_key", "secret_key")
+    }
+    options = {"bucket_name": bucket, "location": prefix.strip("/"), "max_memory_size": 2**23}
+    return {
+        "BACKEND": "storages.backends.s3.S3Storage",
+        "OPTIONS": options | {key: one for key, one in given.items() if one},
+    }
 
 
 def time_zone() -> str:

@@ -1,14 +1,18 @@
 """Django settings. docs/settings.md describes the GRAPHIUM_* variables."""
 
+from importlib.util import find_spec
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from graphium_site import environment
 
 GRAPHIUM_ROOT = environment.data_folder()
 GRAPHIUM_USER = environment.user_name()
-GRAPHIUM_BASE_URL = environment.text("BASE_URL").rstrip("/")
+GRAPHIUM_BASE_URL = environment.base_url()
 GRAPHIUM_REPLY_BYTES = environment.number("REPLY_BYTES", 16_000, least=4000)
 GRAPHIUM_LOCK_SECONDS = environment.number("LOCK_SECONDS", 20, least=1)
+GRAPHIUM_DATABASE_CONNECTIONS = environment.number("DATABASE_CONNECTIONS", 20, least=4)
+GRAPHIUM_TRUSTED_PROXIES = environment.names("TRUSTED_PROXIES") or ["127.0.0.1", "::1"]
 GRAPHIUM_FETCH_ALLOWED_HOSTS = environment.names("FETCH_ALLOWED_HOSTS")
 GRAPHIUM_EXTRACT_SECONDS = environment.number("EXTRACT_SECONDS", 600, least=1)
 GRAPHIUM_JOB_LEASE_SECONDS = environment.number("JOB_LEASE_SECONDS", 30, least=1)
@@ -44,7 +48,12 @@ SESSION_COOKIE_NAME = "graphium_session"
 CSRF_COOKIE_NAME = "graphium_csrf"
 LANGUAGE_COOKIE_NAME = "graphium_language"
 LANGUAGE_COOKIE_AGE = 365 * 24 * 3600
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _base.scheme == "https"
+if _base.scheme == "https":
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_REDIRECT_EXEMPT = ["^healthz$"]
+    SECURE_HSTS_SECONDS = 30 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 # A form-encoded note of the largest size takes three times its bytes.
 DATA_UPLOAD_MAX_MEMORY_SIZE = 32 * 1024 * 1024
 
@@ -63,6 +72,7 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
+    "knowledge.api.errors.errors_as_json",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
@@ -114,12 +124,14 @@ Q_CLUSTER = {
 
 MEDIA_ROOT = GRAPHIUM_ROOT / "files"
 STORAGES = {
-    "default": {"BACKEND": "knowledge.models.files.HashedFileStorage"},
+    "default": environment.file_storage(),
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 DATA_UPLOAD_MAX_NUMBER_FILES = 500
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
+# The API's docs use django-ninja's own Swagger UI. As an installed app it would be imported at every start.
+STATICFILES_DIRS = [Path(str(find_spec("ninja").origin)).with_name("static")]  # type: ignore[union-attr]
 
 UNFOLD = {
     "SITE_TITLE": "Graphium server",

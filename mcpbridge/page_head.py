@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from knowledge.actor import Actor, describe_writer
 from knowledge.models import LinkType, Page, PageKind
+from knowledge.queries.addresses import address_of
 from knowledge.queries.claims import describe_claim_or_insight
 from knowledge.queries.knowledge import MAINTAINED, Reference, references_of
 from knowledge.queries.links import ResolvedLink, links_from, links_to
@@ -31,6 +32,7 @@ def page_head(actor: Actor, page: Page, *, brief: bool) -> str:
 def _facts(actor: Actor, page: Page) -> Iterator[str]:
     if page.path:
         yield f"path: {clip(page.path, 300)}"
+    yield f"link for the user: {address_of(page)} (?block=<blockId> opens a block)"
     yield f"date: {moment(page.date)}  modified: {moment(page.updated_at)}"
     author, editor = describe_writer(page.author), describe_writer(page.editor)
     yield f"written by: {author}" + ("" if editor == author else f"; last changed by: {editor}")

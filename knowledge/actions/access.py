@@ -23,8 +23,9 @@ MOST_TOKEN_DAYS = 36_500
 def set_member(actor: Actor, user: User, role: Role | None) -> None:
     """Without a role, the user leaves the vault."""
     check_is_curator(actor, "changes who may enter a vault")
-    if user.get_username() == actor.user and role is not Role.CURATOR and not user.is_superuser:
-        raise Refusal("FORBIDDEN", "Ask another curator to change your own role, so that the vault keeps one.")
+    curators = Membership.objects.visible_to(actor).filter(role=Role.CURATOR).values_list("user", flat=True)
+    if role is not Role.CURATOR and list(curators) == [user.id]:
+        raise Refusal("LAST_CURATOR", f"{user} is this vault's only curator. Make somebody else one first.")
     if role:
         Membership.objects.update_or_create(vault_id=actor.vault_id, user=user, defaults={"role": role})
     else:

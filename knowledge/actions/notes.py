@@ -70,11 +70,14 @@ def edit_note(
         return Saved(page, save_or_propose(recorder, page))
 
 
-def set_state(actor: Actor, page_ids: Sequence[str | UUID], state: State) -> Outcome:
+def set_state(
+    actor: Actor, page_ids: Sequence[str | UUID], state: State, *, expected_version: int | None = None
+) -> Outcome:
     """Archive, trash or restore pages. Nothing is deleted."""
     with operation(actor, state.verb.lower()) as recorder:
         pages = [page for page in get_pages(actor, page_ids) if page.state != state]
         for page in pages:
+            check_version(page, expected_version)
             page.state = state
         take_free_paths(actor, pages)
         recorder.operation.summary = f"{state.verb} {name_pages(pages)}"

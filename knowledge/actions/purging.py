@@ -4,9 +4,10 @@ import uuid
 from collections.abc import Collection
 from uuid import UUID
 
-from django.db import connection
+from django.db import connection, transaction
 from django.db.models import Q
 
+from knowledge.actions.derived import refresh_pages
 from knowledge.actions.hiding import forget_tasks_about, settle_vault
 from knowledge.actions.operation import Recorder, announce, check_is_curator, vault_lock
 from knowledge.actions.pruning import drop_unneeded_blobs
@@ -56,6 +57,11 @@ def purge(actor: Actor, row_ids: Collection[UUID]) -> int:
         for table in (Page.TABLE, Material.TABLE):
             announce(vault_id, number, table, [*ids, *uncovered.get(table, ())])
         Recorder(actor, "purge", f"Purge {len(ids)} item(s) from the trash", number, None).operation.save()
+        transaction.on_commit(lambda: _scrub_disks(vault_id, files))
+    return len(ids)
+
+
+def _scrub_disks(vault_id: int, files: set[str]) -> None:
     for sha256 in files:
         if not any(
             model.objects.filter(vault_id=vault_id, sha256=sha256).exists() for model in (Material, WebSnapshot)
@@ -64,7 +70,6 @@ def purge(actor: Actor, row_ids: Collection[UUID]) -> int:
     rebuild_indexes(vault_id)
     if connection.vendor == "sqlite":
         connection.empty_log()  # type: ignore[attr-defined]
-    return len(ids)
 
 
 def _remove(actor: Actor, ids: list[UUID]) -> set[str]:
@@ -89,6 +94,7 @@ def _remove(actor: Actor, ids: list[UUID]) -> set[str]:
     Concern.objects.filter(Q(subject_id__in=ids) | Q(row_id__in=ids)).delete()
     Job.objects.filter(subject_id__in=ids).delete()
     EmbeddedRow.objects.filter(set__vault_id=actor.vault_id, row_id__in=ids).delete()
+    refresh_pages([], replacing=list(pages))
     pages.delete()
     materials.delete()
     return files

@@ -10,7 +10,7 @@ from django.db import Error as DatabaseError
 
 from graphium_site import __version__
 from knowledge.actor import Actor, ActorKind
-from knowledge.management.database import OnPostgres, prepare_database
+from knowledge.installation.schema import OnPostgres, prepare_database
 from knowledge.models import DEFAULT_VAULT, Vault
 from knowledge.refusals import Refusal
 from knowledge.text.folding import one_line

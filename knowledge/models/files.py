@@ -53,9 +53,24 @@ def store_file(vault_id: int, stream: IO[bytes]) -> tuple[str, int]:
         hasher.update(chunk)
     size = stream.tell()
     name = stored_name(vault_id, hasher.hexdigest())
-    if not default_storage.exists(name) or default_storage.size(name) != size:
+    if not _is_intact(name, hasher.hexdigest()):
         default_storage.save(name, File(stream))
     return hasher.hexdigest(), size
+
+
+def _is_intact(name: str, sha256: str) -> bool:
+    """Adding a file again is how an altered copy is mended."""
+    if not default_storage.exists(name):
+        return False
+    with default_storage.open(name) as stored:
+        return hash_of(stored) == sha256
+
+
+def hash_of(stored: "File[Any]") -> str:
+    hasher = hashlib.sha256()
+    for chunk in stored.chunks():
+        hasher.update(chunk)
+    return hasher.hexdigest()
 
 
 def is_stored(vault_id: int, sha256: str) -> bool:

@@ -8,11 +8,11 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
 
-from django.conf import settings
 from django.utils import timezone
 
 from knowledge.actor import Actor
 from knowledge.models import ASTERISM_TYPES, Page, PageKind, SentRecord
+from knowledge.queries.addresses import base_address
 from knowledge.queries.claims import asterism_type
 from knowledge.queries.knowledge import of_kinds
 from knowledge.queries.vaults import switches_of
@@ -52,7 +52,7 @@ class Vocabulary:
     def page_url(self, page: Page) -> str:
         if self.note_url_base:
             return f"{self.note_url_base}#knowledge/{page.kind}/{page.id}"
-        return f"{_site()}/pages/{page.id}/"
+        return f"{base_address()}/pages/{page.id}/"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -186,7 +186,7 @@ def _completed(actor: Actor, given: Vocabulary) -> Vocabulary:
     switches = switches_of(actor)
     return replace(
         given,
-        claim_base=_base("claimBaseIri", given.claim_base or switches.claim_base_iri or f"{_site()}/pages/"),
+        claim_base=_base("claimBaseIri", given.claim_base or switches.claim_base_iri or f"{base_address()}/pages/"),
         vocab_base=_base("vocabBaseIri", given.vocab_base or switches.vocab_base_iri),
         note_url_base=given.note_url_base and _base("noteUrlBase", given.note_url_base).removesuffix("#"),
         terms={kind: given.terms.get(kind) or getattr(switches, f"{kind}_term") for kind in ASTERISM_TYPES},
@@ -197,10 +197,6 @@ def _base(name: str, address: str) -> str:
     if not _WEB_ADDRESS.fullmatch(address := address.strip()):
         raise Refusal("INVALID_ARGUMENT", f"{name} must be an http or https address without spaces.")
     return address if address.endswith(("/", "#")) else f"{address}/"
-
-
-def _site() -> str:
-    return str(settings.GRAPHIUM_BASE_URL or "http://127.0.0.1:8000")
 
 
 def _instant(moment: datetime) -> str:

@@ -4,6 +4,7 @@ import logging
 import shutil
 import uuid
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -66,6 +67,15 @@ def catch_up(vault_id: int, shelf: Shelf) -> None:
     with_searcher(vault_id, shelf, lambda searcher, head: None)
 
 
+def lag_of(vault_id: int, shelf: Shelf) -> int:
+    """How many feed entries the index on disk has yet to see. A missing or damaged one has seen none."""
+    index, seen = _WordIndex(vault_id, shelf), None
+    with suppress(OSError, ValueError):
+        seen = _stored_position(index.opened().searcher())
+    is_ours = seen and seen.number and index.feed.filter(number=seen.number, token=seen.token).exists()
+    return index.feed.filter(number__gt=seen.number if seen and is_ours else 0).count()
+
+
 def rebuild(vault_id: int, shelf: Shelf) -> None:
     _WordIndex(vault_id, shelf).searcher(rebuild=True)
 
@@ -93,16 +103,19 @@ class _WordIndex:
             _open_searchers[self.home] = (head, searcher)
         return searcher, head.number
 
+    def opened(self) -> tantivy.Index:
+        index = tantivy.Index.open(str(self.home / (self.home / "current").read_text(encoding="utf-8")))
+        index.config_reader(reload_policy="manual")
+        return index
+
     def _head(self) -> _Position:
         return _Position(*feed_head(self.vault_id, self.shelf.table))
 
     def _caught_up(self, head: _Position) -> tantivy.Index | None:
         """The index on disk brought up to `head`, or None if it is missing or follows another history."""
-        pointer = self.home / "current"
-        if not pointer.exists():
+        if not (self.home / "current").exists():
             return None
-        index = tantivy.Index.open(str(self.home / pointer.read_text(encoding="utf-8")))
-        index.config_reader(reload_policy="manual")
+        index = self.opened()
         seen = _stored_position(index.searcher())
         if seen == head:
             return index

@@ -4,11 +4,15 @@ from knowledge.management.base import add_vault_argument
 from mcpbridge.registry import DEFAULT_TOOLSET, TOOLSETS
 
 
+def toolsets_in(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()] or [DEFAULT_TOOLSET]
+
+
 def add_server_arguments(parser: CommandParser) -> None:
     parser.add_argument(
         "--tools",
         default=[DEFAULT_TOOLSET],
-        type=lambda text: [name.strip() for name in text.split(",") if name.strip()] or [DEFAULT_TOOLSET],
+        type=toolsets_in,
         metavar="A,B",
         help=f"toolsets, out of {', '.join(TOOLSETS)} (default: {DEFAULT_TOOLSET})",
     )

@@ -3,7 +3,6 @@ import re
 import signal
 import socket
 import subprocess
-from contextlib import contextmanager
 from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 import psutil

@@ -24,7 +24,7 @@ def chromium():
 
 @pytest.fixture
 def visit(lab, chromium):
-    """Starts the server and returns a tab, signed in by its link. A console error or a foreign request fails the test."""
+    """Starts the server and returns a signed-in tab. A console error or a foreign request fails the test."""
     faults = []
 
     def start(**options):

@@ -55,7 +55,7 @@ class TableRules(Generic[Row]):
         return [field for group in self.groups for field in group]
 
     def describe(self, row: Row) -> str:
-        return f'{self.model._meta.verbose_name} "{clip(str(row), 80)}"'
+        return f'{self.model._meta.verbose_name_raw} "{clip(str(row), 80)}"'
 
     def guard(self, actor: Actor, writes: Sequence[Write[Row]], *, undoing: bool) -> None:
         """Raise unless `actor`, who is not a person, may make these writes."""

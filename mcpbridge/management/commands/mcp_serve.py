@@ -8,10 +8,10 @@ from django.core.management.base import CommandParser
 from django.db import connection
 
 from knowledge.actor import Actor, ActorKind
+from knowledge.installation.schema import OnPostgres
 from knowledge.jobs.embedding import background_embedding
 from knowledge.jobs.in_process import background_reading
 from knowledge.management.base import GraphiumCommand
-from knowledge.management.database import OnPostgres
 from knowledge.queries.vaults import find_vault
 from mcpbridge.management.options import add_server_arguments
 from mcpbridge.registry import choose_tools

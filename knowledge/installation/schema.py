@@ -1,8 +1,10 @@
 """Making sure that the database is there and of this version before a command uses it."""
 
 import pkgutil
+import sqlite3
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from enum import Enum
 from pathlib import Path
 
@@ -10,6 +12,7 @@ from django.apps import apps
 from django.conf import settings
 from django.core.management import call_command
 from django.db import connection
+from django.utils import timezone
 from filelock import FileLock
 
 from knowledge.models import DEFAULT_VAULT, Vault
@@ -27,7 +30,7 @@ class OnPostgres(Enum):
 
 
 def prepare_database(on_postgres: OnPostgres) -> None:
-    applied, known = _applied_migrations(), _known_migrations()
+    applied, known = applied_migrations(), known_migrations()
     if any(app == "knowledge" for app, _ in applied - known):
         raise Refusal("SCHEMA_MISMATCH", "The database was written by a newer version. Upgrade this installation.")
     if known <= applied:
@@ -42,6 +45,18 @@ def prepare_database(on_postgres: OnPostgres) -> None:
             call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
         else:
             _create_tables(known)
+
+
+def copy_before_migrating(*, always: bool = False) -> None:
+    """A whole copy of a SQLite database that is about to change, which the version that wrote it can still open."""
+    applied = applied_migrations()
+    if connection.vendor != "sqlite" or not applied or (known_migrations() <= applied and not always):
+        return
+    copy = settings.GRAPHIUM_ROOT / "before-migration" / f"{timezone.now():%Y%m%d-%H%M%S-%f}.sqlite3"
+    copy.parent.mkdir(mode=0o700, exist_ok=True)
+    with closing(sqlite3.connect(copy)) as target:
+        connection.connection.backup(target)
+    print(f"Upgrading the database. A copy of it as it was is kept at {copy}", file=sys.stderr)
 
 
 def _create_tables(migrations: set[tuple[str, str]]) -> None:
@@ -60,7 +75,7 @@ def _create_tables(migrations: set[tuple[str, str]]) -> None:
     emit_post_migrate_signal(verbosity=0, interactive=False, db=connection.alias)
 
 
-def _applied_migrations() -> set[tuple[str, str]]:
+def applied_migrations() -> set[tuple[str, str]]:
     with connection.cursor() as cursor:
         if "django_migrations" not in connection.introspection.table_names(cursor):
             return set()
@@ -68,7 +83,7 @@ def _applied_migrations() -> set[tuple[str, str]]:
         return set(cursor.fetchall())
 
 
-def _known_migrations() -> set[tuple[str, str]]:
+def known_migrations() -> set[tuple[str, str]]:
     """Read from file names: loading the migrations would slow every start."""
     return {
         (app.label, module.name)

@@ -1,0 +1,82 @@
+"""The API under /api/v1/, with its OpenAPI description."""
+
+import logging
+from typing import Any
+
+from django.db import Error as DatabaseError
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from ninja import NinjaAPI
+from ninja.errors import HttpError, ValidationError
+from ninja.openapi.docs import DocsBase
+
+from graphium_site import __version__
+from knowledge.api import finding, history, jobs, knowledge, materials, notes
+from knowledge.api.base import TokenAuth
+from knowledge.api.errors import DATABASE_AWAY, refused
+from knowledge.refusals import Refusal
+from knowledge.text.decoding import storable
+
+logger = logging.getLogger(__name__)
+
+_VAULT = {
+    "in": "query",
+    "name": "vault",
+    "required": False,
+    "schema": {"type": "string"},
+    "description": "The vault's short name, if the token is good for several.",
+}
+
+
+class OfflineDocs(DocsBase):
+    def render_page(self, request: HttpRequest, api: NinjaAPI, **kwargs: Any) -> HttpResponse:
+        options = {"url": self.get_openapi_url(api, kwargs), "deepLinking": True, "validatorUrl": None}
+        return render(request, "knowledge/api_docs.html", {"options": options})
+
+
+class Api(NinjaAPI):
+    def get_openapi_operation_id(self, operation: Any) -> str:
+        return str(operation.view_func.__name__)
+
+    def get_openapi_schema(self, **options: Any) -> Any:
+        schema = super().get_openapi_schema(**options)
+        for methods in schema["paths"].values():
+            for operation in methods.values():
+                operation["parameters"] = [*operation.get("parameters", ()), _VAULT]
+        return schema
+
+
+api = Api(title="Graphium server", version=__version__, urls_namespace="api", auth=TokenAuth(), docs=OfflineDocs())
+for prefix, router in {
+    "notes": notes.router,
+    "materials": materials.router,
+    "topics": knowledge.topics,
+    "answers": knowledge.answers,
+    "claims": knowledge.claims,
+    "insights": knowledge.insights,
+    "jobs": jobs.router,
+}.items():
+    api.add_router(prefix, router)
+api.add_router("", finding.router)
+api.add_router("", history.router)
+api.add_exception_handler(Refusal, refused)  # type: ignore[arg-type]
+
+
+@api.exception_handler(ValidationError)
+def invalid(request: HttpRequest, error: ValidationError) -> HttpResponse:
+    def place(problem: dict[str, Any]) -> str:
+        return ".".join(str(part) for part in problem["loc"] if part not in ("given", "paging", "placing"))
+
+    problems = "; ".join(f"{place(problem)}: {problem['msg']}" for problem in error.errors[:5])
+    return refused(request, Refusal("INVALID_ARGUMENT", storable(problems)))
+
+
+@api.exception_handler(HttpError)
+def unreadable(request: HttpRequest, error: HttpError) -> HttpResponse:
+    return refused(request, Refusal("INVALID_ARGUMENT", f"{error.message}: {storable(str(error.__cause__))[:200]}"))
+
+
+@api.exception_handler(DatabaseError)
+def database_away(request: HttpRequest, error: DatabaseError) -> HttpResponse:
+    logger.error("%s failed in the database: %s", request.path, error)
+    return refused(request, DATABASE_AWAY)

@@ -1,0 +1,1 @@
+"""The installation as a whole: its schema, its backups and its health."""

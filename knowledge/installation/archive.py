@@ -1,0 +1,33 @@
+"""What an archive holds. A test fails for a table that is in neither list."""
+
+FORMAT = 1
+MANIFEST = "manifest.json"
+
+_KNOWLEDGE = """
+    vault membership token switches
+    page material importedfolder importedfile proposal verdict advice sentrecord decision
+    operation operation_reverts change concern blob feedentry
+    job task insightcoverage websnapshot
+    step label todo tag link name folderentitycount vaultentitycount extraction textpart mechanicalcheck
+    vectorset vector embeddedrow
+"""
+# Derived rows are kept too: reading scans and making vectors again could take days.
+KEPT = ("auth_user", *(f"knowledge_{name}" for name in _KNOWLEDGE.split()))
+
+_UNUSED = "Django's permissions and its admin log are not used."
+_QUEUE = "The queue only points at Job rows, and is refilled from them."
+LEFT_OUT = {
+    "django_session": "People sign in again.",
+    "knowledge_failedattempt": "It matters for minutes.",
+    **dict.fromkeys(("django_q_ormq", "django_q_schedule", "django_q_task"), _QUEUE),
+    **dict.fromkeys(("django_admin_log", "django_content_type", "auth_permission", "auth_group"), _UNUSED),
+    **dict.fromkeys(("auth_group_permissions", "auth_user_groups", "auth_user_user_permissions"), _UNUSED),
+}
+
+
+def table_entry(table: str) -> str:
+    return f"tables/{table}.jsonl"
+
+
+def file_entry(stored_name: str) -> str:
+    return f"files/{stored_name}"

@@ -1,0 +1,257 @@
+"""Who gets in: every route of the API and of the admin, against every role, another vault and nobody."""
+
+import re
+from datetime import timedelta
+
+import pytest
+from django.contrib.auth.models import User
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import transaction
+from django.test import Client
+from django.urls import resolve
+from django.utils import timezone
+
+from knowledge.actions.vaults import ensure_vault, set_switches
+from knowledge.admin.site import admin_site, screens
+from knowledge.api.routes import api
+from knowledge.models import FailedAttempt, Job, Membership, Operation, Page, Proposal, Token
+from tests.admin.scene import furnish
+from tests.team.members import Api, member, signed_in, token_of
+
+RANKS = ["reader", "editor", "curator", "superuser"]
+SECRETS = ("CuGaTe2", "Tellurides", "An old draft")
+
+
+def undone_afterwards(request):
+    with transaction.atomic():
+        response = request()
+        changed = Operation.objects.count()
+        transaction.set_rollback(True)
+    return response, changed != Operation.objects.count()
+
+
+def api_calls(scene):
+    """By operation id: who is the least that may call it, the id in its path, and its body."""
+    pages = {page.kind: page for page in Page.objects.filter(state="live")} | {"topic": scene.topic, "note": scene.note}
+    paper, job = scene.paper.id, Job.objects.get(state="failed").id
+    revision = Operation.objects.get(action="revise_topic").id
+    text = {"expected_version": 1, "body": "New."}
+    calls = {
+        "create_note": ("editor", "", {"title": "T", "body": "b"}),
+        "edit_note": ("editor", scene.note.id, text),
+        "list_steps": ("reader", scene.note.id, None),
+        "merge_topics": ("editor", scene.topic.id, text | {"absorb_ids": [scene.twin.id]}),
+        "list_materials": ("reader", "", None),
+        "add_material": ("editor", "", "file"),
+        "register_web_page": ("person", "", {"url": "https://pages.invalid/"}),
+        "edit_material": ("editor", paper, {"expected_version": 1, "name": "N.pdf", "folder": ""}),
+        **dict.fromkeys(["get_material", "read_text", "download", "trace_lineage"], ("reader", paper, None)),
+        **dict.fromkeys(["trash_material", "restore_material"], ("editor", paper, None)),
+        **dict.fromkeys(["search", "search_materials", "list_operations", "list_jobs"], ("reader", "", None)),
+        "get_operation": ("reader", revision, None),
+        "undo_operation": ("editor", revision, {}),
+        "purge": ("curator in person", "", {"ids": [scene.trashed.id]}),
+        "add_to_knowledge": ("editor", "", {"source_id": str(scene.note.id)}),
+        "get_job": ("reader", job, None),
+        "retry_job": ("person", job, None),
+    }
+    for kind, page in pages.items():
+        calls |= {f"list_{kind}s": ("reader", "", None), f"get_{kind}": ("reader", page.id, None)}
+        calls |= {f"{verb}_{kind}": ("editor", page.id, None) for verb in ("trash", "archive", "restore")}
+        if kind in ("topic", "answer"):
+            calls[f"create_{kind}"] = ("editor", "", {"title": "T", "body": "b"})
+            calls[f"revise_{kind}"] = ("editor", page.id, text)
+    return calls
+
+
+def test_every_api_route(lab, settings_with_a_model):
+    calls = api_calls(furnish(lab))
+    editor, curator = member("editor"), member("curator")
+    callers = {
+        token_of(member("reader")): {"reader"},
+        token_of(curator, read_only=True, acts_as_person=True): {"reader"},
+        token_of(editor): {"reader", "editor"},
+        token_of(curator): {"reader", "editor"},
+        token_of(editor, acts_as_person=True): {"reader", "editor", "person"},
+        token_of(curator, acts_as_person=True): {"reader", "editor", "person", "curator in person"},
+    }
+    stranger = token_of(member("curator", "other"), acts_as_person=True)
+    bound_elsewhere = token_of(User.objects.create_superuser("root"), vault=ensure_vault("other"))
+    routes = [
+        (method, path, one["operationId"])
+        for path, methods in api.get_openapi_schema()["paths"].items()
+        for method, one in methods.items()
+    ]
+    assert sorted(name for _, _, name in routes) == sorted(calls)
+    for method, template, name in routes:
+        least, row_id, body = calls[name]
+
+        def call(token, query="", method=method, body=body, path=template.removeprefix("/api/v1/").format(id=row_id)):  # noqa: B008
+            if body == "file":
+                upload = {"file": SimpleUploadedFile("a.txt", b"a")}
+                return undone_afterwards(lambda: Api(token).client.post(f"/api/v1/{path}?{query}", upload))
+            return undone_afterwards(lambda: Api(token)(method, f"{path}?q=tellurium&{query}", body))
+
+        for token, rights in callers.items():
+            response, changed = call(token)
+            assert (response.status_code < 300, changed and least not in rights) == (least in rights, False), (
+                name,
+                rights,
+                response.text,
+            )
+            assert response.status_code < 300 or response.status_code == 403, name
+        assert call("")[0].status_code == 401, name
+        assert [call(token, "vault=default")[0].status_code for token in (stranger, bound_elsewhere)] == [404, 404], (
+            name
+        )
+        response, _ = call(stranger)
+        assert not any(secret in response.text for secret in SECRETS), name
+        assert not row_id or response.status_code == 404, name
+
+
+@pytest.fixture
+def settings_with_a_model():
+    from django.test import override_settings
+
+    with override_settings(GRAPHIUM_LLM_BASE_URL="http://model.invalid/v1", GRAPHIUM_LLM_MODEL="unused"):
+        yield
+
+
+def admin_requests(scene, token):
+    """The least role for each address, and the form that is posted to it."""
+    addresses, note, topic = scene.addresses, scene.note.id, scene.topic
+    raised = {
+        "undo-client": "curator",
+        "switches": "curator",
+        "members": "curator",
+        "vaults": "superuser",
+        "users": "superuser",
+    }
+    raised |= dict.fromkeys(["note-add", "material-add", "note-edit", "material-edit"], "editor")
+    requests = [(raised.get(name, "reader"), address, None) for name, address in addresses.items()]
+    files = [f"/materials/{scene.paper.id}/{part}/" for part in ("file", "view")]
+    requests += [
+        ("reader", one, None)
+        for one in (*files, "/admin/attention/", "/admin/vault/default/", f"{addresses['runs']}runs.csv")
+    ]
+    text = {"title": "T", "body": "b", "opened_version": 1}
+    versions = {f"version-{page.id}": page.version for page in (topic, scene.twin)}
+    return [
+        *requests,
+        ("reader", "/admin/tokens/new/", {"name": "mine"}),
+        ("curator", "/admin/tokens/new/", {"name": "mine", "acts_as_person": "on"}),
+        ("curator", f"/admin/tokens/{token.id}/revoke/", {}),
+        ("editor", "/admin/preview/", text),
+        ("editor", addresses["note-add"], text),
+        ("editor", addresses["note-edit"], text),
+        ("editor", f"/admin/knowledge/topic/{topic.id}/change/", text),
+        ("editor", addresses["notes"], {"action": "trash", "_selected_action": [note]}),
+        ("editor", addresses["material-add"], {"urls": "https://pages.invalid/"}),
+        ("editor", addresses["jobs"], {"action": "retry", "_selected_action": [Job.objects.get(state="failed").id]}),
+        ("editor", f"/admin/sources/{note}/archived/", {}),
+        ("editor", addresses["merge"].replace("/?", "/save/?"), {"body": "b", **versions}),
+        ("editor", f"/admin/check/{topic.id}/1/confirm/", {}),
+        ("editor", addresses["operation"], {}),
+        ("editor", "/admin/trash/act/", {"deed": "restore", "id": scene.trashed.id}),
+        ("curator", "/admin/trash/act/", {"deed": "purge", "id": scene.trashed.id}),
+        ("curator", f"/admin/findings/{topic.id}/{topic.id}/", {"outcome": "dismissed"}),
+        ("curator", addresses["proposal"], {"accept": ""}),
+        ("curator", addresses["proposals"], {"action": "reject", "_selected_action": [Proposal.objects.get().id]}),
+        ("curator", addresses["undo-client"].replace("/?", "/save/?"), {}),
+        ("curator", addresses["switches"], {"hidden_folders": "Runs"}),
+        ("curator", "/admin/members/save/", {"user": token.user_id, "role": "reader"}),
+        ("superuser", "/admin/knowledge/vault/add/", {"slug": "new", "name": "New"}),
+        ("superuser", f"/admin/auth/user/{token.user_id}/password/", {}),
+    ]
+
+
+def test_every_admin_screen(lab):
+    scene = furnish(lab)
+    token_of(member("editor", name="colleague"), vault=ensure_vault("default"))
+    requests = admin_requests(scene, Token.objects.get())
+    reached = {resolve(address.partition("?")[0]).url_name for _, address, _ in requests}
+    assert {screen.name for screen in screens} <= reached
+    assert {model._meta.model_name for model in admin_site._registry} <= {
+        name.split("_")[1] for name in reached if "_" in name
+    }
+    clients = {role: signed_in(member(role)) for role in RANKS[:3]} | {
+        "superuser": signed_in(User.objects.create_superuser("root"))
+    }
+    stranger, outsider = signed_in(member("curator", "other")), signed_in(User.objects.create_user("nobody"))
+    for least, address, form in requests:
+
+        def call(client, address=address, form=form):
+            return undone_afterwards(lambda: client.get(address) if form is None else client.post(address, form))
+
+        for role, client in clients.items():
+            response, changed = call(client)
+            if RANKS.index(role) >= RANKS.index(least):
+                assert response.status_code in (200, 302), (role, address)
+                assert "login" not in response.get("Location", ""), (role, address)
+            else:
+                is_sent_to_read = form is None and re.match("/pages/|/materials/", response.get("Location", ""))
+                assert (response.status_code in (403, 404) or bool(is_sent_to_read), changed) == (True, False), (
+                    role,
+                    address,
+                )
+        for client in (Client(), outsider):
+            assert call(client)[0]["Location"].startswith("/admin/login/"), address
+        before = list(Page.objects.values())
+        with transaction.atomic():
+            response = stranger.get(address) if form is None else stranger.post(address, form)
+            assert list(Page.objects.filter(vault__slug="default").values()) == before, address
+            transaction.set_rollback(True)
+        assert not any(secret in response.text for secret in SECRETS), address
+
+
+def test_a_token_stops_with_its_expiry_its_membership_or_its_user(lab):
+    user = member("editor")
+    call = Api(token_of(user, days=1))
+    assert call("GET", "notes").status_code == 200
+    for rows, change, undo, status in (
+        (Token.objects, {"expires_at": timezone.now()}, {"expires_at": None}, 401),
+        (User.objects, {"is_active": False}, {"is_active": True}, 401),
+        (Membership.objects, {"role": "reader"}, {"role": "editor"}, 403),
+    ):
+        rows.update(**change)
+        assert call("POST", "notes", {"title": "T", "body": "b"}).status_code == status
+        rows.update(**undo)
+    Membership.objects.all().delete()
+    assert call("GET", "notes").status_code == 404
+
+
+def test_wrong_tokens_and_passwords_are_throttled(lab):
+    user = member("editor", name="ada")
+    user.set_password("a long passphrase")
+    user.save()
+    assert [Api("wrong")("GET", "notes").status_code for _ in range(22)] == [401] * 20 + [429] * 2
+    assert Api(token_of(user))("GET", "notes").status_code == 200
+
+    def sign_in(password, address="127.0.0.1"):
+        return Client().post("/admin/login/", {"username": "ada", "password": password}, REMOTE_ADDR=address)
+
+    assert all("do not match" in sign_in("wrong").text for _ in range(10))
+    assert "Too many failed attempts" in sign_in("a long passphrase").text
+    assert sign_in("a long passphrase", "127.0.0.2").status_code == 302
+    FailedAttempt.objects.update(at=timezone.now() - timedelta(minutes=16))
+    assert sign_in("a long passphrase").status_code == 302
+
+
+def test_an_editor_cannot_undo_a_curators_switches_and_a_vault_keeps_its_last_curator(lab):
+    curator = member("curator")
+    client = signed_in(curator)
+    set_switches(lab.person, {"hidden_folders": "Private"})
+    assert (
+        signed_in(member("editor")).post(f"/admin/knowledge/operation/{Operation.objects.get().id}/change/").status_code
+        == 403
+    )
+    assert (
+        "only curator" in client.post("/admin/members/save/", {"user": curator.id, "role": "reader"}, follow=True).text
+    )
+
+
+def test_a_form_goes_to_the_vault_that_it_was_opened_in(lab, browser):
+    ensure_vault("other")
+    browser.get("/admin/vault/other/")
+    browser.post("/admin/knowledge/note/add/", {"title": "T", "body": "b", "in_vault": "default"})
+    assert Page.objects.get().vault.slug == "default"
