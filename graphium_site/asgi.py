@@ -20,13 +20,14 @@ if "postgresql" in _database["ENGINE"]:
 _django = get_asgi_application()
 
 from knowledge.jobs.embedding import background_embedding  # noqa: E402
+from knowledge.jobs.watching import background_watching  # noqa: E402
 from mcpbridge import http  # noqa: E402
 
 
 async def application(scope: Scope, receive: Receive, send: Send) -> None:
     if scope["type"] == "lifespan":
         await receive()
-        with background_embedding(None):
+        with background_embedding(None), background_watching(None):
             await send({"type": "lifespan.startup.complete"})
             await receive()
         await send({"type": "lifespan.shutdown.complete"})

@@ -71,7 +71,7 @@ def _hashes(step: Transition) -> Iterable[str]:
 def _overwrites_later_change(rules: TableRules[Any], row: Tracked, start: Tracked | None, goal: Tracked | None) -> bool:
     return any(
         Write(row, start).alters(*group) and Write(row, goal).alters(*group)
-        for group in rules.groups
+        for group in rules.groups_of(row)
         if Write(start, goal).alters(*group)
     )
 
@@ -80,7 +80,7 @@ def _moved(rules: TableRules[Any], row: Tracked, start: Tracked | None, goal: Tr
     if goal is None:
         retired: Tracked | None = rules.retired(row)
         return retired
-    for group in rules.groups:
+    for group in rules.groups_of(row):
         if Write(start, goal).alters(*group):
             for name in group:
                 setattr(row, name, getattr(goal, name))

@@ -147,7 +147,7 @@ def describe_effect(write: Write[Any], verb: str = "restored") -> str:
         return f"{rules.describe(write.row)}: {'removed' if write.before else 'added'}"
     changed = [
         f"{write.before.state} → {write.after.state}" if group == ("state",) else f"{name} {verb}"
-        for group in rules.groups
+        for group in rules.groups_of(write.row)
         if (name := next(filter(write.alters, group), ""))
     ]
     return f"{rules.describe(write.after)}: {', '.join(changed)}"

@@ -5,7 +5,7 @@ MANIFEST = "manifest.json"
 
 _KNOWLEDGE = """
     vault membership token switches
-    page material importedfolder importedfile proposal verdict advice sentrecord decision
+    page folder material importedfolder importedfile proposal verdict advice sentrecord decision
     operation operation_reverts change concern blob feedentry
     job task insightcoverage websnapshot
     step label todo tag link name folderentitycount vaultentitycount extraction textpart mechanicalcheck

@@ -789,6 +789,16 @@ class Migration(migrations.Migration):
                 ("name", models.CharField(max_length=255)),
                 ("location", models.TextField(help_text="Where it was last imported from.")),
                 (
+                    "watched_by",
+                    models.TextField(
+                        blank=True, help_text="The person in whose name its changes are taken in, if any."
+                    ),
+                ),
+                (
+                    "watched_from",
+                    models.CharField(blank=True, help_text="The data folder whose servers watch it.", max_length=32),
+                ),
+                (
                     "vault",
                     models.ForeignKey(
                         db_index=False,
@@ -808,7 +818,11 @@ class Migration(migrations.Migration):
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
                 ("updated_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
                 ("path", models.TextField()),
-                ("path_hash", models.CharField(max_length=64)),
+                ("path_hash", models.CharField(help_text="Of the path, which a removed file gives up.", max_length=64)),
+                (
+                    "is_removed",
+                    models.BooleanField(default=False, help_text="It left a watched folder, and may come back."),
+                ),
                 ("sha256", models.CharField(max_length=64)),
                 ("text_hash", models.CharField(blank=True, help_text="Of the body that the file gave.", max_length=64)),
                 ("title", models.TextField(blank=True, help_text="The title that the file gave.")),
@@ -864,6 +878,38 @@ class Migration(migrations.Migration):
                 ("folder_key", models.TextField()),
                 ("folder_digest", models.CharField(max_length=32)),
                 ("top_folder_digest", models.CharField(max_length=32)),
+                (
+                    "vault",
+                    models.ForeignKey(
+                        db_index=False,
+                        editable=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="knowledge.vault",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Folder",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("version", models.PositiveIntegerField(default=0, editable=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("updated_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("author", models.JSONField(default=dict, editable=False)),
+                ("editor", models.JSONField(default=dict, editable=False)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[("live", "Live"), ("archived", "Archived"), ("trashed", "In the trash")],
+                        default="live",
+                        editable=False,
+                        max_length=16,
+                    ),
+                ),
+                ("path", models.TextField()),
+                ("folder_key", models.TextField(editable=False)),
                 (
                     "vault",
                     models.ForeignKey(
@@ -1531,6 +1577,10 @@ class Migration(migrations.Migration):
                 fields=("vault", "top_folder_digest", "folder_digest", "entity_id", "is_hidden"),
                 name="one_count_per_folder",
             ),
+        ),
+        migrations.AddIndex(
+            model_name="folder",
+            index=models.Index(fields=["vault", "state"], name="folder_by_state"),
         ),
         migrations.AddConstraint(
             model_name="feedentry",

@@ -4,6 +4,7 @@ from knowledge.models.access import FailedAttempt, Membership, Token
 from knowledge.models.base import State, Tracked
 from knowledge.models.checks import Advice, Decision, MechanicalCheck, Ruling, SentRecord, Verdict
 from knowledge.models.derived import LINEAGE_TYPES, Label, Link, LinkType, Name, Step, Tag, Todo
+from knowledge.models.folders import Folder
 from knowledge.models.history import Blob, Change, Concern, FeedEntry, Operation
 from knowledge.models.imports import ImportedFile, ImportedFolder
 from knowledge.models.jobs import UNFINISHED, Job, JobKind, JobState
@@ -33,6 +34,7 @@ __all__ = [
     "Extraction",
     "FailedAttempt",
     "FeedEntry",
+    "Folder",
     "ImportedFile",
     "ImportedFolder",
     "Insight",

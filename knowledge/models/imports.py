@@ -10,6 +10,8 @@ from knowledge.models.pages import Page
 class ImportedFolder(InVault):
     name = models.CharField(max_length=255)
     location = models.TextField(help_text="Where it was last imported from.")
+    watched_by = models.TextField(blank=True, help_text="The person in whose name its changes are taken in, if any.")
+    watched_from = models.CharField(max_length=32, blank=True, help_text="The data folder whose servers watch it.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["vault", "name"], name="one_imported_folder_per_name")]
@@ -25,7 +27,8 @@ class ImportedFile(Tracked):
 
     folder = models.ForeignKey(ImportedFolder, on_delete=models.PROTECT, related_name="files", db_index=False)
     path = models.TextField()
-    path_hash = models.CharField(max_length=64)
+    path_hash = models.CharField(max_length=64, help_text="Of the path, which a removed file gives up.")
+    is_removed = models.BooleanField(default=False, help_text="It left a watched folder, and may come back.")
     sha256 = models.CharField(max_length=64)
     text_hash = models.CharField(max_length=64, blank=True, help_text="Of the body that the file gave.")
     title = models.TextField(blank=True, help_text="The title that the file gave.")

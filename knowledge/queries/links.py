@@ -12,7 +12,7 @@ from knowledge.actor import Actor, ActorKind
 from knowledge.models import ImportedFile, Label, Link, Name, Page, State
 from knowledge.models.batching import batches
 from knowledge.queries.sources import Source
-from knowledge.text.folding import fold_name
+from knowledge.text import paths
 from knowledge.text.link_keys import link_key, link_name
 
 _BULKY = ("page__body", "page__blocks")
@@ -84,23 +84,55 @@ def _reading_order(link: Link) -> tuple[object, ...]:
     return link.page.created_at, link.page_id, link.position
 
 
+def spells_path(target: str, folder: str, path: str) -> bool:
+    """Whether a link written in `folder` fits this path itself, and so needs no title or alias to be followed."""
+    return _Wanted.of(target, folder).fits(link_name(path))
+
+
+@dataclass(frozen=True)
+class _Wanted:
+    """A link's target as a folded path: `name` from the top of the vault, and `beside` from the linking note."""
+
+    name: str
+    beside: str
+    folder: str
+    is_from_top: bool
+    has_extension: bool
+
+    @classmethod
+    def of(cls, target: str, folder: str) -> "_Wanted":
+        name, folder = link_name(target), paths.folder_key(folder)
+        beside = posixpath.normpath(posixpath.join(folder, name)).lstrip("/")
+        return cls(name.lstrip("/"), beside, folder, name.startswith("/"), paths.has_extension(target))
+
+    def fits(self, name: str) -> bool:
+        return name in (self.beside, self.name) or name.endswith(f"/{self.name}")
+
+    def distance(self, name: str) -> tuple[object, ...]:
+        # A Markdown link, which gives the extension, starts from its own folder in every other program.
+        first, second = (self.beside, self.name) if self.has_extension else (self.name, self.beside)
+        return name != first, name != second, not name.startswith(self.folder), name.count("/"), len(name)
+
+
 def _choose(link: Link, names: list[Name], homes: dict[UUID, set[int]]) -> Source | None:
-    """As in Obsidian: the path from the linking note, then from the top, then the shortest path that ends so.
+    """As in Obsidian: the path from the top, then from the linking note, then the shortest below it or anywhere.
 
     Before all that comes what was imported with the linking note, and then what a person made: an assistant must not
     be able to take over a person's link by adding a namesake.
     """
     if link.key.startswith(("id:", "url:")) and names:
         return names[0].owner
-    wanted = link_name(link.target)
-    beside = posixpath.normpath(posixpath.join(fold_name(link.page.folder), wanted)).lstrip("/")
-    wanted = wanted.lstrip("/")
+    wanted = _Wanted.of(link.target, link.page.folder)
+    file_name = paths.with_note_suffix(paths.file_name_of(link.target)).casefold()
 
     def preference(name: Name) -> tuple[object, ...]:
-        nearness = (name.name != beside, name.name != wanted, name.name.count("/"))
         owner = name.owner
+        # A folder imported inside another shifts what is the top, so a path from there may also fit by its end.
+        is_loose_fit = wanted.is_from_top and name.name != wanted.name
         is_stranger = (not homes[link.page_id] & homes[owner.id], owner.author.get("kind") != ActorKind.PERSON)
-        return owner.state != State.LIVE, is_stranger, name.rank, nearness, name.name, owner.created_at, owner.id
+        is_spelled_otherwise = isinstance(owner, Page) and paths.file_name_of(owner.path).casefold() != file_name
+        nearness = (name.rank, wanted.distance(name.name), name.name, is_spelled_otherwise)
+        return owner.state != State.LIVE, is_loose_fit, is_stranger, nearness, owner.created_at, owner.id
 
-    fitting = [name for name in names if name.name in (beside, wanted) or name.name.endswith(f"/{wanted}")]
+    fitting = [name for name in names if wanted.fits(name.name)]
     return min(fitting, key=preference).owner if fitting else None

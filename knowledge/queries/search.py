@@ -60,7 +60,7 @@ def search_pages(actor: Actor, text: str, filters: Filters, *, offset: int = 0, 
     """Live pages that match `text`, best first. Without any text, those that pass the filters, newest first."""
     if text.strip():
         return _hits(actor, rank_pages(actor, text, filters, offset=offset, limit=limit), offset)
-    pages = page_of(_filtered(actor, filters).order_by("-date", "path", "id"), offset, limit)
+    pages = page_of(filtered_pages(actor, filters).order_by("-date", "path", "id"), offset, limit)
     return Listing([Hit(page, *best_block(page.body, page.spans[:5], {})) for page in pages.items], pages.total, offset)
 
 
@@ -78,7 +78,7 @@ def rank_pages(
 
     def among() -> list[UUID] | None:
         is_by_kind_alone = filters == Filters(kinds=filters.kinds)
-        return None if is_by_kind_alone else list(_filtered(actor, filters).values_list("id", flat=True))
+        return None if is_by_kind_alone else list(filtered_pages(actor, filters).values_list("id", flat=True))
 
     question = Question(
         text=text,
@@ -102,7 +102,7 @@ def _hits(actor: Actor, ranking: Ranking, offset: int) -> Listing[Hit]:
     return Listing(hits, ranking.total, offset, ranking.remark)
 
 
-def _filtered(actor: Actor, filters: Filters) -> QuerySet[Page]:
+def filtered_pages(actor: Actor, filters: Filters) -> QuerySet[Page]:
     pages = live_pages(actor).exclude(id__in=filters.excluded)
     if filters.kinds:
         pages = pages.filter(kind__in=filters.kinds)

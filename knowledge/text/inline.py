@@ -25,7 +25,10 @@ _ROUND_FIELD = re.compile(rf"\({_KEY}(?=[ \t])")
 _LINE_FIELD = re.compile(r"[*_]{0,2}(\w[\w -]{0,40}?)[*_]{0,2}::[ \t]+(\S[^\n]*)")
 _BRACKETS = re.compile(r"\\.|[\[\]()]", re.DOTALL)
 _PRICE = re.compile(r"\$\d[\d.,]*(?=\s[^$]{0,300}?(?:::|\[\[))")
-_TAG = re.compile(r"#([\w/-]*[^\W\d][\w/-]*)")
+# Besides letters: combining marks, the vowel signs of Indic scripts and Thai, the middle dot of katakana, and emoji.
+_EMOJI = r"\u2600-\u27bf\u2b50\U0001f1e6-\U0001faff"
+_IN_TAG = rf"[\w/\u0300-\u036f\u0900-\u0963\u0966-\u0e4e\u3099\u309a\u30fb\u200d\ufe0f{_EMOJI}-]"
+_TAG = re.compile(rf"#({_IN_TAG}*(?:[^\W\d]|[{_EMOJI}]){_IN_TAG}*)")
 _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
 _SCHEME = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:|//")
 _MARKUP = re.compile(r"[\[#$*_`<&\\~]|::")

@@ -9,6 +9,9 @@ from knowledge.text.folding import digest, fold_name, one_line
 
 NOTE_SUFFIXES = (".md", ".markdown", ".mdown", ".mkd", ".txt", ".text")
 _UNFIT_FOR_FILE_NAME = re.compile(r'[\x00-\x1f/\\:*?"<>|#^\[\]]')
+_DRIVE_OR_HOME = re.compile(r"(?:[A-Za-z]:|~)[/\\]")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f]")
+_EXTENSION = re.compile(r"\.[A-Za-z][A-Za-z0-9]{0,7}\Z")
 _LONGEST_STEM = 80
 
 
@@ -21,6 +24,47 @@ def clean_folder(folder: str) -> str:
     if len(cleaned) > limits.PATH_CHARACTERS:
         raise Refusal("TOO_LARGE", f"A folder's path has at most {limits.PATH_CHARACTERS} characters. Shorten it.")
     return cleaned
+
+
+def new_path(path: str) -> str:
+    """A path for something new, which a folder on disk could show as well."""
+    cleaned = clean_folder(path)
+    if not cleaned:
+        raise Refusal("INVALID_ARGUMENT", "The path is empty. Give one inside the vault, such as Projects/Plan.md.")
+    if _DRIVE_OR_HOME.match(path) or _CONTROL.search(cleaned) or "/." in f"/{cleaned}":
+        raise Refusal(
+            "INVALID_ARGUMENT",
+            "A path is a name inside the vault, such as Projects/Plan.md: no drive or home folder, no control"
+            " characters, and no part that starts with a dot.",
+        )
+    return cleaned
+
+
+def new_note_path(path: str) -> str:
+    if path.rstrip().endswith(("/", "\\")):
+        raise Refusal("INVALID_ARGUMENT", "That is a folder. Add the note's name, as in Projects/Plan.md.")
+    return with_note_suffix(new_path(path))
+
+
+def with_note_suffix(path: str, suffix: str = ".md") -> str:
+    return path if is_note(path) else path + suffix
+
+
+def is_note(path: str) -> bool:
+    return path.lower().endswith(NOTE_SUFFIXES)
+
+
+def has_extension(path: str) -> bool:
+    return bool(_EXTENSION.search(path))
+
+
+def lies_in(path: str, folder: str) -> bool:
+    return folder_key(folder_of(path)).startswith(folder_key(folder))
+
+
+def listing_order(path: str) -> tuple[list[str], str]:
+    """The same on every database, with a folder's contents together."""
+    return path.casefold().split("/"), path
 
 
 def folder_key(folder: str) -> str:
@@ -51,7 +95,7 @@ def join(folder: str, name: str) -> str:
 
 
 def without_note_suffix(path: str) -> str:
-    return path.rpartition(".")[0] if path.lower().endswith(NOTE_SUFFIXES) else path
+    return path.rpartition(".")[0] if is_note(path) else path
 
 
 def file_name_for(title: str) -> str:

@@ -73,6 +73,8 @@ def test_every_read_answers_as_if_the_secrets_were_not_there(lab, toolset, where
     lab.run_jobs()
     generators = generators_in(lab, toolset, 0)
     hiding = hide(lab, "private")
+    ensure_vault("other")
+    member("curator", name="owner")
     readers = [
         tool.name for tool in tools_of(toolset) if tool.effect is Effect.READS and tool.name != "list_operations"
     ]
@@ -96,7 +98,7 @@ def test_every_read_answers_as_if_the_secrets_were_not_there(lab, toolset, where
         add_secrets(lab)
         hide(lab, "private")
     for reply, earlier in zip(everything(), before, strict=True):
-        assert reply == earlier or "other" in reply.replace("another", ""), "only a list of the vaults may differ"
+        assert reply == earlier
     listed = call("GET", "operations?limit=200")
     assert "zorbium" not in (listed.text + lab("list_operations", limit=100)).lower()
     assert listed.json()["total"] == operations + 2 * (where == "hidden folder")

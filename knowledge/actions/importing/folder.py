@@ -1,49 +1,35 @@
-"""Importing a folder of notes."""
+"""Importing a folder of notes, when a person asks for it and when a watched one has changed."""
 
-import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+import os
+from collections.abc import Collection, Mapping
 from pathlib import Path
-from uuid import UUID
 
-from knowledge.actions.importing.materials import Attachment, read_attachment, register_source_urls, store_attachments
-from knowledge.actions.importing.notes import store_notes
-from knowledge.actions.importing.reading import NoteFile, read_bytes, read_note_file
+from django.db.models import QuerySet
+
+from knowledge.actions.importing.intake import Intake, Progress
+from knowledge.actions.importing.own_export import OwnExport, find_own_export
 from knowledge.actions.importing.recognition import (
     enclosing_root,
     find_renames,
-    hash_of,
+    find_returns,
+    inner_folders,
     recognise_folder,
     records_of_inner_folders,
 )
-from knowledge.actions.importing.results import FileResult, Status
-from knowledge.actions.importing.scan import FoundFile, relative_path, scan_part
-from knowledge.actions.operation import operation
+from knowledge.actions.importing.results import FileResult, ImportReport, Status
+from knowledge.actions.importing.scan import FoundFile, Scan, is_scratch_file, relative_path, scan_part
+from knowledge.actions.importing.watched import end_watch, start_watching, undone_paths, watched_here
 from knowledge.actor import Actor
 from knowledge.models import ImportedFile, ImportedFolder, State
-from knowledge.models.files import is_stored
+from knowledge.models.batching import batches
 from knowledge.refusals import Refusal
-from knowledge.search import index
-from knowledge.search.pages import PAGES
+from knowledge.text import paths
 from knowledge.text.decoding import storable
 from knowledge.text.folding import clip, digest
 
-# Storing takes about as long as reading, so these keep the vault's lock to a fraction of a second.
-_BATCH_FILES = 200
-_BATCH_READING_SECONDS = 0.2
-
-
-@dataclass
-class ImportReport:
-    name: str
-    remark: str = ""
-    results: list[FileResult] = field(default_factory=list)
-    operation_id: UUID | None = None
-    """Undoing this undoes the whole import."""
-
 
 def import_folder(
-    actor: Actor, location: Path, *, name: str = "", progress: Callable[[int, int], None] = lambda done, total: None
+    actor: Actor, location: Path, *, name: str = "", watch: bool = False, progress: Progress = lambda done, total: None
 ) -> ImportReport:
     """Bring in what is new or changed in a folder, or one file. A file that fails is reported and the rest go on."""
     if not actor.is_person:
@@ -52,87 +38,120 @@ def import_folder(
     if not location.exists():
         raise Refusal("NOT_FOUND", f"There is no folder or file at {location}.")
     name = clip(storable(name), 200)
-    root = (None if name else enclosing_root(actor, location)) or (location if location.is_dir() else location.parent)
+    export = find_own_export(actor, location)
+    root = export.root if export else None if name else enclosing_root(actor, location)
+    root = root or (location if location.is_dir() else location.parent)
+    if watch and root != location:
+        raise Refusal("INVALID_ARGUMENT", f"Only a whole folder is watched. Give {root}, to which this belongs.")
     scan = scan_part(root, location)
-    folder, remark = recognise_folder(actor, root, scan.files, name)
-    report = ImportReport(folder.name, remark, scan.problems)
+    folder, remark = recognise_folder(actor, root, scan.files, name, is_own_export=bool(export))
+    is_watched = watch or watched_here().filter(id=folder.id).exists()
+    intake = Intake(actor, folder, ImportReport(folder.name, remark, list(scan.problems)), f'Import "{folder.name}"')
     within = "" if root == location else f"{relative_path(location, root)}/"
-    records = {record.path: record for record in folder.files.all()}
-    renames = find_renames(actor, {path: one for path, one in records.items() if path.startswith(within)}, scan.files)
+    files = _apart_from_export(intake, export, scan.files, within, record_all=is_watched) if export else scan.files
+    records = {record.path: record for record in _present(folder)}
+    files = _without_scratch_files(files, records) if is_watched else files
+    renames = _renames(actor, folder, {path: one for path, one in records.items() if path.startswith(within)}, files)
     if not name:
         renames |= {path: one for path, one in records_of_inner_folders(actor, root).items() if path not in records}
-    # Renamed files go first, since another file may have taken the path that one of them left.
-    files = dict(sorted(scan.files.items(), key=lambda item: item[0] not in renames))
-    for batch in _read_in_batches(actor, files, records, report, progress):
-        with operation(actor, "import", f'Import "{folder.name}"', group=report.operation_id) as recorder:
-            current = _current_records(folder, [file.path for file in batch], renames)
-            notes = [file for file in batch if isinstance(file, NoteFile)]
-            results = store_notes(recorder, notes, current)
-            results += store_attachments(recorder, [file for file in batch if isinstance(file, Attachment)], current)
-            register_source_urls(recorder, notes)
-        report.results += results
-        if recorder.recorded:
-            report.operation_id = recorder.operation.group
-    kept = folder.files.exclude(page__state=State.TRASHED).exclude(material__state=State.TRASHED)
-    for path, page in sorted(kept.values_list("path", "page")):
-        if path.startswith(within) and path not in files:
-            remark = "No longer in the folder; what was imported from it is kept."
-            report.results.append(FileResult(path, Status.MISSING, remark, is_note=bool(page)))
-    index.catch_up(actor.vault_id, PAGES)
-    return report
+        # Left watching, an inner folder would bring in again the files that this one takes over.
+        if end_watch(inner_folders(actor, root)) and not is_watched:
+            intake.report.remark += " A watched folder inside it is now a part of it. Add --watch to go on watching."
+    intake.take_files(files, records, renames, progress)
+    gone = [record for record in _gone(scan, records, renames) if record.path.startswith(within)]
+    if is_watched and not _has_vanished(scan, len(records), gone):
+        intake.take_removals(_still_absent(root, gone))
+    else:
+        intake.report.results += _missing(folder, gone)
+    if watch:
+        start_watching(actor, folder)
+    return intake.finish()
 
 
-def _read_in_batches(
-    actor: Actor,
-    files: Mapping[str, FoundFile],
-    records: Mapping[str, ImportedFile],
-    report: ImportReport,
-    progress: Callable[[int, int], None],
-) -> Iterator[list[NoteFile | Attachment]]:
-    batch: list[NoteFile | Attachment] = []
-    started = time.monotonic()
-    for done, file in enumerate(files.values(), start=1):
-        read = _read(actor, file, records.get(file.path))
-        if isinstance(read, FileResult):
-            report.results.append(read)
-        else:
-            batch.append(read)
-        if batch and (len(batch) >= _BATCH_FILES or time.monotonic() - started > _BATCH_READING_SECONDS):
-            yield batch
-            batch, started = [], time.monotonic()
-        progress(done, len(files))
-    if batch:
-        yield batch
+def follow_folder(actor: Actor, folder: ImportedFolder, scan: Scan, progress: Progress) -> ImportReport:
+    """Take in the changes that a fresh listing of a watched folder shows."""
+    root, hashes = Path(folder.location), dict(_present(folder).values_list("path", "sha256"))
+    files = _without_scratch_files(scan.files, hashes)
+    changed = {path: file for path, file in files.items() if path not in hashes or hashes[path] != file.sha256}
+    # Loading the record of every file would take most of the time that one save takes to show.
+    records = {
+        record.path: record
+        for batch in batches(changed.keys() | (hashes.keys() - files.keys()))
+        for record in _present(folder).filter(path_hash__in=map(digest, batch))
+    }
+    intake = Intake(actor, folder, ImportReport(folder.name, results=list(scan.problems)), "")
+    if changed.keys() - records.keys() and (export := find_own_export(actor, root)):
+        changed = _without(changed, export.untouched(changed) - export.originals)
+    undone = undone_paths(actor, changed, _gone(scan, records, {}))
+    changed = _without(changed, undone)
+    candidates = {path: one for path, one in files.items() if path in records or path in changed}
+    renames = _renames(actor, folder, records, candidates)
+    gone = [record for record in _gone(scan, records, renames) if record.path not in undone]
+    if _has_vanished(scan, len(hashes), gone):
+        intake.report.remark = f"None of the files of {root} is there, so nothing is removed or taken in."
+        return intake.report
+    names = [*changed, *(record.path for record in gone)]
+    more = f" and {len(names) - 1} more" if len(names) > 1 else ""
+    intake.summary = f'Follow "{folder.name}": {clip("".join(names[:1]), 200)}{more}'
+    intake.take_files(changed, records, renames, progress)
+    intake.take_removals(_still_absent(root, gone))
+    return intake.finish()
 
 
-def _read(actor: Actor, file: FoundFile, record: ImportedFile | None) -> NoteFile | Attachment | FileResult:
-    try:
-        if not file.is_note:
-            if record and record.sha256 == hash_of(file):
-                if not is_stored(actor.vault_id, record.sha256):
-                    read_attachment(actor, file)
-                return FileResult(file.path, Status.UNCHANGED, is_note=False)
-            return read_attachment(actor, file)
-        data = read_bytes(file)
-        if record and record.sha256 == digest(data):
-            return FileResult(file.path, Status.UNCHANGED)
-        return read_note_file(file, data)
-    except OSError as error:
-        return FileResult(file.path, Status.FAILED, f"UNREADABLE: {error.strerror}.", file.is_note)
-    except Refusal as refusal:
-        return FileResult(file.path, Status.FAILED, str(refusal), file.is_note)
+def _apart_from_export(
+    intake: Intake, export: OwnExport, files: Mapping[str, FoundFile], within: str, *, record_all: bool
+) -> dict[str, FoundFile]:
+    """The files that are left to import. Only a watch needs a record of those that are as they were exported."""
+    untouched = export.untouched(files)
+    wanted = [path for path in export.unrecorded(intake.folder) if path.startswith(within)]
+    intake.adopt({path: export.files[path] for path in wanted if record_all or path not in untouched})
+    recorded = set(intake.folder.files.values_list("path", flat=True))
+    settled = (untouched - recorded) - (export.originals - set(wanted))
+    intake.report.results += [
+        FileResult(path, Status.UNCHANGED, is_note=files[path].is_note) for path in sorted(settled)
+    ]
+    return _without(files, settled)
 
 
-def _current_records(
-    folder: ImportedFolder, paths: Sequence[str], renames: Mapping[str, ImportedFile]
+def _present(folder: ImportedFolder) -> QuerySet[ImportedFile]:
+    return folder.files.filter(is_removed=False)
+
+
+def _renames(
+    actor: Actor, folder: ImportedFolder, records: Mapping[str, ImportedFile], files: Mapping[str, FoundFile]
 ) -> dict[str, ImportedFile]:
-    """Read again under the lock, since a second import of the same folder may be running."""
-    moving = ImportedFile.objects.in_bulk([renames[path].id for path in paths if path in renames])
-    at_paths = folder.files.filter(path_hash__in=[digest(path) for path in paths])
-    stored = {record.path: record for record in at_paths if record.id not in moving}
-    records = {}
-    for path in paths:
-        record = stored.get(path) or (moving.get(renames[path].id) if path in renames else None)
-        records[path] = record or ImportedFile(path=path, path_hash=digest(path))
-        records[path].folder = folder
-    return records
+    renames = find_renames(actor, folder, records, files)
+    new = [file for path, file in files.items() if path not in records and path not in renames]
+    return renames | find_returns(actor, folder, new)
+
+
+def _without(files: Mapping[str, FoundFile], left_out: set[str]) -> dict[str, FoundFile]:
+    return {path: file for path, file in files.items() if path not in left_out}
+
+
+def _without_scratch_files(files: Mapping[str, FoundFile], known: Collection[str]) -> dict[str, FoundFile]:
+    return _without(files, {path for path in files if path not in known and is_scratch_file(path)})
+
+
+def _gone(scan: Scan, records: Mapping[str, ImportedFile], renames: Mapping[str, ImportedFile]) -> list[ImportedFile]:
+    """A file that could not be looked at, or whose folder could not, is not known to be gone."""
+    moved, unseen = {record.id for record in renames.values()}, {problem.path for problem in scan.problems}
+    absent = (records[path] for path in sorted(records.keys() - scan.files.keys()))
+    return [one for one in absent if one.id not in moved and not unseen & {".", *paths.folder_and_parents(one.path)}]
+
+
+def _has_vanished(scan: Scan, known: int, gone: list[ImportedFile]) -> bool:
+    """An unmounted drive leaves an empty folder behind, or one with other files."""
+    return bool(gone) and (not scan.files or len(gone) == known > 1)
+
+
+def _still_absent(root: Path, gone: list[ImportedFile]) -> list[ImportedFile]:
+    """Another process may have imported a file that is newer than our listing."""
+    return [record for record in gone if not os.path.isfile(root / record.path)]  # noqa: PTH113 (Path's may raise)
+
+
+def _missing(folder: ImportedFolder, gone: list[ImportedFile]) -> list[FileResult]:
+    kept = folder.files.exclude(page__state=State.TRASHED).exclude(material__state=State.TRASHED)
+    ids = set(kept.values_list("id", flat=True)) if gone else set()
+    remark = "No longer in the folder; what was imported from it is kept."
+    return [FileResult(one.path, Status.MISSING, remark, is_note=bool(one.page_id)) for one in gone if one.id in ids]

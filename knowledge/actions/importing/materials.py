@@ -42,11 +42,14 @@ def store_attachments(
         material = materials.setdefault(attachment.material.sha256, attachment.material)
         material.paths = sorted({*material.paths, path})
         status = Status.ADDED if not record.version else Status.UPDATED if record.path == path else Status.RENAMED
-        if status is not Status.RENAMED:
+        if status is not Status.RENAMED or record.is_removed:
             material.state = State.LIVE
-        elif material.name == paths.file_name_of(record.path):
+        if record.is_removed and status is Status.UPDATED:
+            status = Status.RESTORED
+        if status is Status.RENAMED and material.name == paths.file_name_of(record.path):
             material.name, material.folder = attachment.material.name, attachment.material.folder
         record.path, record.path_hash, record.sha256, record.material = path, digest(path), material.sha256, material
+        record.is_removed = False
         results.append(FileResult(path, status, is_note=False))
     recorder.save(*materials.values(), *(records[attachment.path] for attachment in attachments))
     return results

@@ -3,36 +3,52 @@
 from collections.abc import Mapping, Sequence
 from copy import copy
 
-from knowledge.actions.content import put_body
+from knowledge.actions.content import Body, put_body, read_body
 from knowledge.actions.free_paths import take_free_paths
+from knowledge.actions.importing.offers import Offers
 from knowledge.actions.importing.reading import NoteFile
 from knowledge.actions.importing.results import FileResult, Status
 from knowledge.actions.operation import Recorder
 from knowledge.actions.proposing import draft_proposal
 from knowledge.actions.tables.base import Write
-from knowledge.models import ImportedFile, Page, PageKind, Proposal, ProposalState, State
+from knowledge.models import ImportedFile, Page, PageKind, ProposalState, State
+from knowledge.models.snapshots import load_blobs
+from knowledge.refusals import Refusal
 from knowledge.text import paths
+from knowledge.text.decoding import decode_text
 from knowledge.text.folding import clip, digest
+from knowledge.text.merging import merge
+
+_CONFLICT = (
+    "The same lines were edited here and in the folder. The note keeps its text and the file is untouched;"
+    " the file's text waits under Proposals in the admin."
+)
 
 
 def store_notes(recorder: Recorder, notes: Sequence[NoteFile], records: Mapping[str, ImportedFile]) -> list[FileResult]:
     """`records` holds a record for each file: the stored one, or a new one."""
     actor = recorder.actor
     stored = Page.objects.visible_to(actor).in_bulk([record.page_id for record in records.values() if record.page_id])
+    offers = Offers(recorder, stored)
     pages, moving, results = [], [], []
     for note in notes:
         record = records[note.path]
         page = stored[record.page_id] if record.page_id else Page(kind=PageKind.NOTE)
-        former_path = record.path
+        former_path, is_back = record.path, record.is_removed and page.state == State.TRASHED
         is_renamed = former_path != note.path
         if is_renamed or not page.version:
             page.folder, page.path = paths.folder_of(note.path), note.path
-            record.path, record.path_hash = note.path, digest(note.path)
+        if is_back:
+            page.state = State.LIVE
+        if is_renamed or is_back or not page.version:
             moving.append(page)
-        status, remark = _take_text(recorder, note, record, page)
+        record.path, record.path_hash, record.is_removed = note.path, digest(note.path), False
+        status, remark = _take_text(recorder, note, record, page, offers)
         if is_renamed and status in (Status.UPDATED, Status.UNCHANGED):
             status, remark = Status.RENAMED, f"It was {former_path}. {remark}".strip()
             page.date = note.date
+        elif is_back and status is not Status.CONFLICT:
+            status = Status.RESTORED
         if page.state == State.TRASHED and status is not Status.UNCHANGED:
             remark = f"{remark} Its note is in the trash and stays there.".strip()
         pages.append(page)
@@ -42,42 +58,60 @@ def store_notes(recorder: Recorder, notes: Sequence[NoteFile], records: Mapping[
     return results
 
 
-def _take_text(recorder: Recorder, note: NoteFile, record: ImportedFile, page: Page) -> tuple[Status, str]:
-    text_hash = digest(note.body.text)
-    status = Status.UNCHANGED
-    if (text_hash != record.text_hash and note.body.text != page.body) or not page.version:
-        if page.version and digest(page.body) != record.text_hash:
-            return _report_conflict(recorder, note, record, page)
+def _take_text(
+    recorder: Recorder, note: NoteFile, record: ImportedFile, page: Page, offers: Offers
+) -> tuple[Status, str]:
+    status, body = Status.UNCHANGED, note.body
+    if (digest(body.text) != record.text_hash and body.text != page.body) or not page.version:
         status = Status.UPDATED if page.version else Status.ADDED
-        put_body(page, note.body, by_person=True)
-        page.date = note.date
-    # A title typed in the admin stays until the file gives a new one.
-    if note.title != record.title:
-        page.title = note.title
-    record.page, record.sha256, record.text_hash, record.title = page, note.sha256, text_hash, note.title
-    recorder.blobs[note.sha256] = note.data
+        if page.version and (digest(page.body) != record.text_hash or offers.base_of(record) != record.sha256):
+            body, is_clean = _merged(recorder, note, page, offers.base_of(record))
+            if not is_clean:
+                return _offer(recorder, note, body, record, page, offers)
+            status = Status.UNCHANGED if body.text == page.body else Status.MERGED
+        if status is not Status.UNCHANGED:
+            put_body(page, body, by_person=True)
+            page.date = body.date or note.date
+    _note_file(recorder, note, record, page)
+    offers.withdraw(record)
     return status, note.remark
 
 
-def _report_conflict(recorder: Recorder, note: NoteFile, record: ImportedFile, page: Page) -> tuple[Status, str]:
-    """The note keeps its text, and the file's text waits as a proposal. The same text is offered only once."""
+def _note_file(recorder: Recorder, note: NoteFile, record: ImportedFile, page: Page) -> None:
+    # A title typed in the admin stays until the file gives a new one.
+    if note.title != record.title:
+        page.title = note.title
+    record.page, record.sha256, record.text_hash, record.title = page, note.sha256, digest(note.body.text), note.title
+    recorder.blobs[note.sha256] = note.data
+
+
+def _merged(recorder: Recorder, note: NoteFile, page: Page, base_sha256: str) -> tuple[Body, bool]:
+    """Both sides' changes to the file as it was last taken in, and whether they keep clear of each other."""
+    base = load_blobs(recorder.actor.vault_id, [base_sha256]).get(base_sha256)
+    if base is None:
+        return note.body, False
+    merged = merge(decode_text(base).text, page.body, note.body.text)
+    try:
+        return read_body(merged.text), merged.is_clean
+    except Refusal:
+        return note.body, False
+
+
+def _offer(
+    recorder: Recorder, note: NoteFile, body: Body, record: ImportedFile, page: Page, offers: Offers
+) -> tuple[Status, str]:
+    """The note keeps its text, and the merge with the file's side of each clash waits. It is offered only once."""
     fingerprint = digest(f"import {record.id} {note.body.text}")
-    offers = Proposal.objects.visible_to(recorder.actor).filter(fingerprint=fingerprint)
-    proposal = offers.exclude(state=ProposalState.WITHDRAWN).first()
-    if proposal and proposal.state != ProposalState.PENDING:
-        return Status.UNCHANGED, ""
-    if not proposal:
-        offered, noted = copy(page), copy(record)
-        put_body(offered, note.body, by_person=True)
-        offered.title, offered.date = page.title if note.title == record.title else note.title, note.date
-        noted.sha256, noted.text_hash, noted.title = note.sha256, digest(note.body.text), note.title
-        recorder.blobs[note.sha256] = note.data
-        summary = f'Take the text of {note.path} for note "{clip(page.title, 200)}"'
-        reason = "The file and the note were both edited since the last import."
-        proposal = draft_proposal(recorder, summary, reason, [Write(page, offered), Write(record, noted)], page.id)
-        proposal.fingerprint = fingerprint
-        recorder.save(proposal)
-    return Status.CONFLICT, (
-        "Edited both here and in the folder. The note keeps its text and the file is untouched;"
-        " the file's text waits under Proposals in the admin."
-    )
+    if earlier := offers.find(record, fingerprint):
+        return (Status.CONFLICT, _CONFLICT) if earlier.state == ProposalState.PENDING else (Status.UNCHANGED, "")
+    offered, noted = copy(page), copy(record)
+    put_body(offered, body, by_person=True)
+    offered.date = body.date or note.date
+    _note_file(recorder, note, noted, offered)
+    summary = f'Take the text of {note.path} for note "{clip(page.title, 200)}"'
+    reason = "The same lines were edited in the file and in the note since the last import."
+    proposal = draft_proposal(recorder, summary, reason, [Write(page, offered), Write(record, noted)], page.id)
+    proposal.fingerprint = fingerprint
+    offers.withdraw(record)
+    recorder.save(proposal)
+    return Status.CONFLICT, _CONFLICT

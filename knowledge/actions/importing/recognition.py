@@ -4,18 +4,20 @@ Likeness alone is weak evidence here: two runs written from one template are ali
 doubt a file is new, which at worst doubles a note and never replaces one.
 """
 
-import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC
 from itertools import count
 from pathlib import Path
+from uuid import UUID
 
+from django.db.models import QuerySet
 from rapidfuzz import fuzz
 
 from knowledge.actions.importing.reading import read_bytes, read_note_file
 from knowledge.actions.importing.scan import FoundFile, name_of, relative_path
+from knowledge.actions.importing.watched import end_watch
 from knowledge.actor import Actor
 from knowledge.models import ImportedFile, ImportedFolder
 from knowledge.models.snapshots import load_blobs
@@ -43,30 +45,43 @@ def enclosing_root(actor: Actor, location: Path) -> Path | None:
     return None
 
 
-def recognise_folder(actor: Actor, root: Path, files: Mapping[str, FoundFile], name: str) -> tuple[ImportedFolder, str]:
+def recognise_folder(
+    actor: Actor, root: Path, files: Mapping[str, FoundFile], name: str, *, is_own_export: bool
+) -> tuple[ImportedFolder, str]:
     """The record of this folder, and a remark if that is not obvious. `name` is the one the person gave, if any."""
     folders = ImportedFolder.objects.visible_to(actor)
     place, usual = storable(str(root)), name or name_of(root) or "notes"
     if not name:
         if here := folders.filter(location=place).order_by("-id").first():
             return here, ""
-        for folder in folders.order_by("id"):
+        # An export is like the folders that its notes came from, and is none of them.
+        for folder in () if is_own_export else folders.order_by("id"):
             is_candidate = folder.name == usual or not Path(folder.location).exists()
             if is_candidate and _is_same_folder(actor, folder, files, is_namesake=folder.name == usual):
-                folders.filter(id=folder.id).update(location=place)
-                return folder, f'This is taken for "{folder.name}", which was last imported from {folder.location}.'
+                remark = f'This is taken for "{folder.name}", which was last imported from {folder.location}.'
+                return folder, remark + _move(actor, folder, place)
     for number in count(1):
         candidate = usual if number == 1 else f"{usual}-{number}"
         folder, is_new = folders.get_or_create(vault_id=actor.vault_id, name=candidate, defaults={"location": place})
         if is_new or name or folder.location == place:
             break
-    folders.filter(id=folder.id).update(location=place)
     remark = f'Another folder was imported as "{usual}", so this one is "{candidate}". If it is the same, use --name.'
-    return folder, remark if number > 1 else ""
+    return folder, (remark if number > 1 and not is_own_export else "") + _move(actor, folder, place)
+
+
+def _move(actor: Actor, folder: ImportedFolder, place: str) -> str:
+    """A watch does not move along: the new place may be an old copy, whose missing files it would trash."""
+    if folder.location == place:
+        return ""
+    stored, former = ImportedFolder.objects.visible_to(actor).filter(id=folder.id), folder.location
+    was_watched = end_watch(stored)
+    stored.update(location=place)
+    folder.location = place
+    return f" {former} is no longer watched." if was_watched else ""
 
 
 def _is_same_folder(actor: Actor, folder: ImportedFolder, files: Mapping[str, FoundFile], *, is_namesake: bool) -> bool:
-    by_path = {record.path: record for record in folder.files.all()}
+    by_path = {record.path: record for record in folder.files.filter(is_removed=False)}
     if not by_path or not files:
         return is_namesake and not by_path
     hashes = {record.sha256 for record in by_path.values()}
@@ -74,25 +89,29 @@ def _is_same_folder(actor: Actor, folder: ImportedFolder, files: Mapping[str, Fo
     least = _UNRELATED if has_moved else 100
     sample = list(files.values())[:: max(1, len(files) // _SAMPLED_FILES)]
     known = sum(
-        (file.size > 0 and hash_of(file) in hashes)
+        (file.size > 0 and file.sha256 in hashes)
         or (file.path in by_path and _likeness(actor, by_path[file.path], file) >= least)
         for file in sample
     )
     return known > 0 if has_moved else known * 2 >= min(len(by_path), len(files)) * len(sample) / len(files)
 
 
+def inner_folders(actor: Actor, root: Path) -> QuerySet[ImportedFolder]:
+    folders = ImportedFolder.objects.visible_to(actor)
+    return folders.filter(id__in=[folder.id for folder in folders if root in Path(folder.location).parents])
+
+
 def records_of_inner_folders(actor: Actor, root: Path) -> dict[str, ImportedFile]:
     """Files that were imported with a folder inside `root`, by their path from `root`."""
     return {
         paths.join(relative_path(Path(folder.location), root), record.path): record
-        for folder in ImportedFolder.objects.visible_to(actor)
-        if root in Path(folder.location).parents
-        for record in folder.files.all()
+        for folder in inner_folders(actor, root)
+        for record in folder.files.filter(is_removed=False)
     }
 
 
 def find_renames(
-    actor: Actor, records: Mapping[str, ImportedFile], files: Mapping[str, FoundFile]
+    actor: Actor, folder: ImportedFolder, records: Mapping[str, ImportedFile], files: Mapping[str, FoundFile]
 ) -> dict[str, ImportedFile]:
     """For new paths, the record of the file that each continues."""
     new = [file for path, file in files.items() if path not in records]
@@ -103,16 +122,32 @@ def find_renames(
         by_hash[record.sha256].append(record)
     renames = {}
     for file in new:
-        same_bytes = by_hash.get(hash_of(file), [])
+        same_bytes = by_hash.get(file.sha256, [])
         twins = [one for one in same_bytes if bool(one.page_id) == file.is_note and _has_left(actor, one, files)]
         if twins:
             name = paths.file_name_of(file.path)
             renames[file.path] = twin = next((one for one in twins if paths.file_name_of(one.path) == name), twins[0])
             same_bytes.remove(twin)
     gone = [record for twins in by_hash.values() for record in twins if record.page_id and record.path not in files]
-    titles = Counter(record.title for record in records.values())
+    titles = Counter(folder.files.filter(is_removed=False).values_list("title", flat=True) if gone else ())
     unexplained = [file for file in new if file.path not in renames and file.is_note]
     return renames | (_renamed_and_edited(actor, gone, unexplained, titles) if gone else {})
+
+
+def find_returns(actor: Actor, folder: ImportedFolder, new: Sequence[FoundFile]) -> dict[str, ImportedFile]:
+    """For new files that had been removed, their records: a related file at the same path, or the same bytes."""
+    removed = list(folder.files.filter(is_removed=True).order_by("updated_at")) if new else []
+    by_path, by_hash = {record.path: record for record in removed}, {record.sha256: record for record in removed}
+    returns: dict[UUID, tuple[str, ImportedFile]] = {}
+    for file in sorted(new, key=lambda file: file.path not in by_path) if removed else ():
+        record = by_path.get(file.path)
+        if not record or (
+            file.is_note and record.sha256 != file.sha256 and _likeness(actor, record, file) < _UNRELATED
+        ):
+            record = by_hash.get(file.sha256) if file.size else None
+        if record and bool(record.page_id) == file.is_note:
+            returns.setdefault(record.id, (file.path, record))
+    return dict(returns.values())
 
 
 def _has_left(actor: Actor, record: ImportedFile, files: Mapping[str, FoundFile]) -> bool:
@@ -120,7 +155,7 @@ def _has_left(actor: Actor, record: ImportedFile, files: Mapping[str, FoundFile]
     file = files.get(record.path)
     if file is None:
         return True
-    return bool(record.page_id) and hash_of(file) != record.sha256 and _likeness(actor, record, file) < _UNRELATED
+    return bool(record.page_id) and file.sha256 != record.sha256 and _likeness(actor, record, file) < _UNRELATED
 
 
 def _renamed_and_edited(
@@ -136,13 +171,6 @@ def _renamed_and_edited(
             if record and is_same_day and _likeness(actor, record, file) >= _LIGHTLY_EDITED:
                 renames[file.path] = by_title.pop(record.title)
     return renames
-
-
-def hash_of(file: FoundFile) -> str:
-    """The file's SHA-256, or nothing if it cannot be read, which importing it will report."""
-    with suppress(OSError), file.location.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
-    return ""
 
 
 def _likeness(actor: Actor, record: ImportedFile, file: FoundFile) -> float:

@@ -1,16 +1,24 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
+from uuid import UUID
 
 
 class Status(StrEnum):
     ADDED = "added"
     UPDATED = "updated"
+    MERGED = "merged"
     RENAMED = "renamed"
+    REMOVED = "removed"
+    RESTORED = "restored"
     UNCHANGED = "unchanged"
     CONFLICT = "conflict"
     MISSING = "missing"
     SKIPPED = "skipped"
     FAILED = "failed"
+
+    @property
+    def is_trouble(self) -> bool:
+        return self in (Status.CONFLICT, Status.SKIPPED, Status.FAILED)
 
 
 @dataclass(frozen=True)
@@ -21,3 +29,12 @@ class FileResult:
     status: Status
     remark: str = ""
     is_note: bool = True
+
+
+@dataclass
+class ImportReport:
+    name: str
+    remark: str = ""
+    results: list[FileResult] = field(default_factory=list)
+    operation_id: UUID | None = None
+    """Undoing this undoes the whole import."""

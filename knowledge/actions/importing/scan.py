@@ -1,9 +1,13 @@
 """Listing a folder's files. They are only ever opened for reading."""
 
+import hashlib
 import os
+import re
 import stat
 import unicodedata
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from django.conf import settings
@@ -13,6 +17,10 @@ from knowledge.text import paths
 from knowledge.text.decoding import NotText, decode_text
 
 _IGNORED_NAMES = frozenset(("node_modules", "__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini", "$RECYCLE.BIN"))
+# Vim tests whether it may write by making a file called 4913.
+_SCRATCH_NAME = re.compile(
+    r"#.*#|4913|.*(?:~|___jb_\w+___|\.(?:tmp|swp|swx|part|partial|crdownload|crswap))", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -23,10 +31,19 @@ class FoundFile:
     location: Path
     size: int
     modified: float
+    touched: float
+    """When it last changed in any way. Unlike `modified`, a copy or a move does not carry this along."""
 
     @property
     def is_note(self) -> bool:
-        return self.path.lower().endswith(paths.NOTE_SUFFIXES)
+        return paths.is_note(self.path)
+
+    @cached_property
+    def sha256(self) -> str:
+        """Nothing if it cannot be read, which importing it will report."""
+        with suppress(OSError), self.location.open("rb") as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest()
+        return ""
 
 
 @dataclass
@@ -65,7 +82,7 @@ def _scan_folder(root: Path, root_path: str) -> Scan:
             scan.problems.append(FileResult(prefix or ".", Status.FAILED, f"UNREADABLE: {error.strerror}."))
             continue
         for entry in entries:
-            if _is_ignored(entry.name):
+            if is_ignored(entry.name):
                 continue
             path = paths.join(prefix, name_of(entry))
             if not os.path.isdir(entry):  # noqa: PTH112 (Path.is_dir raises where permission is denied)
@@ -90,7 +107,9 @@ def add_file(scan: Scan, location: Path, path: str) -> None:
         remark = "DUPLICATE_NAME: another file has this name in a different Unicode form. Rename one."
         scan.problems.append(FileResult(path, Status.FAILED, remark))
     else:
-        scan.files[path] = FoundFile(path, location, facts.st_size, facts.st_mtime)
+        # On Windows, ctime is the time of creation.
+        touched = max(facts.st_ctime, facts.st_mtime) if os.name == "nt" else facts.st_ctime
+        scan.files[path] = FoundFile(path, location, facts.st_size, facts.st_mtime, touched)
 
 
 def name_of(location: Path) -> str:
@@ -106,5 +125,10 @@ def name_of(location: Path) -> str:
     return unicodedata.normalize("NFC", name)
 
 
-def _is_ignored(name: str) -> bool:
+def is_scratch_file(path: str) -> bool:
+    """Whether an editor, a browser or a sync client keeps this file only while it works."""
+    return bool(_SCRATCH_NAME.fullmatch(paths.file_name_of(path)))
+
+
+def is_ignored(name: str) -> bool:
     return name.startswith((".", "~$")) or name in _IGNORED_NAMES

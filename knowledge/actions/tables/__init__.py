@@ -5,6 +5,7 @@ from typing import Any
 from knowledge.actions.tables.base import TableRules
 from knowledge.actions.tables.bookkeeping import ImportedFileRules, ProposalRules, SwitchesRules
 from knowledge.actions.tables.findings import AdviceRules, DecisionRules, SentRecordRules, VerdictRules
+from knowledge.actions.tables.folders import FolderRules
 from knowledge.actions.tables.materials import MaterialRules
 from knowledge.actions.tables.pages import PageRules
 
@@ -12,6 +13,7 @@ _IN_ORDER_OF_WRITING: list[TableRules[Any]] = [
     SwitchesRules(),
     PageRules(),
     MaterialRules(),
+    FolderRules(),
     ImportedFileRules(),
     VerdictRules(),
     AdviceRules(),

@@ -54,6 +54,10 @@ class TableRules(Generic[Row]):
     def fields(self) -> list[str]:
         return [field for group in self.groups for field in group]
 
+    def groups_of(self, row: Row) -> tuple[tuple[str, ...], ...]:
+        """The same fields, grouped as this row needs."""
+        return self.groups
+
     def describe(self, row: Row) -> str:
         return f'{self.model._meta.verbose_name_raw} "{clip(str(row), 80)}"'
 

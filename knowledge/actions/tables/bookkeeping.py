@@ -27,7 +27,10 @@ class SwitchesRules(TableRules[Switches]):
 
 class ImportedFileRules(TableRules[ImportedFile]):
     model = ImportedFile
-    groups = (("path", "path_hash", "folder_id"), ("sha256", "text_hash", "title", "page_id", "material_id"))
+    groups = (
+        ("path", "path_hash", "folder_id", "is_removed"),
+        ("sha256", "text_hash", "title", "page_id", "material_id"),
+    )
 
     def guard(self, actor: Actor, writes: Sequence[Write[ImportedFile]], *, undoing: bool) -> None:
         raise Protected(f"A person imported {writes[0].row.path}.")

@@ -17,6 +17,15 @@ from knowledge.text.block_ids import wordings_at
 from knowledge.text.folding import clip
 
 _READ_FOR_DERIVED_ROWS = ("body", "blocks", "sources", "details", "title", "path", "folder", "date", "state")
+# A note's details are its former paths. They go with its path, so that taking back a rename leaves later writing alone.
+_GROUPS_OF_A_NOTE = (
+    ("body", "blocks", "sources"),
+    ("title",),
+    ("curated",),
+    ("date",),
+    ("folder", "path", "details"),
+    ("state",),
+)
 
 
 def persons_wording(page: Page) -> list[str]:
@@ -36,6 +45,9 @@ class PageRules(TableRules[Page]):
         ("state",),
     )
     searchable = True
+
+    def groups_of(self, row: Page) -> tuple[tuple[str, ...], ...]:
+        return _GROUPS_OF_A_NOTE if row.kind == PageKind.NOTE else self.groups
 
     def describe(self, row: Page) -> str:
         return f'{row.kind} "{clip(row.title, 80)}" (noteId: {row.id})'

@@ -1,18 +1,25 @@
+import signal
+import time
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 from django.core.management.base import CommandError, CommandParser
 
-from knowledge.actions.importing.folder import ImportReport, import_folder
-from knowledge.actions.importing.results import Status
+from knowledge.actions.importing.folder import import_folder
+from knowledge.actions.importing.results import ImportReport, Status
+from knowledge.actions.importing.watched import stop_watching
 from knowledge.actions.vaults import ensure_vault
 from knowledge.jobs.in_process import read_waiting
+from knowledge.jobs.watching import background_watching
 from knowledge.management.base import GraphiumCommand, add_vault_argument, counted, person_at_terminal, progress_bar
-from knowledge.models import JobKind, JobState
+from knowledge.models import Job, JobKind, JobState
+from knowledge.queries.vaults import find_vault
 
 _ALWAYS_COUNTED = (Status.ADDED, Status.UPDATED, Status.UNCHANGED)
+_SECONDS_BETWEEN_READINGS = 0.5
 
 
 class Command(GraphiumCommand):
@@ -21,25 +28,61 @@ class Command(GraphiumCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("path", type=Path, metavar="PATH", help="a folder, or a single file")
         parser.add_argument("--name", default="", help="what the folder is known as (default: its own name)")
-        parser.add_argument("--no-wait", action="store_true", help="leave reading the text of files to a server")
+        watching = parser.add_mutually_exclusive_group()
+        watching.add_argument(
+            "--watch",
+            action="store_true",
+            help="follow its changes until Ctrl+C, and afterwards whenever a server runs",
+        )
+        watching.add_argument("--unwatch", action="store_true", help="stop following it, and import nothing")
+        parser.add_argument("--no-wait", action="store_true", help="leave reading files and watching to a server")
         add_vault_argument(parser, "the vault to import into, made if it is new")
 
     def handle(self, *args: Any, **options: Any) -> None:
+        if options["unwatch"]:
+            stop_watching(person_at_terminal(find_vault(options["vault"]), "import_notes"), options["path"])
+            self.stdout.write("The folder is no longer watched. What was imported from it stays.")
+            return
         if not options["path"].expanduser().exists():
             raise CommandError(f"There is no folder or file at {options['path']}.")
         vault = ensure_vault(options["vault"])
         actor = person_at_terminal(vault, "import_notes")
         with progress_bar("Importing") as progress:
-            report = import_folder(actor, options["path"], name=options["name"], progress=progress)
+            report = import_folder(
+                actor, options["path"], name=options["name"], watch=options["watch"], progress=progress
+            )
+        if options["watch"] and not options["no_wait"]:
+            self.summarise(report, vault.slug)
+            self.watch(vault.id)
+            return
         if not options["no_wait"]:
             self.read_files(vault.id)
         self.summarise(report, vault.slug)
+        if options["watch"]:
+            self.stdout.write("serve and mcp_serve keep the folder in step from now on; --unwatch ends that.")
         if failed := sum(result.status is Status.FAILED for result in report.results):
             raise CommandError(f"{counted(failed, 'file')} could not be imported, as listed above. The rest are in.")
+
+    def watch(self, vault_id: int) -> None:
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        with suppress(KeyboardInterrupt), background_watching(vault_id, self.tell):
+            self.stdout.write("Watching (Ctrl+C stops it). serve and mcp_serve go on with it until --unwatch.")
+            while True:
+                self.stdout.flush()
+                self.tell_unread(read_waiting(vault_id, (JobKind.EXTRACT,), lambda done, total: None))
+                time.sleep(_SECONDS_BETWEEN_READINGS)
+
+    def tell(self, report: ImportReport) -> None:
+        for result in report.results:
+            self.stdout.write(f"{result.status}: {result.path}{result.remark and f': {result.remark}'}")
+        self.stdout.flush()
 
     def read_files(self, vault_id: int) -> None:
         with progress_bar("Reading files") as progress:
             jobs = read_waiting(vault_id, (JobKind.EXTRACT,), progress)
+        self.tell_unread(jobs)
+
+    def tell_unread(self, jobs: list[Job]) -> None:
         for job in jobs:
             if job.state == JobState.FAILED:
                 self.stdout.write(f"stored without text: {job.summary.removeprefix('Read ')}: {job.message}")

@@ -1,21 +1,24 @@
 import sys
 import uuid
-from contextlib import nullcontext
+from contextlib import ExitStack
+from functools import cache
 from typing import Any
 
 from django.conf import settings
 from django.core.management.base import CommandParser
 from django.db import connection
 
-from knowledge.actor import Actor, ActorKind
+from knowledge.actor import Actor, ActorKind, Role
 from knowledge.installation.schema import OnPostgres
 from knowledge.jobs.embedding import background_embedding
 from knowledge.jobs.in_process import background_reading
+from knowledge.jobs.watching import background_watching
 from knowledge.management.base import GraphiumCommand
-from knowledge.queries.vaults import find_vault
+from knowledge.queries.access import choose_vault, local_roles
 from mcpbridge.management.options import add_server_arguments
 from mcpbridge.registry import choose_tools
 from mcpbridge.server import serve_stdio
+from mcpbridge.vault_choice import VaultChoice
 
 
 class Command(GraphiumCommand):
@@ -26,17 +29,28 @@ class Command(GraphiumCommand):
         add_server_arguments(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        tools = choose_tools(options["tools"], read_only=options["read_only"])
-        vault = find_vault(options["vault"])
+        roles = local_roles(settings.GRAPHIUM_USER)
+        vault = choose_vault(roles, options["vault"])
+        read_only = options["read_only"] or roles[vault] is Role.READER
+        tools = choose_tools(options["tools"], read_only=read_only)
         connection.close()
         actor = Actor(
             kind=ActorKind.ASSISTANT,
             vault_id=vault.id,
             user=settings.GRAPHIUM_USER,
             session=f"stdio-{uuid.uuid4().hex[:12]}",
-            read_only=options["read_only"],
+            role=roles[vault],
+            read_only=read_only,
         )
         print(f"Serving vault {vault.slug} from the data folder {settings.GRAPHIUM_ROOT}", file=sys.stderr)
-        reading = nullcontext() if actor.read_only else background_reading(vault.id)
-        with reading, background_embedding(vault.id, may_write=not actor.read_only):
-            serve_stdio(tools, actor)
+        with ExitStack() as background:
+
+            @cache
+            def tend(vault_id: int) -> None:
+                if not actor.read_only:
+                    background.enter_context(background_reading(vault_id))
+                    background.enter_context(background_watching(vault_id))
+                background.enter_context(background_embedding(vault_id, may_write=not actor.read_only))
+
+            tend(vault.id)
+            serve_stdio(tools, actor, VaultChoice(on_switch=tend))

@@ -11,6 +11,7 @@ from pydantic import Field
 from knowledge.models import PageKind
 from knowledge.queries import pages
 from knowledge.queries.listing import slice_of
+from knowledge.queries.literal_search import LiteralHit, search_literally
 from knowledge.queries.search import Filters, Hit, search_pages
 from knowledge.refusals import Refusal
 from knowledge.search.ranking import Match
@@ -35,6 +36,7 @@ class SearchNotes(Paged):
     tag: str = Field("", description="Includes nested tags.")
     since: str = Field("", description="First date, YYYY-MM-DD in the server's time zone, or an ISO time.")
     until: str = Field("", description="Last date, included.")
+    literal: bool = Field(False, description="Match the exact characters, in any case, and give the matching lines.")
 
 
 @tool(Effect.READS)
@@ -48,6 +50,8 @@ def search_notes(call: Call, args: SearchNotes) -> str:
         raise Refusal(
             "INVALID_ARGUMENT", 'query is missing or empty. Give words, or a filter such as {"kind": "note"}.'
         )
+    if args.literal and args.query:
+        return _literal_matches(call, args, filters)
     hits = search_pages(call.actor, args.query, filters, offset=args.offset, limit=args.limit)
     remark = f"\n{hits.remark}" if hits.remark else ""
     if not hits.total:
@@ -57,6 +61,23 @@ def search_notes(call: Call, args: SearchNotes) -> str:
         head += " None has every word; these are partial matches."
     ranks = count(args.offset + 1)
     return paged(call, head + remark, hits, "hits", lambda hit: f"{next(ranks)}. {_hit(hit)}")
+
+
+def _literal_matches(call: Call, args: SearchNotes, filters: Filters) -> str:
+    hits = search_literally(call.actor, args.query, filters, offset=args.offset, limit=args.limit)
+    if not hits.total:
+        return nothing_found(call, "No page has exactly that text. Without literal, the search goes by words.")
+    ranks = count(args.offset + 1)
+
+    def render(hit: LiteralHit) -> str:
+        page, more = hit.page, hit.line_count - len(hit.lines)
+        place = markers(path=page.path, date=timezone.localdate(page.date))
+        lines = [f"{next(ranks)}. {title_of(page)}", f"noteId: {page.id}  ({page.kind})  {place}"]
+        lines += [f"L{line.number}: {line.text}  {markers(blockId=line.block_id)}" for line in hit.lines]
+        lines += [f"… and {counted(more, 'more line')}"] if more else [] if hit.lines else ["Only its name matches."]
+        return "\n   ".join(lines)
+
+    return paged(call, f"{counted(hits.total, 'page')}, by path.", hits, "hits", render)
 
 
 def nothing_found(call: Call, message: str) -> str:

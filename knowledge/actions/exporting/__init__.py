@@ -1,0 +1,1 @@
+"""Exporting a vault as a folder that Obsidian opens. Only the disk is written to."""

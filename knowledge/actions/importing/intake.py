@@ -1,0 +1,140 @@
+"""Storing what an import found, in short batches that are undone as one."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from knowledge.actions.importing.manifest import Exported
+from knowledge.actions.importing.materials import Attachment, read_attachment, register_source_urls, store_attachments
+from knowledge.actions.importing.notes import store_notes
+from knowledge.actions.importing.own_export import record_as_exported
+from knowledge.actions.importing.reading import NoteFile, read_bytes, read_note_file
+from knowledge.actions.importing.removal import trash_removed
+from knowledge.actions.importing.results import FileResult, ImportReport, Status
+from knowledge.actions.importing.scan import FoundFile
+from knowledge.actions.operation import Recorder, operation
+from knowledge.actor import Actor
+from knowledge.models import ImportedFile, ImportedFolder
+from knowledge.models.batching import batches
+from knowledge.models.files import is_stored
+from knowledge.refusals import Refusal
+from knowledge.search import index
+from knowledge.search.pages import PAGES
+from knowledge.text.folding import digest
+
+Progress = Callable[[int, int], None]
+"""Takes how many files are done, and of how many."""
+
+# Storing takes about as long as reading, so these keep the vault's lock to a fraction of a second.
+_BATCH_FILES = 200
+_BATCH_READING_SECONDS = 0.2
+
+
+@dataclass
+class Intake:
+    actor: Actor
+    folder: ImportedFolder
+    report: ImportReport
+    summary: str
+
+    def take_files(
+        self,
+        files: Mapping[str, FoundFile],
+        records: Mapping[str, ImportedFile],
+        renames: Mapping[str, ImportedFile],
+        progress: Progress,
+    ) -> None:
+        # Renamed files go first, since another file may have taken the path that one of them left.
+        files = dict(sorted(files.items(), key=lambda item: item[0] not in renames))
+        for batch in _read_in_batches(self.actor, files, records, self.report, progress):
+            with self._batch() as recorder:
+                current = _current_records(self.folder, [file.path for file in batch], renames)
+                notes = [file for file in batch if isinstance(file, NoteFile)]
+                results = store_notes(recorder, notes, current)
+                results += store_attachments(recorder, [one for one in batch if isinstance(one, Attachment)], current)
+                register_source_urls(recorder, notes)
+            self.report.results += results
+
+    def take_removals(self, records: Sequence[ImportedFile]) -> None:
+        for batch in batches(records, _BATCH_FILES):
+            with self._batch() as recorder:
+                results = trash_removed(recorder, batch)
+            self.report.results += results
+
+    def adopt(self, exported: Mapping[str, Exported]) -> None:
+        """Record exported files as imported from this folder, so that their edits have a base to be merged against."""
+        for batch in batches(exported.items(), _BATCH_FILES):
+            found = [record_as_exported(self.actor, self.folder, path, file) for path, file in batch]
+            with self._batch() as recorder:
+                current = _current_records(self.folder, [path for path, _ in batch], {})
+                recorder.blobs |= {digest(data): data for _, data in found}
+                recorder.save(*(record for record, _ in found if not current[record.path].version))
+
+    def finish(self) -> ImportReport:
+        index.catch_up(self.actor.vault_id, PAGES)
+        self.report.remark = self.report.remark.strip()
+        return self.report
+
+    @contextmanager
+    def _batch(self) -> Iterator[Recorder]:
+        with operation(self.actor, "import", self.summary, group=self.report.operation_id) as recorder:
+            yield recorder
+        if recorder.recorded:
+            self.report.operation_id = recorder.operation.group
+
+
+def _read_in_batches(
+    actor: Actor,
+    files: Mapping[str, FoundFile],
+    records: Mapping[str, ImportedFile],
+    report: ImportReport,
+    progress: Progress,
+) -> Iterator[list[NoteFile | Attachment]]:
+    batch: list[NoteFile | Attachment] = []
+    started = time.monotonic()
+    for done, file in enumerate(files.values(), start=1):
+        read = _read(actor, file, records.get(file.path))
+        if isinstance(read, FileResult):
+            report.results.append(read)
+        else:
+            batch.append(read)
+        if batch and (len(batch) >= _BATCH_FILES or time.monotonic() - started > _BATCH_READING_SECONDS):
+            yield batch
+            batch, started = [], time.monotonic()
+        progress(done, len(files))
+    if batch:
+        yield batch
+
+
+def _read(actor: Actor, file: FoundFile, record: ImportedFile | None) -> NoteFile | Attachment | FileResult:
+    try:
+        if not file.is_note:
+            if record and record.sha256 == file.sha256:
+                if not is_stored(actor.vault_id, record.sha256):
+                    read_attachment(actor, file)
+                return FileResult(file.path, Status.UNCHANGED, is_note=False)
+            return read_attachment(actor, file)
+        data = read_bytes(file)
+        if record and record.sha256 == digest(data):
+            return FileResult(file.path, Status.UNCHANGED)
+        return read_note_file(file, data)
+    except OSError as error:
+        return FileResult(file.path, Status.FAILED, f"UNREADABLE: {error.strerror}.", file.is_note)
+    except Refusal as refusal:
+        return FileResult(file.path, Status.FAILED, str(refusal), file.is_note)
+
+
+def _current_records(
+    folder: ImportedFolder, paths: Sequence[str], renames: Mapping[str, ImportedFile]
+) -> dict[str, ImportedFile]:
+    """Read again under the lock, since a second import of the same folder may be running."""
+    moving = ImportedFile.objects.in_bulk([renames[path].id for path in paths if path in renames])
+    at_paths = folder.files.filter(path_hash__in=[digest(path) for path in paths])
+    stored = {record.path: record for record in at_paths if record.id not in moving}
+    records = {}
+    for path in paths:
+        record = stored.get(path) or (moving.get(renames[path].id) if path in renames else None)
+        records[path] = record or ImportedFile(path=path, path_hash=digest(path))
+        records[path].folder = folder
+    return records

@@ -1,0 +1,47 @@
+"""The list that an export leaves in its folder, by which importing that folder knows its own notes again."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from uuid import UUID
+
+from knowledge.refusals import Refusal
+
+_PLACE = Path(".graphium", "export.json")
+_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Exported:
+    """`text` is what was written for a note, unless that was the bytes of an imported file, which are stored."""
+
+    id: UUID
+    sha256: str
+    text: str | None = None
+
+
+def write_manifest(root: Path, files: Mapping[str, Exported]) -> None:
+    entries = {path: {"id": str(file.id), "sha256": file.sha256, "text": file.text} for path, file in files.items()}
+    (root / _PLACE).parent.mkdir(exist_ok=True)
+    content = json.dumps({"format": _FORMAT, "files": entries}, ensure_ascii=False, indent=1, sort_keys=True)
+    (root / _PLACE).write_text(content, encoding="utf-8", newline="\n")
+
+
+def read_manifest(root: Path) -> dict[str, Exported]:
+    """Empty for a folder that is no export."""
+    try:
+        content = json.loads((root / _PLACE).read_bytes())
+        if content["format"] != _FORMAT:
+            raise ValueError("it is of another version")
+        return {
+            path: Exported(UUID(entry["id"]), str(entry["sha256"]), entry["text"] and str(entry["text"]))
+            for path, entry in content["files"].items()
+        }
+    except (FileNotFoundError, NotADirectoryError, PermissionError):
+        return {}
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        raise Refusal(
+            "UNREADABLE",
+            f"The export's list {root / _PLACE} cannot be read ({error}). Remove it to import the files as new notes.",
+        ) from error

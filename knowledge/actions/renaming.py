@@ -1,0 +1,151 @@
+"""Moving or renaming a note so that every link leads where it led before."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from copy import copy
+from dataclasses import dataclass, replace
+from uuid import UUID
+
+from django.db import transaction
+
+from knowledge.actions.content import put_body, read_body
+from knowledge.actions.derived import refresh_pages
+from knowledge.actions.operation import operation
+from knowledge.actions.path_notes import may_change, place_at, title_given_by
+from knowledge.actions.proposing import Outcome, save_or_propose
+from knowledge.actor import Actor
+from knowledge.models import Link, Name, Page, State
+from knowledge.queries.links import ResolvedLink, links_from, links_to, resolve, spells_path
+from knowledge.queries.note_paths import closed_folder_keys, get_note_at, places_of
+from knowledge.queries.sources import Source
+from knowledge.refusals import Refusal
+from knowledge.text import paths
+from knowledge.text.folding import clip
+from knowledge.text.inline import Reference
+from knowledge.text.link_keys import link_key
+from knowledge.text.link_rewriting import fits_wikilink, relative_target, rewrite_links, wikilink_target
+
+
+@dataclass(frozen=True)
+class Renamed:
+    """`left` are the pages whose links were not ours to change, and now go by the note's former path."""
+
+    page: Page
+    former_path: str
+    outcome: Outcome
+    rewritten: Sequence[Page] = ()
+    left: Sequence[Page] = ()
+
+
+@dataclass(frozen=True)
+class _Stale:
+    """A link that names an outdated path. One that `breaks` would also lead elsewhere, or nowhere."""
+
+    target: Source
+    breaks: bool
+
+
+def rename_note(actor: Actor, old_path: str, new_path: str) -> Renamed:
+    """A `new_path` that ends in a slash is a folder to move the note into."""
+    with operation(actor, "rename_note") as recorder:
+        note = get_note_at(actor, old_path)
+        moved = _moved(actor, note, new_path)
+        if moved.path == note.path:
+            return Renamed(note, note.path, Outcome(None))
+        recorder.operation.summary = f"Rename {clip(note.path, 200)} to {clip(moved.path, 200)}"
+        is_proposal = not may_change(actor, note, moved)
+        stale = _stale_links(actor, note, moved)
+        pages = Page.objects.visible_to(actor).in_bulk(stale) | {note.id: moved}
+        rewritten, left = {}, []
+        for page_id, links in stale.items():
+            page = _relinked(actor, pages[page_id], links, moved)
+            if page.body == pages[page_id].body:
+                continue
+            if is_proposal or any(link.breaks for link in links.values()) or may_change(actor, pages[page_id], page):
+                rewritten[page_id] = page
+            else:
+                left.append(page)
+        outcome = save_or_propose(recorder, *({note.id: moved} | rewritten).values())
+    return Renamed(moved, note.path, outcome, list(rewritten.values()), left)
+
+
+def _moved(actor: Actor, note: Page, path: str) -> Page:
+    name = paths.file_name_of(note.path)
+    path = path + name if path.endswith(("/", "\\")) else path.strip()
+    moved = copy(note)
+    place_at(actor, moved, paths.with_note_suffix(path, name[len(paths.without_note_suffix(name)) :]))
+    if note.title == title_given_by(note):
+        moved.title = title_given_by(moved)
+    # The former path goes on answering, for links in the trash, in people's notes and in files not yet imported.
+    former = dict.fromkeys([*note.details.get("aliases", ()), note.path])
+    moved.details = note.details | {"aliases": [one for one in former if one != moved.path]}
+    return moved
+
+
+def _stale_links(actor: Actor, note: Page, moved: Page) -> dict[UUID, dict[str, _Stale]]:
+    """By page and written target: links to the note, its own links, and links that its new name would capture."""
+    namesakes = Link.objects.visible_to(actor).filter(key=link_key(moved.path), page__state=State.LIVE)
+    found = [*links_to(actor, [note]), *links_from(actor, [note])]
+    found += resolve(actor, list(namesakes.select_related("page").defer("page__body", "page__blocks")))
+    stale: dict[UUID, dict[str, _Stale]] = defaultdict(dict)
+    for before, after in zip(found, _resolved_after_move(actor, found, moved), strict=True):
+        if not before.target or before.target.state == State.TRASHED:
+            continue
+        breaks = not after.target or after.target.id != before.target.id
+        was_by_path = before.target.id == note.id and spells_path(
+            before.link.target, before.link.page.folder, note.path
+        )
+        if breaks or (was_by_path and not spells_path(after.link.target, after.link.page.folder, moved.path)):
+            target = moved if before.target.id == note.id else before.target
+            stale[before.link.page_id][before.link.target] = _Stale(target, breaks)
+    return stale
+
+
+def _resolved_after_move(actor: Actor, found: Sequence[ResolvedLink], moved: Page) -> list[ResolvedLink]:
+    links = [copy(one.link) for one in found]
+    for link in links:
+        link.page = moved if link.page_id == moved.id else link.page
+    # A trial with the real names and the real resolver, which leaves nothing behind.
+    with transaction.atomic():
+        refresh_pages([moved], replacing=[moved])
+        resolved = resolve(actor, links)
+        transaction.set_rollback(True)
+    return resolved
+
+
+def _relinked(actor: Actor, page: Page, stale: Mapping[str, _Stale], moved: Page) -> Page:
+    def rewrite(link: Reference) -> Reference | None:
+        found = stale.get(link.target)
+        target = found and _spelling(actor, link, page, found.target, moved)
+        return replace(link, target=target) if target else None
+
+    relinked = copy(page)
+    body = read_body(rewrite_links(page.body, page.parsed, rewrite))
+    for link in body.parsed.links:
+        if (found := stale.get(link.reference.target)) and found.breaks:
+            raise Refusal(
+                "WOULD_BREAK_LINK",
+                f'The link to {clip(link.reference.target, 200)!r} in "{clip(page.title, 80)}" would lead elsewhere'
+                " and cannot be rewritten. Choose another path, without [ ] # | or ^.",
+            )
+    put_body(relinked, body, by_person=actor.is_person)
+    return relinked
+
+
+def _spelling(actor: Actor, link: Reference, page: Page, target: Source, moved: Page) -> str | None:
+    """The shortest way to write the link that only `target` answers to."""
+    path = target.path if isinstance(target, Page) else places_of(target, closed_folder_keys(actor))[0]
+    if not path:
+        return str(target.id) if link.form != "path" else None
+    rivals = (
+        Name.objects.visible_to(actor).filter(key=link_key(path)).exclude(page=target.id).exclude(material=target.id)
+    )
+    is_contested = rivals.exists() or (target.id != moved.id and link_key(path) == link_key(moved.path))
+    if link.form == "path":
+        relative = relative_target(path, page.folder)
+        return f"./{relative}" if is_contested and not relative.startswith("../") else relative
+    if is_contested:
+        spelling = wikilink_target(path if "/" in path else f"/{path}")
+    else:
+        spelling = wikilink_target(path if "/" in link.target else paths.file_name_of(path))
+    return spelling if fits_wikilink(spelling) else None

@@ -1,0 +1,7 @@
+import pytest
+
+
+@pytest.fixture
+def lab(lab):
+    lab.use("vault")
+    return lab
