@@ -17,6 +17,7 @@ def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.speed", description=__doc__)
     parser.add_argument("data", type=Path, help="a folder that holds scifact/ in BEIR's layout")
     parser.add_argument("--postgres", default="", metavar="URL", help="a server on which to make scratch databases")
+    parser.add_argument("--no-sqlite", action="store_true", help="with --postgres, measure on that alone")
     parser.add_argument("--notes", type=int, default=1400, help="notes to compare on, and to grow from")
     parser.add_argument("--grow-to", type=int, default=100_000, metavar="NOTES")
     parser.add_argument("--only", default=",".join(PARTS), metavar=",".join(PARTS), help="the parts to run")
@@ -44,6 +45,8 @@ def main() -> None:
         parser.error("--grow-to must be more than --notes")
 
     databases = {"SQLite": ""} | ({"Postgres": options.postgres} if options.postgres else {})
+    if options.postgres and options.no_sqlite:
+        del databases["SQLite"]
     report = Report()
     report.machine()
     if "peers" in parts:

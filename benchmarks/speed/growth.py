@@ -1,5 +1,6 @@
 """Us alone at two sizes, and the targets for how little may change between them."""
 
+import json
 import statistics
 import tempfile
 from collections.abc import Mapping
@@ -24,6 +25,7 @@ _GROWTH_LIMITS = {
 }
 _MEMORY_LIMIT_MEGABYTES = 1000
 _PAGE_LIMIT_IN_READS = 10
+_SCREEN_LIMIT = 2
 _PAGE_CALLS = 15
 _PAGE_PATIENCE_SECONDS = 5
 
@@ -34,18 +36,23 @@ def measure_growth(report: Report, workload: Workload, sizes: tuple[int, int], d
         for database, url in databases.items():
             results: dict[int, Results] = {}
             pages: dict[int, dict[str, float]] = {}
+            screens: dict[int, dict[str, float]] = {}
             for size, folder in folders.items():
                 with report.section(f"Growth: {size:,} notes on {database}") as results[size]:
                     if not folder.exists():
                         write_lab_notes(folder, workload.documents, size)
-                    pages[size] = _measure_size(folder, size, url, workload, results[size])
+                    pages[size], screens[size] = _measure_size(folder, size, url, workload, results[size])
             small, large = sizes
             with report.section(f"Targets: growth from {small:,} to {large:,} notes on {database}"):
                 _show_targets(results[small].values, results[large].values, pages.get(large, {}))
+                for name, milliseconds in screens.get(large, {}).items():
+                    show_at_most(f"admin: {name}", milliseconds / screens[small][name], _SCREEN_LIMIT)
 
 
-def _measure_size(folder: Path, size: int, postgres_url: str, workload: Workload, results: Results) -> dict[str, float]:
-    """Returns what a page of each listing tool costs, in reads."""
+def _measure_size(
+    folder: Path, size: int, postgres_url: str, workload: Workload, results: Results
+) -> tuple[dict[str, float], dict[str, float]]:
+    """Returns what a page of each listing tool costs, in reads, and what each screen of the admin does, in ms."""
     with installation(postgres_url) as env:
         _time_import(env, folder, size, results)
         remark(run_module("benchmarks.synthetic_vectors", env))
@@ -56,7 +63,9 @@ def _measure_size(folder: Path, size: int, postgres_url: str, workload: Workload
             time_reads(tools, found, results)
             pages = _time_pages(tools, found, results.values[Figure.READ])
             time_writes(tools, workload, results)
-    return pages
+        screens: dict[str, float] = json.loads(run_module("benchmarks.admin_times", env))
+        remark(f"the admin's screens take {min(screens.values()):,.0f} to {max(screens.values()):,.0f} ms")
+    return pages, screens
 
 
 def _time_import(env: dict[str, str], folder: Path, size: int, results: Results) -> None:
@@ -80,6 +89,7 @@ def _time_pages(tools: OurTools, notes: list[str], read_milliseconds: float) -> 
         "list_entities": ("list_entities", [{}] * _PAGE_CALLS),
         "find_notes_using, commonest material": ("find_notes_using", [{"text": commonest}] * _PAGE_CALLS),
         "find_notes_using, the next commonest": ("find_notes_using", [{"text": name} for name in others]),
+        "find_notes_using, a condition": ("find_notes_using", [{"condition": "temperature > 800 K"}] * _PAGE_CALLS),
         "list_todos": ("list_todos", [{}] * _PAGE_CALLS),
         "trace_lineage": ("trace_lineage", [{"noteId": note} for note in derived]),
     }

@@ -60,7 +60,7 @@ def assert_works(lab, env):
 
 def test_a_backup_goes_to_the_other_database_and_back(lab):
     furnish(lab)
-    token_of(member("editor"))
+    token_of(member("editor", name="owner"))
     first, second, third = (lab.scratch / f"{number}.zip" for number in range(3))
     assert lab.run("backup", first).returncode == 0
     assert "exists" in lab.run("backup", first).stderr

@@ -1,0 +1,210 @@
+"""Two web processes, two job workers and many clients on one Postgres, on loopback: is every acknowledged write kept?
+
+With --restart-postgres, a second run kills a web process and a worker, and restarts the database, midway.
+"""
+
+import argparse
+import base64
+import os
+import random
+import re
+import signal
+import socket
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import uuid
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import httpx2
+
+from benchmarks.scratch import scratch_database
+from benchmarks.stdio_client import MANAGE, manage
+
+_CLEAR = re.compile(r"DATABASE_ERROR|BUSY")
+_PATIENCE_SECONDS = 180
+
+
+class Failed(Exception):
+    """Its argument says which kind of failure it was."""
+
+
+@dataclass
+class Tally:
+    milliseconds: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
+    errors: list[str] = field(default_factory=list)
+    written: list[tuple[str, str]] = field(default_factory=list)
+    """For each acknowledged write, the tool that finds it and its own word."""
+
+
+class Client:
+    def __init__(self, token: str, tally: Tally) -> None:
+        headers = {"Authorization": f"Bearer {token}", "Accept": "application/json, text/event-stream"}
+        self.http = httpx2.Client(headers=headers, timeout=60, trust_env=False)
+        self.tally = tally
+
+    def tool(self, port: int, tool: str, /, **arguments: Any) -> str:
+        body = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": tool, "arguments": arguments}}
+        return self.request(tool, "POST", port, "/mcp", json=body)
+
+    def request(self, name: str, method: str, port: int, path: str, **options: Any) -> str:
+        began = time.perf_counter()
+        try:
+            response = self.http.request(method, f"http://127.0.0.1:{port}{path}", **options)
+        except httpx2.TransportError as error:
+            raise Failed("no connection") from error
+        if response.is_error or '"isError":true' in response.text or '"error":{' in response.text:
+            raise Failed(clear[0] if (clear := _CLEAR.search(response.text)) else f"UNCLEAR {response.text[:200]}")
+        self.tally.milliseconds[name].append((time.perf_counter() - began) * 1000)
+        return response.text
+
+    def work(self, ports: list[int], seed: int, until: float) -> None:
+        rng = random.Random(seed)
+        while time.monotonic() < until:
+            try:
+                self._round(*rng.sample(ports, 2), is_file=rng.random() < 0.1)
+            except Failed as failure:
+                self.tally.errors.append(str(failure))
+                time.sleep(0.5)
+
+    def _round(self, here: int, there: int, *, is_file: bool) -> None:
+        """One write, then four reads of which the first must find it through the other process."""
+        word = f"w{uuid.uuid4().hex}"
+        if is_file:
+            self.tool(here, "add_material", name="run.txt", bytes_base64=base64.b64encode(word.encode()).decode())
+            self.tally.written.append(("search_media", word))
+            return
+        body = f"## Steps\n1. Press {word} in a [tool:: die] at [temperature:: 873 K]."
+        note_id = re.findall(r"noteId: ([\w-]{36})", self.tool(here, "create_note", title=word, body=body))[0]
+        self.tally.written.append(("search_notes", word))
+        if note_id not in self.tool(there, "search_notes", query=word):
+            raise Failed("NOT FOUND through the other process")
+        self.tool(there, "get_note", noteId=note_id)
+        self.tool(here, "find_notes_using", text="die", limit=10)
+        self.request("GET /api/v1/notes", "GET", there, "/api/v1/notes?limit=10")
+
+
+@contextmanager
+def _running(env: dict[str, str], *arguments: str) -> Iterator[Callable[[], None]]:
+    """Yields a function that kills the process with all its children, as a crashed machine would."""
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("GRAPHIUM_")}
+    quiet = subprocess.DEVNULL
+    with subprocess.Popen(
+        [*MANAGE, *arguments], env=inherited | env, stdout=quiet, stderr=quiet, start_new_session=True
+    ) as process:
+
+        def kill() -> None:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+        try:
+            yield kill
+        finally:
+            kill()
+
+
+def _wait_for(condition: Callable[[], bool]) -> bool:
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while time.monotonic() < deadline:
+        with suppress(Failed):
+            if condition():
+                return True
+        time.sleep(0.5)
+    return False
+
+
+def _free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return int(listener.getsockname()[1])
+
+
+def run(server_url: str, clients: int, seconds: int, restart_command: str) -> bool:
+    with ExitStack() as stack:
+        scratch = stack.enter_context(tempfile.TemporaryDirectory())
+        shared = {
+            "GRAPHIUM_DATABASE_URL": stack.enter_context(scratch_database(server_url)),
+            "GRAPHIUM_FILES": f"{scratch}/files",
+            "GRAPHIUM_EMBEDDING_MODEL": "off",
+            "GRAPHIUM_WORKERS": "1",
+        }
+        envs = [shared | {"GRAPHIUM_ROOT": tempfile.mkdtemp(dir=scratch)} for _ in range(4)]
+        manage(envs[0], "add_member", "member")
+        token, ports, tally = manage(envs[0], "create_token", "member").strip(), [_free_port(), _free_port()], Tally()
+
+        def start_web(number: int) -> Callable[[], None]:
+            return stack.enter_context(_running(envs[number], "serve", "--no-jobs", "--port", str(ports[number])))
+
+        kills = [start_web(0), start_web(1), *(stack.enter_context(_running(env, "qcluster")) for env in envs[2:])]
+        checker = Client(token, Tally())
+        _wait_for(
+            lambda: all(
+                checker.tool(port, "list_folders") and checker.request("", "GET", port, "/healthz") for port in ports
+            )
+        )
+        began = time.monotonic()
+        with ThreadPoolExecutor(clients) as threads:
+            work = [threads.submit(Client(token, tally).work, ports, seed, began + seconds) for seed in range(clients)]
+            if restart_command:
+                time.sleep(seconds / 3)
+                kills[0]()
+                kills[2]()
+                subprocess.run(restart_command, shell=True, check=True, stdout=subprocess.DEVNULL)
+                start_web(0)
+        for one in work:
+            one.result()
+        _report(tally, time.monotonic() - began)
+        return _verdict(tally, checker, ports, is_disturbed=bool(restart_command))
+
+
+def _report(tally: Tally, seconds: float) -> None:
+    every = [one for times in tally.milliseconds.values() for one in times]
+    print(f"  {len(every):,} calls in {seconds:.0f} s: {len(every) / seconds:.0f} a second")
+    for name, times in {"all": every, **tally.milliseconds}.items():
+        p50, p95 = statistics.median(times), sorted(times)[int(len(times) * 0.95)]
+        print(f"  {name:<20} p50 {p50:6,.0f} ms   p95 {p95:6,.0f} ms")
+    print(f"  errors: {dict(Counter(tally.errors)) or 'none'}")
+
+
+def _verdict(tally: Tally, checker: Client, ports: list[int], *, is_disturbed: bool) -> bool:
+    def unfinished() -> bool:
+        return any(
+            '"total": 0' not in checker.request("", "GET", ports[0], f"/api/v1/jobs?state={state}")
+            for state in ("queued", "running")
+        )
+
+    _wait_for(lambda: not unfinished())
+    lost = [
+        word for tool, word in tally.written for port in ports if "\\n1. " not in checker.tool(port, tool, query=word)
+    ]
+    print(
+        f"  {len(tally.written):,} acknowledged writes; not found through both processes: {len(set(lost))}", flush=True
+    )
+    allowed = ("no connection", "DATABASE_ERROR", "BUSY") if is_disturbed else ()
+    return not lost and all(error in allowed for error in tally.errors)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("postgres", metavar="URL", help="a server on which to make scratch databases")
+    parser.add_argument("--clients", type=int, default=50)
+    parser.add_argument("--seconds", type=int, default=45)
+    parser.add_argument("--restart-postgres", default="", metavar="COMMAND", help="a shell command that restarts it")
+    options = parser.parse_args()
+    outcomes = []
+    for command in dict.fromkeys(["", options.restart_postgres]):
+        print(
+            "With a web process and a worker killed, and Postgres restarted" if command else "Undisturbed", flush=True
+        )
+        outcomes.append(run(options.postgres, options.clients, options.seconds, command))
+    sys.exit(None if all(outcomes) else "A write was lost, or an error was not a clear one.")
+
+
+if __name__ == "__main__":
+    main()
