@@ -105,7 +105,7 @@ class Recorder:
         self.reverts: list[Operation] = []
         self._changes: list[Change] = []
         self._writes: list[Write[Any]] = []
-        self._searchable: dict[str, list[uuid.UUID]] = defaultdict(list)
+        self._searchable: dict[str, dict[uuid.UUID, None]] = defaultdict(dict)
 
     @property
     def recorded(self) -> Operation | None:
@@ -152,8 +152,8 @@ class Recorder:
         store_blobs(self.actor.vault_id, self.blobs)
         Change.objects.bulk_create(self._changes, batch_size=1000)
         Concern.objects.bulk_create(concerns_of(self.operation, self._writes), batch_size=1000)
-        for table, row_ids in settle_hiding(self.actor, self._writes).items():
-            self._searchable[table] += row_ids
+        for table, flipped in settle_hiding(self.actor, self._writes).items():
+            self._searchable[table] |= dict.fromkeys(flipped)
         for table, row_ids in self._searchable.items():
             announce(self.actor.vault_id, self.operation.number, table, row_ids)
 
@@ -178,8 +178,8 @@ class Recorder:
                 after=after and take_snapshot(after, self.blobs),
             )
         )
-        if rules.searchable:
-            self._searchable[write.row.TABLE].append(write.row.id)
+        for table, row_id in rules.searched_as(write):
+            self._searchable[table][row_id] = None
 
 
 def _store(rules: TableRules[Any], writes: Sequence[Write[Any]]) -> None:

@@ -70,14 +70,19 @@ def undo_operation(actor: Actor, operation_id: str | UUID, *, confirm: bool = Fa
 def revert(recorder: Recorder, operations: Sequence[Operation], *, confirm: bool) -> Estimate:
     """Take back `operations` within the recorder's own. Raises `Protected` before it has written anything."""
     plan, estimate = _plan(recorder.actor, operations)
-    _check_may_undo(recorder.actor, operations, plan)
+    check_may_undo(recorder.actor, operations, plan)
     if estimate.obstacles and not confirm:
         raise ConfirmRequired(estimate)
+    take_back(recorder, plan, operations)
+    return estimate
+
+
+def take_back(recorder: Recorder, plan: Plan, operations: Sequence[Operation]) -> None:
+    """Carry out a plan, and record that it undoes `operations`. Raises `Protected` before it has written anything."""
     recorder.apply(plan.writes, undoing=True)
     in_force = [target for target in operations if not target.undone_by_id]
     recorder.reverts += in_force
     _mark_undone([target.id for target in in_force], recorder.operation.id)
-    return estimate
 
 
 def foresee_undo(actor: Actor, target: Operation) -> Estimate:
@@ -85,13 +90,13 @@ def foresee_undo(actor: Actor, target: Operation) -> Estimate:
     operations = group_of(actor, target)
     plan, estimate = _plan(actor, operations)
     try:
-        _check_may_undo(actor, operations, plan)
+        check_may_undo(actor, operations, plan)
     except Protected as protected:
         return replace(estimate, protected=protected.message)
     return estimate
 
 
-def _check_may_undo(actor: Actor, operations: Sequence[Operation], plan: Plan) -> None:
+def check_may_undo(actor: Actor, operations: Sequence[Operation], plan: Plan) -> None:
     """A person's deletion leaves no text for the tables' rules to guard, so who made the change counts too."""
     check_permission(actor, plan.writes, undoing=True)
     reason = "" if actor.is_person else _persons_work(actor, operations, plan)

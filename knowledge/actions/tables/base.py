@@ -61,6 +61,10 @@ class TableRules(Generic[Row]):
     def describe(self, row: Row) -> str:
         return f'{self.model._meta.verbose_name_raw} "{clip(str(row), 80)}"'
 
+    def searched_as(self, write: Write[Row]) -> list[tuple[str, UUID]]:
+        """The tables and ids of the rows whose searchable text this write changes."""
+        return [(write.row.TABLE, write.row.id)] if self.searchable else []
+
     def guard(self, actor: Actor, writes: Sequence[Write[Row]], *, undoing: bool) -> None:
         """Raise unless `actor`, who is not a person, may make these writes."""
         raise Protected(f"Only a person changes the {self.describe(writes[0].row)}.")
