@@ -2,10 +2,11 @@
 
 import re
 import unicodedata
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Generic, TypeVar
 
 from rapidfuzz.distance import OSA
 
@@ -15,7 +16,11 @@ from knowledge.text.tokens import CJK, KANJI
 NEAR_DUPLICATE = 0.85
 """Reached despite a typo, or one added word in a name of six or more."""
 
+Key = TypeVar("Key", bound=Hashable)
+
 _TYPO_CREDIT = 0.9
+_SHORTEST_STEM = 4
+_MOST_FOR_A_STEM = 0.8
 _LONGEST_WORD = 40
 _LETTER = rf"[^\W\d_{CJK}]"
 _WORD = re.compile(
@@ -57,7 +62,10 @@ class _Name:
 
 
 def name_similarity(a: str, b: str) -> float:
-    """The share of their words that two names have in common, halved if a number or formula differs."""
+    """The share of their words that two names have in common, halved if a number or formula differs.
+
+    A name that only runs on from the other, as PostgreSQL does from Postgres, is similar but no duplicate.
+    """
     return _score(_read(a), _read(b))
 
 
@@ -84,6 +92,44 @@ def near_duplicates(names: Sequence[str]) -> list[tuple[int, int, float]]:
             for spelling in (word, *typos.get(word, ())):
                 holders[spelling].add(position)
     return sorted(pairs)
+
+
+class NameIndex(Generic[Key]):
+    """`name_similarity` against many names, without comparing most of them."""
+
+    def __init__(self) -> None:
+        self._names: dict[Key, _Name] = {}
+        self._by_word: dict[str, set[Key]] = defaultdict(set)
+        self._by_opening: dict[str, set[Key]] = defaultdict(set)
+        self._by_shortening: dict[str, set[str]] = defaultdict(set)
+
+    def add(self, key: Key, name: str) -> None:
+        read = self._names[key] = _read(name)
+        self._by_opening[read.joined[:_SHORTEST_STEM]].add(key)
+        for word in read.words:
+            if word not in self._by_word:
+                for shortening in _shortenings(word):
+                    self._by_shortening[shortening].add(word)
+            self._by_word[word].add(key)
+
+    def discard(self, key: Key) -> None:
+        if read := self._names.pop(key, None):
+            self._by_opening[read.joined[:_SHORTEST_STEM]].discard(key)
+            for word in read.words:
+                self._by_word[word].discard(key)
+
+    def like(self, name: str, least: float) -> dict[Key, float]:
+        """The score of each name that reaches `least`. A name with nothing in common never does."""
+        read = _read(name)
+        shared: Counter[Key] = Counter()
+        for word in read.words:
+            spellings = {word}.union(*(self._by_shortening.get(short, ()) for short in _shortenings(word)))
+            shared.update({key for spelling in spellings for key in self._by_word.get(spelling, ())})
+        candidates = {key for key, count in shared.items() if count >= least * len(read.words) - 1e-9}
+        for key in self._by_opening.get(read.joined[:_SHORTEST_STEM], ()):
+            if (joined := self._names[key].joined).startswith(read.joined) or read.joined.startswith(joined):
+                candidates.add(key)
+        return {key: score for key in candidates if (score := _score(read, self._names[key])) >= least and score}
 
 
 @lru_cache(maxsize=4096)
@@ -128,7 +174,18 @@ def _score(a: _Name, b: _Name) -> float:
     firm = a.firm | b.firm
     misspelt = _count_typos(only_a - firm, only_b - firm)
     score = (shared + _TYPO_CREDIT * misspelt) / (len(a.words) + len(b.words) - shared - misspelt)
-    return score / 2 if firm & (only_a | only_b) else score
+    return score / 2 if firm & (only_a | only_b) else max(score, _stem_share(a.joined, b.joined))
+
+
+def _stem_share(a: str, b: str) -> float:
+    stem, whole = sorted((a, b), key=len)
+    is_stem = len(stem) >= _SHORTEST_STEM and whole.startswith(stem)
+    return min(len(stem) / len(whole), _MOST_FOR_A_STEM) if is_stem else 0.0
+
+
+def _shortenings(word: str) -> list[str]:
+    can_be_misspelt = 4 <= len(word) <= _LONGEST_WORD and not _FIRM(word)
+    return [word[:at] + word[at + 1 :] for at in range(len(word) + 1)] if can_be_misspelt else []
 
 
 def _count_typos(first: frozenset[str], second: frozenset[str]) -> int:
@@ -145,9 +202,8 @@ def _typos_among(words: Iterable[str]) -> dict[str, set[str]]:
     """Words one slip apart are equal once each has lost at most one letter, so no others need comparing."""
     shortened: dict[str, set[str]] = defaultdict(set)
     for word in words:
-        if 4 <= len(word) <= _LONGEST_WORD and not _FIRM(word):
-            for at in range(len(word) + 1):
-                shortened[word[:at] + word[at + 1 :]].add(word)
+        for shortening in _shortenings(word):
+            shortened[shortening].add(word)
     typos: dict[str, set[str]] = defaultdict(set)
     for group in shortened.values():
         for word in group:

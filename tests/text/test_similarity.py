@@ -3,7 +3,7 @@ from itertools import combinations
 
 import pytest
 
-from knowledge.text.similarity import NEAR_DUPLICATE, name_similarity, near_duplicates
+from knowledge.text.similarity import NEAR_DUPLICATE, NameIndex, name_similarity, near_duplicates
 
 LONG = "Thermal and electrical transport measured across thin sputtered annealed polished layered films under vacuum"
 
@@ -85,3 +85,19 @@ def test_the_fast_search_finds_what_comparing_every_pair_finds():
     expected = [pair for pair in scores if pair[2] >= NEAR_DUPLICATE]
     assert any(score < 1 for _, _, score in expected)
     assert near_duplicates(names) == expected
+
+
+@pytest.mark.parametrize("least", [0.3, 0.7, NEAR_DUPLICATE])
+def test_the_index_finds_what_comparing_every_name_finds(least):
+    rng = random.Random(0)
+    words = ["react", "reactjs", "thermocouple", "thermocuople", "ball", "mill", "ballmill", "873", "973", "焼結", "?"]
+    names = dict(enumerate(" ".join(rng.sample(words, rng.randint(1, 4))) for _ in range(200)))
+    index = NameIndex()
+    for key, name in names.items():
+        index.add(key, name)
+    for key in range(0, 200, 5):
+        index.discard(key)
+        del names[key]
+    for name in words + list(names.values())[:40]:
+        scores = {key: name_similarity(name, other) for key, other in names.items()}
+        assert index.like(name, least) == {key: score for key, score in scores.items() if score >= least}
