@@ -1,9 +1,9 @@
 """Tool arguments: schemas that every client accepts, and values decoded by their declared type."""
 
 import json
-from typing import Any, ClassVar, TypeVar
+from typing import Annotated, Any, ClassVar, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
 
 from knowledge.refusals import Refusal
@@ -24,6 +24,15 @@ class Arguments(BaseModel):
 
     EMPTY_CODES: ClassVar[dict[str, str]] = {}
     """Required arguments whose emptiness has a code of its own."""
+
+
+class Verbatim(Arguments):
+    """For a toolset that stands in for another server: nothing is decoded, empty text is text, and extras pass."""
+
+    model_config = ConfigDict(extra="ignore", strict=True)
+
+
+VerbatimText = Annotated[str, BeforeValidator(lambda value: storable(value) if isinstance(value, str) else value)]
 
 
 class Paged(Arguments):
@@ -64,7 +73,7 @@ def parse_arguments(model: type[Parsed], schema: Schema, given: dict[str, Any]) 
         if isinstance(given.get(name), str) and not given[name].strip():
             raise Refusal(code, f"{name} is empty. Give the whole text.")
     try:
-        return model.model_validate(_decode(given, schema, ""))
+        return model.model_validate(given if issubclass(model, Verbatim) else _decode(given, schema, ""))
     except ValidationError as error:
         problems = [
             f"{'.'.join(map(str, problem['loc']))}: {problem['msg'].removeprefix('Value error, ')}"

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from django.db import Error as DatabaseError
@@ -14,16 +14,10 @@ from knowledge.text.decoding import storable
 from knowledge.text.folding import clip
 from mcpbridge.arguments import Stamped, parse_arguments
 from mcpbridge.registry import Call, Effect, Tool, every_tool
+from mcpbridge.registry import Reply as Reply
 from mcpbridge.replies import as_json, within_limit
 
 logger = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Reply:
-    text: str
-    is_error: bool = False
-    structured: dict[str, Any] | None = None
 
 
 def dispatch(tools: Mapping[str, Tool], actor: Actor, name: str, given: dict[str, Any]) -> Reply:
@@ -36,8 +30,8 @@ def dispatch(tools: Mapping[str, Tool], actor: Actor, name: str, given: dict[str
 def _answer(tools: Mapping[str, Tool], actor: Actor, name: str, given: dict[str, Any]) -> Reply:
     try:
         tool = tools.get(name) or _refuse_unknown(tools, actor, name)
-        text = _run(tool, actor, given)
-        return Reply(text if tool.answers_json else within_limit(text))
+        answer = _run(tool, actor, given)
+        return answer if isinstance(answer, Reply) else Reply(answer if tool.answers_json else within_limit(answer))
     except Refusal as refusal:
         return Reply(within_limit(storable(str(refusal))), is_error=True)
     except DatabaseError as error:
@@ -52,7 +46,7 @@ def _answer(tools: Mapping[str, Tool], actor: Actor, name: str, given: dict[str,
         return Reply(f"INTERNAL_ERROR: {cause}. The server's log has the details.", is_error=True)
 
 
-def _run(tool: Tool, actor: Actor, given: dict[str, Any]) -> str:
+def _run(tool: Tool, actor: Actor, given: dict[str, Any]) -> str | Reply:
     arguments = parse_arguments(tool.arguments, tool.schema, given)
     if isinstance(arguments, Stamped):
         actor = replace(actor, model=arguments.model, session=arguments.session_id or actor.session)

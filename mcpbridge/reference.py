@@ -37,7 +37,7 @@ def _page(toolset: str) -> Iterator[str]:
 def _section(tool: Tool) -> Iterator[str]:
     yield f"## {tool.name}\n"
     yield f"{_cell(tool.description)}\n"
-    yield _EFFECTS[tool.effect] + (" Answers JSON.\n" if tool.answers_json else "\n")
+    yield _EFFECTS[tool.effect] + (" Answers JSON.\n" if tool.answers_json or tool.output else "\n")
     if tool.schema["properties"]:
         yield "| Argument | Type | Meaning |\n|---|---|---|"
         for name, schema in tool.schema["properties"].items():

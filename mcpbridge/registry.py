@@ -10,6 +10,8 @@ from enum import Enum
 from functools import cached_property
 from typing import Any, TypeVar, get_type_hints
 
+from pydantic import BaseModel
+
 from knowledge.actor import Actor
 from knowledge.refusals import Refusal
 from knowledge.text.folding import one_line
@@ -20,7 +22,7 @@ DEFAULT_TOOLSET = "graphium"
 _PACKAGES = (module.name.replace("_", "-") for module in pkgutil.iter_modules(toolset_packages.__path__))
 TOOLSETS = tuple(sorted(_PACKAGES, key=lambda name: (name != DEFAULT_TOOLSET, name)))
 
-Handler = TypeVar("Handler", bound=Callable[..., str])
+Handler = TypeVar("Handler", bound=Callable[..., "str | Reply"])
 
 
 class Effect(Enum):
@@ -28,6 +30,15 @@ class Effect(Enum):
     PREPARES = "prepares a task"
     ADDS = "adds"
     CHANGES = "changes"
+
+
+@dataclass(frozen=True)
+class Reply:
+    """A handler that returns one, not just text, answers for its size and form itself."""
+
+    text: str
+    is_error: bool = False
+    structured: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -55,10 +66,12 @@ class Tool:
     effect: Effect
     description: str
     arguments: type[Arguments]
-    handler: Callable[[Call, Any], str]
+    handler: Callable[[Call, Any], str | Reply]
     reaches_network: bool = False
     answers_json: bool = False
     refuses_in_json: bool = False
+    output: type[BaseModel] | None = None
+    """The shape of its structured content."""
 
     @cached_property
     def schema(self) -> Schema:
@@ -69,13 +82,14 @@ class Tool:
         hints = {"readOnlyHint": self.effect is Effect.READS, "openWorldHint": self.reaches_network}
         if self.effect is not Effect.READS:
             hints["destructiveHint"] = self.effect is Effect.CHANGES
-        return {"name": self.name, "description": self.description, "inputSchema": self.schema, "annotations": hints}
+        listed = {"name": self.name, "description": self.description, "inputSchema": self.schema, "annotations": hints}
+        return listed | ({"outputSchema": schema_of(self.output)} if self.output else {})
 
 
 _registered: dict[str, list[Tool]] = {toolset: [] for toolset in TOOLSETS}
 
 
-def tool(effect: Effect, **traits: bool) -> Callable[[Handler], Handler]:
+def tool(effect: Effect, **traits: Any) -> Callable[[Handler], Handler]:
     """Register a function of (call, arguments). Its package is its toolset, and its docstring is its description."""
 
     def register(handler: Handler) -> Handler:
