@@ -9,13 +9,13 @@ from contextlib import contextmanager, suppress
 from django.db import Error as DatabaseError
 from django.db import connection
 
-from knowledge.models import Material, Page, Vault
+from knowledge.models import Entity, Material, Page, Vault
 from knowledge.search import meaning
 from knowledge.search.index import feed_head
 
 logger = logging.getLogger(__name__)
 
-_TABLES = (Page.TABLE, Material.TABLE)
+_TABLES = (Page.TABLE, Material.TABLE, Entity.TABLE)
 _IDLE_SECONDS = 1
 _SECONDS_BETWEEN_LOADS = 300
 _SECONDS_AFTER_A_FAULT = 20

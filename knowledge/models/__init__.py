@@ -5,6 +5,7 @@ from knowledge.models.base import State, Tracked
 from knowledge.models.checks import Advice, Decision, MechanicalCheck, Ruling, SentRecord, Verdict
 from knowledge.models.derived import LINEAGE_TYPES, Label, Link, LinkType, Name, Step, Tag, Todo
 from knowledge.models.folders import Folder
+from knowledge.models.graph import Branch, Entity, Observation, Override, Relation, RelationUsage, Seat, Space
 from knowledge.models.history import Blob, Change, Concern, FeedEntry, Operation
 from knowledge.models.imports import ImportedFile, ImportedFolder
 from knowledge.models.jobs import UNFINISHED, Job, JobKind, JobState
@@ -26,11 +27,13 @@ __all__ = [
     "Advice",
     "Answer",
     "Blob",
+    "Branch",
     "Change",
     "Claim",
     "Concern",
     "Decision",
     "EmbeddedRow",
+    "Entity",
     "Extraction",
     "FailedAttempt",
     "FeedEntry",
@@ -51,13 +54,19 @@ __all__ = [
     "Membership",
     "Name",
     "Note",
+    "Observation",
     "Operation",
+    "Override",
     "Page",
     "PageKind",
     "Proposal",
     "ProposalState",
+    "Relation",
+    "RelationUsage",
     "Ruling",
+    "Seat",
     "SentRecord",
+    "Space",
     "State",
     "Step",
     "Switches",

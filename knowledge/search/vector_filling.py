@@ -11,8 +11,20 @@ from django.utils import timezone
 
 from knowledge.embed.embedder import Embedder
 from knowledge.embed.matrix import to_bytes
-from knowledge.models import EmbeddedRow, FeedEntry, Material, MaterialType, Page, State, TextPart, Vector, VectorSet
+from knowledge.models import (
+    EmbeddedRow,
+    Entity,
+    FeedEntry,
+    Material,
+    MaterialType,
+    Page,
+    State,
+    TextPart,
+    Vector,
+    VectorSet,
+)
 from knowledge.models.batching import batches
+from knowledge.search.entities import vector_kind, with_texts
 from knowledge.text.folding import digest, one_line
 from knowledge.text.front_matter import read_front_matter
 from knowledge.text.plain import searchable
@@ -39,6 +51,8 @@ def passages_of(table: str, ids: Collection[uuid.UUID]) -> dict[uuid.UUID, Passa
     if table == Page.TABLE:
         pages = Page.objects.filter(id__in=ids, is_hidden=False).only("kind", "state", "title", "body")
         return {page.id: Passages(page.kind, _of_page(page)) for page in pages if page.state == State.LIVE}
+    if table == Entity.TABLE:
+        return {entity.id: _of_entity(entity, texts[entity.branch_id]) for entity, texts in with_texts(ids)}
     materials = Material.objects.filter(id__in=ids, is_hidden=False)
     return {one.id: Passages(one.type, _of_material(one)) for one in materials if one.state == State.LIVE}
 
@@ -49,6 +63,13 @@ def _of_page(page: Page) -> dict[int, str]:
     # A passage from the middle says little without its title.
     title = page.title[:200]
     return {at: text if title in text else f"{title}. {text}" for at, text in texts.items()} or {0: title}
+
+
+def _of_entity(entity: Entity, observations: list[str]) -> Passages:
+    """What a branch adds to one of main's entities is left out, so that its meaning finds nothing on main."""
+    name, body = entity.name[:200], "\n\n".join(observations)[: _MOST_PASSAGES * PASSAGE_CHARACTERS]
+    texts = {at: f"{name}. {text}" for at, text in _cut(body, 0)} or {0: name}
+    return Passages(vector_kind(entity.space, on_branch=bool(entity.branch_id)), texts)
 
 
 def _of_material(material: Material) -> dict[int, str]:

@@ -1,0 +1,96 @@
+"""Changing one row by its id, as a form does. The change is made to the row itself, on the branch where it is."""
+
+from typing import TypeVar
+from uuid import UUID
+
+from knowledge.actions.graph.draft import Draft, check_importance, check_size, drafting
+from knowledge.actions.operation import check_version
+from knowledge.actions.proposing import Outcome
+from knowledge.actor import Actor
+from knowledge.models import Entity, Observation, Relation, Space, State
+from knowledge.models.graph import GraphRow, name_key
+from knowledge.queries.graph.view import Scope
+from knowledge.refusals import Refusal
+from knowledge.text.decoding import storable
+from knowledge.text.folding import clip
+
+Row = TypeVar("Row", bound=GraphRow)
+
+
+def edit_entity(actor: Actor, entity_id: UUID, *, name: str, kind: str, expected_version: int | None = None) -> Outcome:
+    with drafting(_scope_of(actor, Entity, entity_id), "edit_entity") as draft:
+        entity = _current(actor, Entity, entity_id, expected_version)
+        if name != entity.name:
+            _check_name_is_free(actor, entity, storable(name))
+            _tie_loose_ends(draft, entity)
+        _rewrite(draft, entity, name=name, type=kind)
+    return draft.outcome
+
+
+def edit_observation(actor: Actor, observation_id: UUID, *, text: str, expected_version: int | None = None) -> Outcome:
+    with drafting(_scope_of(actor, Observation, observation_id), "edit_observation") as draft:
+        _rewrite(draft, _current(actor, Observation, observation_id, expected_version), text=text)
+    return draft.outcome
+
+
+def edit_relation(
+    actor: Actor, relation_id: UUID, *, kind: str, importance: float, expected_version: int | None = None
+) -> Outcome:
+    check_importance(importance)
+    with drafting(_scope_of(actor, Relation, relation_id), "edit_relation") as draft:
+        relation = _current(actor, Relation, relation_id, expected_version)
+        _rewrite(draft, relation, type=kind)
+        draft.change(relation, importance=importance)
+    return draft.outcome
+
+
+def set_row_state(
+    actor: Actor, model: type[GraphRow], row_id: UUID, state: State, *, expected_version: int | None = None
+) -> Outcome:
+    with drafting(_scope_of(actor, model, row_id), "set_state") as draft:
+        row = _current(actor, model, row_id, expected_version)
+        draft.summarise(f"{state.verb} {model._meta.verbose_name}", [str(row)])
+        if isinstance(row, Entity) and state == State.LIVE:
+            _check_name_is_free(actor, row, row.name)
+        elif isinstance(row, Entity) and row.state == State.LIVE and not row.branch_id:
+            draft.remove_entities([row])
+        draft.change(row, state=state)
+    return draft.outcome
+
+
+def _scope_of(actor: Actor, model: type[GraphRow], row_id: UUID) -> Scope:
+    row = _current(actor, model, row_id, None)
+    return Scope(actor, Space(row.space), row.branch)
+
+
+def _current(actor: Actor, model: type[Row], row_id: UUID, expected_version: int | None) -> Row:
+    if not (row := model.objects.visible_to(actor).filter(id=row_id).first()):
+        raise Refusal("NOT_FOUND", f"This vault has no {model._meta.verbose_name} with the id {row_id}.")
+    check_version(row, expected_version)
+    return row
+
+
+def _rewrite(draft: Draft, row: GraphRow, **texts: str) -> None:
+    draft.summarise(f"Edit {row._meta.verbose_name}", [str(row)])
+    changed = {field: storable(text) for field, text in texts.items() if text != getattr(row, field)}
+    check_size(*changed.values())
+    if empty := [field for field, text in changed.items() if not text.strip()]:
+        raise Refusal("INVALID_ARGUMENT", f"The {empty[0]} is empty. Give one, or move the row to the trash.")
+    if changed:
+        draft.change(row, **changed, by_person=row.by_person or draft.scope.actor.is_person)
+
+
+def _check_name_is_free(actor: Actor, entity: Entity, name: str) -> None:
+    beside = Entity.objects.visible_to(actor).filter(space=entity.space, branch=entity.branch_id, state=State.LIVE)
+    if beside.filter(name_key=name_key(name)).exclude(id=entity.id).exists():
+        raise Refusal("NAME_TAKEN", f"Another entity is named {clip(name, 80)!r}. Rename one of them, or merge them.")
+
+
+def _tie_loose_ends(draft: Draft, entity: Entity) -> None:
+    """They would stay behind with the old name."""
+    for edge in draft.view.edges([entity]):
+        if edge.relation.branch_id == entity.branch_id:
+            if edge.source == entity:
+                draft.change(edge.relation, source_id=entity.id, loose_source="")
+            if edge.target == entity:
+                draft.change(edge.relation, target_id=entity.id, loose_target="")

@@ -1,0 +1,147 @@
+"""Going back in one space and on one branch. It is the one undo over many operations, so it erases no history."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Min
+
+from knowledge.actions.operation import Recorder, operation
+from knowledge.actions.proposing import Outcome, draft_proposal, file_proposal, outcome_of
+from knowledge.actions.replay import Transition, plan_transitions
+from knowledge.actions.tables import TABLES
+from knowledge.actions.tables.base import Protected
+from knowledge.actions.undo import Estimate, check_may_undo, describe_effect, revert, take_back, undo_operation
+from knowledge.models import Change, Operation, State
+from knowledge.models.batching import batches
+from knowledge.models.snapshots import Snapshot, store_blobs, take_snapshot
+from knowledge.queries.graph.history import BRANCHED_TABLES, operations_in_space, operations_on_branch
+from knowledge.queries.graph.past import check_not_pruned, number_at
+from knowledge.queries.graph.view import Scope
+from knowledge.queries.history import get_operation, group_of
+from knowledge.refusals import Refusal
+from knowledge.text.folding import clip
+
+_REWIND = "rewind"
+
+
+@dataclass(frozen=True)
+class WentBack:
+    estimate: Estimate
+    outcome: Outcome
+
+
+def restore_state_at(scope: Scope, moment: datetime, reason: str = "") -> WentBack:
+    summary = f"Restore {_where(scope)} to {moment.isoformat(timespec='seconds')}"
+    summary += f": {clip(reason, 300)}" if reason else ""
+    return _go_back(scope, "restore", summary, lambda: number_at(scope.actor, moment))
+
+
+def rewind(scope: Scope, steps: int) -> WentBack:
+    """A second rewind goes further back, from where the first arrived."""
+    summary = f"Rewind {_where(scope)} by {steps} {'step' if steps == 1 else 'steps'}"
+    return _go_back(scope, _REWIND, summary, lambda: _number_before(scope, steps))
+
+
+def rewind_to(scope: Scope, operation_id: str) -> WentBack:
+    """To just after that operation."""
+    target = group_of(scope.actor, get_operation(scope.actor, operation_id))[-1]
+    return _go_back(scope, _REWIND, f"Rewind {_where(scope)} to: {clip(target.summary, 300)}", lambda: target.number)
+
+
+def revert_operation(scope: Scope, operation_id: str, *, confirm: bool) -> WentBack:
+    target = get_operation(scope.actor, operation_id)
+    if not operations_in_space(scope).filter(group=target.group).exists():
+        raise Refusal("NOT_FOUND", f"That operation changed nothing in {scope.space.label}, or it has been pruned.")
+    undone = undo_operation(scope.actor, target.id, confirm=confirm)
+    return WentBack(undone.estimate, undone.outcome)
+
+
+def revert_session(scope: Scope, session: str, *, confirm: bool) -> WentBack:
+    """Undo what one session did in this space, on any branch. What other sessions did since stays."""
+    with operation(scope.actor, "undo", f"Undo session {clip(session, 200)} in {scope.space.label}") as recorder:
+        made = list(operations_in_space(scope).filter(session=session).exclude(session=""))
+        if not made:
+            raise Refusal("NOT_FOUND", f"No session {clip(session, 80)!r} has written to {scope.space.label}.")
+        if not (standing := _standing(made)):
+            raise Refusal("ALREADY_UNDONE", "All that this session did is undone already.")
+        estimate = revert(recorder, standing, confirm=confirm)
+    return WentBack(estimate, outcome_of(recorder))
+
+
+def _where(scope: Scope) -> str:
+    return scope.space.label + (f" on {scope.branch_name}" if scope.branch else "")
+
+
+def _number_before(scope: Scope, steps: int) -> int:
+    operations, taken = operations_on_branch(scope), 0
+    earlier = operations
+    while latest := earlier.first():
+        start = operations.filter(group=latest.group).aggregate(first=Min("number"))["first"]
+        if latest.action == _REWIND:
+            start = latest.reverts.aggregate(first=Min("number"))["first"] or start
+        elif (taken := taken + 1) == steps:
+            return int(start) - 1
+        earlier = operations.filter(number__lt=start)
+    raise Refusal("NOTHING_TO_UNDO", f"{scope.branch_name} can be rewound by at most {taken} steps, not {steps}.")
+
+
+def _go_back(scope: Scope, action: str, summary: str, find_number: Callable[[], int]) -> WentBack:
+    with operation(scope.actor, action, summary) as recorder:
+        number = find_number()
+        check_not_pruned(scope.actor, number)
+        later = list(operations_on_branch(scope).filter(number__gt=number))
+        plan = plan_transitions(scope.actor, _transitions(recorder, scope, later))
+        estimate = Estimate([describe_effect(write) for write in plan.writes], plan.obstacles)
+        if not plan.writes:
+            return WentBack(estimate, Outcome(None))
+        # A merge is main's to take back. The branch leaves it in force.
+        on_main = operations_on_branch(Scope(scope.actor, scope.space)).filter(number__gt=number)
+        merges = set(on_main.values_list("id", flat=True)) if scope.branch else set()
+        standing = [one for one in _standing(later) if one.id not in merges]
+        try:
+            check_may_undo(scope.actor, standing or later, plan)
+            take_back(recorder, plan, standing)
+        except Protected as protected:
+            proposal = draft_proposal(recorder, summary, protected.message, plan.writes, None)
+            return WentBack(estimate, file_proposal(recorder, proposal))
+    return WentBack(estimate, outcome_of(recorder))
+
+
+def _standing(operations: Sequence[Operation]) -> list[Operation]:
+    """Without those that cancel out: the undone, and undos of nothing but others of them."""
+    ids = {one.id for one in operations}
+    reverted: dict[UUID, set[UUID]] = {}
+    for batch in batches(ids):
+        for undo_id, target_id in Operation.objects.filter(id__in=batch).values_list("id", "reverts"):
+            reverted.setdefault(undo_id, set()).add(target_id)
+    return [one for one in operations if not one.undone_by_id and not reverted[one.id] <= ids]
+
+
+def _transitions(recorder: Recorder, scope: Scope, later: Sequence[Operation]) -> list[Transition]:
+    """From each row's present state to the one that it had before the first of these operations changed it."""
+    goals: dict[str, dict[UUID, Snapshot | None]] = {table: {} for table in BRANCHED_TABLES}
+    for batch in batches(sorted(later, key=lambda one: one.number)):
+        changes = Change.objects.filter(operation__in=batch, table__in=BRANCHED_TABLES)
+        for table, row_id, before in changes.order_by("operation__number", "id").values_list(
+            "table", "row_id", "before"
+        ):
+            goals[table].setdefault(row_id, before)
+    blobs: dict[str, bytes] = {}
+    transitions = [
+        Transition(table, row.id, take_snapshot(row, blobs), of_table[row.id])
+        for table, of_table in goals.items()
+        for row in TABLES[table].model.objects.visible_to(recorder.actor).in_bulk(list(of_table)).values()
+        if _goes_back(scope, row, of_table[row.id])
+    ]
+    store_blobs(scope.actor.vault_id, blobs)
+    return transitions
+
+
+def _goes_back(scope: Scope, row: Any, goal: Snapshot | None) -> bool:
+    then = goal["fields"] if goal else {"state": State.TRASHED, "branch_id": str(row.branch_id)}
+    if row.space != scope.space or row.state == then["state"] == State.TRASHED:
+        return False
+    return not scope.branch or (row.branch_id == scope.branch_id and then["branch_id"] == str(scope.branch_id))

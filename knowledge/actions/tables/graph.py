@@ -1,0 +1,193 @@
+"""The rules for the graph's tables, in every space."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import count
+from typing import Any, TypeVar
+from uuid import UUID
+
+from django.db.models import Q
+
+from knowledge.actions.tables.base import Protected, TableRules, Write
+from knowledge.actor import Actor, ActorKind
+from knowledge.models import Branch, Entity, Observation, Override, Relation, State
+from knowledge.models.batching import batches
+from knowledge.models.graph import SPACES_WITH_UNIQUE_NAMES, GraphRow, InSpace, name_key
+from knowledge.queries.vaults import switches_of
+from knowledge.text.folding import clip
+
+Row = TypeVar("Row", bound=InSpace)
+Written = TypeVar("Written", bound=GraphRow)
+
+_SHOWN_FIELD: dict[type[GraphRow], str] = {Entity: "name", Observation: "text", Relation: "type"}
+
+
+def _leaves(write: Write[Any]) -> bool:
+    """Whether the row goes out of sight for someone: into the trash, or from main back to a branch."""
+    if not write.before or write.before.state == State.TRASHED:
+        return False
+    if write.row.state == State.TRASHED:
+        return True
+    return isinstance(write.row, GraphRow) and write.row.branch_id is not None and write.alters("branch_id")
+
+
+def _free_name(name: str, is_taken: Callable[[str], bool], layout: str) -> str:
+    return next(other for number in count(2) if not is_taken(other := layout.format(name, number)))
+
+
+class _SpaceRules(TableRules[Row]):
+    def retired(self, row: Row) -> Row:
+        row.state = State.TRASHED
+        return row
+
+    def held_by(self, ids: list[UUID]) -> list[tuple[type[GraphRow], Q]]:
+        """The rows that can be seen only while these can."""
+        return []
+
+    def objection(self, write: Write[Row]) -> str:
+        """Why only a person may make this change to a stored row, if that is so."""
+        return ""
+
+    def guard(self, actor: Actor, writes: Sequence[Write[Row]], *, undoing: bool) -> None:
+        reason = next(filter(None, (self.objection(write) for write in writes if write.before)), "")
+        # As a person sees them: a relation to a page that is hidden from assistants is protected too.
+        if not reason and (
+            held := next(self._held(replace(actor, kind=ActorKind.PERSON), writes, Q(by_person=True)), None)
+        ):
+            reason = f'A person wrote the {held._meta.verbose_name} "{clip(str(held), 80)}", which would go too.'
+        if reason and not switches_of(actor).assistants_edit_directly:
+            raise Protected(reason)
+
+    def dependants(self, actor: Actor, writes: Sequence[Write[Row]], changing: set[UUID]) -> Iterator[str]:
+        for held in self._held(actor, writes, Q()):
+            if held.id not in changing:
+                yield f'The {held._meta.verbose_name} "{clip(str(held), 80)}" ({held.id}) would go out of sight too.'
+
+    def _held(self, actor: Actor, writes: Sequence[Write[Row]], test: Q) -> Iterator[GraphRow]:
+        for ids in batches((write.row.id for write in writes if _leaves(write)), 400):
+            for model, is_held in self.held_by(ids):
+                held = model.objects.visible_to(actor).filter(is_held, test, state=State.LIVE)
+                yield from held.only(_SHOWN_FIELD[model])
+
+
+class _WritingRules(_SpaceRules[Written]):
+    def objection(self, write: Write[Written]) -> str:
+        """A person's row may be merged into main and may gain details. All else about it is theirs."""
+        before, after = write.before, write.row
+        assert before is not None
+        if not before.by_person:
+            return ""
+        keeps_details = all(after.details.get(name) == value for name, value in before.details.items())
+        fixed = [name for name in self.fields if name not in ("details", "branch_id")]
+        if write.alters(*fixed) or _leaves(write) or not keeps_details:
+            return f"A person wrote the {self.describe(before)}."
+        return ""
+
+
+class BranchRules(_SpaceRules[Branch]):
+    model = Branch
+    groups = (("name",), ("description",), ("state",))
+
+    def held_by(self, ids: list[UUID]) -> list[tuple[type[GraphRow], Q]]:
+        return [(model, Q(branch__in=ids)) for model in (Entity, Observation, Relation)]
+
+    def make_room(self, actor: Actor, writes: Sequence[Write[Branch]]) -> Iterator[str]:
+        others = Branch.objects.visible_to(actor).filter(state=State.LIVE)
+        taken = set(others.exclude(id__in=[write.row.id for write in writes]).values_list("space", "name"))
+        for row in (write.row for write in writes if write.row.state == State.LIVE):
+            if (row.space, wanted := row.name) in taken:
+                names = {name for space, name in taken if space == row.space}
+                row.name = _free_name(wanted[:90], names.__contains__, "{}-{}")
+                yield f"The name {wanted} has been taken since, so the branch comes back as {row.name}."
+            taken.add((row.space, row.name))
+
+    def before_storing(self, writes: Sequence[Write[Branch]]) -> None:
+        # One branch may take the name that another gives up, and the database checks each row as it is written.
+        if len(writes) > 1:
+            Branch.objects.filter(id__in=[write.row.id for write in writes]).update(state=State.TRASHED)
+
+
+class EntityRules(_WritingRules[Entity]):
+    model = Entity
+    groups = (("name", "type", "by_person"), ("details",), ("map_id",), ("branch_id",), ("state",))
+    searchable = True
+
+    def prepare(self, actor: Actor, row: Entity) -> None:
+        row.name_key = name_key(row.name) if row.space in SPACES_WITH_UNIQUE_NAMES else None
+
+    def held_by(self, ids: list[UUID]) -> list[tuple[type[GraphRow], Q]]:
+        return [
+            (Observation, Q(entity__in=ids)),
+            (Relation, Q(source_key__in=ids) | Q(target_key__in=ids)),
+            (Entity, Q(map__in=ids)),
+        ]
+
+    def make_room(self, actor: Actor, writes: Sequence[Write[Entity]]) -> Iterator[str]:
+        arriving = [
+            write.row
+            for write in sorted(writes, key=lambda write: write.alters("name", "state", "branch_id"))
+            if write.row.state == State.LIVE and write.row.space in SPACES_WITH_UNIQUE_NAMES
+        ]
+        changing = {write.row.id for write in writes}
+        live = Entity.objects.visible_to(actor).filter(state=State.LIVE)
+        taken = {
+            (holder.space, holder.branch_id, holder.name)
+            for batch in batches(name_key(row.name) for row in arriving)
+            for holder in live.filter(name_key__in=batch).only("space", "branch", "name")
+            if holder.id not in changing
+        }
+        wanted_names = {row.name for row in arriving}
+
+        def is_taken(name: str) -> bool:
+            return name in wanted_names or live.filter(name_key=name_key(name)).exists()
+
+        for row in arriving:
+            if (row.space, row.branch_id, wanted := row.name) in taken:
+                row.name = _free_name(wanted, is_taken, "{} ({})")
+                wanted_names.add(row.name)
+                yield f'The name "{clip(wanted, 80)}" has been taken since, so it becomes "{clip(row.name, 90)}".'
+            taken.add((row.space, row.branch_id, row.name))
+
+    def before_storing(self, writes: Sequence[Write[Entity]]) -> None:
+        # One entity may take the name that another gives up, and the database checks each row as it is written.
+        if len(writes) > 1:
+            for batch in batches(write.row.id for write in writes if write.before):
+                Entity.objects.filter(id__in=batch).update(name_key=None)
+
+
+class ObservationRules(_WritingRules[Observation]):
+    model = Observation
+    groups = (("text", "role", "by_person"), ("details",), ("entity_id",), ("branch_id",), ("state",))
+
+    def searched_as(self, write: Write[Observation]) -> list[tuple[str, UUID]]:
+        return [(Entity.TABLE, side.entity_id) for side in (write.before, write.after) if side]
+
+
+class RelationRules(_WritingRules[Relation]):
+    model = Relation
+    groups = (
+        ("type", "by_person"),
+        ("source_id", "loose_source"),
+        ("target_id", "page_id", "loose_target"),
+        ("importance",),
+        ("details",),
+        ("branch_id",),
+        ("state",),
+    )
+
+    def describe(self, row: Relation) -> str:
+        return f'relation "{clip(row.type, 80)}" ({row.id})'
+
+    def prepare(self, actor: Actor, row: Relation) -> None:
+        row.source_key = row.source_id or name_key(row.loose_source)
+        row.target_key = row.target_id or row.page_id or name_key(row.loose_target)
+
+
+class OverrideRules(_SpaceRules[Override]):
+    """An override leaves main's row as it is. It is the merge that meets that row's guard."""
+
+    model = Override
+    groups = (("importance",), ("state",))
+
+    def describe(self, row: Override) -> str:
+        return f"branch's {row}"

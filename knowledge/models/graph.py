@@ -1,0 +1,178 @@
+"""The graph: entities, what is known of each, and the relations between them. Its spaces share nothing but tables."""
+
+import hashlib
+from uuid import UUID
+
+from django.db import models
+from django.db.models import Q
+
+from knowledge.models.base import Authored, InVault, State
+from knowledge.models.pages import Page
+
+MAIN = "main"
+"""What the rows of no branch are called."""
+DEFAULT_IMPORTANCE = 0.3
+
+
+class Space(models.TextChoices):
+    MEMORY = "memory", "memory"
+    MINDMAP = "mindmap", "mind map"
+    REASONING = "reasoning", "reasoning"
+
+
+SPACES_WITH_UNIQUE_NAMES = (Space.MEMORY,)
+_LIVE = Q(state="live")
+
+
+def name_key(name: str) -> UUID:
+    """An exact name in the shape of an id, so that one index and one query find a row by either."""
+    return UUID(bytes=hashlib.sha256(name.encode()).digest()[:16])
+
+
+class InSpace(Authored):
+    space = models.CharField(max_length=16, choices=Space, default=Space.MEMORY, editable=False)
+    state = models.CharField(max_length=16, choices=State, default=State.LIVE, editable=False)
+
+    class Meta:
+        abstract = True
+
+
+class Branch(InSpace):
+    """It sees main and its own rows. Putting it in the trash takes them out of sight with it."""
+
+    TABLE = "branch"
+
+    name = models.CharField(max_length=100)
+    description = models.TextField(blank=True)
+
+    class Meta:
+        verbose_name_plural = "branches"
+        constraints = [
+            models.UniqueConstraint(fields=["vault", "space", "name"], condition=_LIVE, name="one_branch_per_name")
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class OnBranch(InSpace):
+    """Main's null is kept out of the index by branch, or a planner might take that index to narrow a read of main."""
+
+    branch = models.ForeignKey(
+        Branch, null=True, on_delete=models.CASCADE, related_name="+", db_index=False, editable=False
+    )
+    position = models.BigIntegerField(default=0, editable=False, help_text="Rises in the order of creation.")
+
+    class Meta:
+        abstract = True
+        indexes = [models.Index(fields=["branch"], condition=Q(branch__isnull=False), name="%(class)s_by_branch")]
+
+
+class GraphRow(OnBranch):
+    details = models.JSONField(default=dict, editable=False, help_text="The fields that only its space has.")
+    by_person = models.BooleanField(default=False, editable=False, help_text="A person wrote or edited it.")
+
+    class Meta(OnBranch.Meta):
+        abstract = True
+
+
+class Entity(GraphRow):
+    """Putting it in the trash takes its observations and relations out of sight with it."""
+
+    TABLE = "entity"
+
+    map = models.ForeignKey(
+        "self",
+        null=True,
+        on_delete=models.CASCADE,
+        related_name="+",
+        db_index=False,
+        editable=False,
+        help_text="The entity that holds it, as a mind map holds its nodes.",
+    )
+    name = models.TextField()
+    name_key = models.UUIDField(null=True, editable=False, help_text="Null in a space where names may repeat.")
+    type = models.TextField()
+
+    class Meta(GraphRow.Meta):
+        verbose_name_plural = "entities"
+        indexes = [
+            *GraphRow.Meta.indexes,
+            models.Index(fields=["name_key"], name="entity_by_name"),
+            models.Index(fields=["map"], condition=Q(map__isnull=False), name="entity_by_map"),
+        ]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["name_key", "vault", "space"], condition=_LIVE & Q(branch=None), name="one_name_on_main"
+            ),
+            models.UniqueConstraint(fields=["name_key", "branch"], condition=_LIVE, name="one_name_on_a_branch"),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Observation(GraphRow):
+    TABLE = "observation"
+
+    entity = models.ForeignKey(Entity, on_delete=models.CASCADE, related_name="observations")
+    role = models.CharField(max_length=32, blank=True, help_text="For a space that tells several sorts of text apart.")
+    text = models.TextField()
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Relation(GraphRow):
+    """From an entity to an entity or a page. A loose end has only a name, and meets whichever entity bears it."""
+
+    TABLE = "relation"
+
+    source = models.ForeignKey(Entity, null=True, on_delete=models.CASCADE, related_name="+", db_index=False)
+    target = models.ForeignKey(Entity, null=True, on_delete=models.CASCADE, related_name="+", db_index=False)
+    page = models.ForeignKey(Page, null=True, on_delete=models.CASCADE, related_name="+")
+    loose_source = models.TextField(blank=True, editable=False)
+    loose_target = models.TextField(blank=True, editable=False)
+    source_key = models.UUIDField(db_index=True, editable=False, help_text="The end's id, or a loose end's name key.")
+    target_key = models.UUIDField(db_index=True, editable=False)
+    type = models.TextField()
+    importance = models.FloatField(default=DEFAULT_IMPORTANCE)
+
+    def __str__(self) -> str:
+        return self.type
+
+
+class Override(OnBranch):
+    """What a branch has done to one of main's rows: hidden it, or given it another importance."""
+
+    TABLE = "override"
+
+    row_table = models.CharField(max_length=32)
+    row_id = models.UUIDField()
+    importance = models.FloatField(null=True, help_text="Null hides the row.")
+
+    def __str__(self) -> str:
+        return f"{'deletion' if self.importance is None else 'importance'} of {self.row_table} {self.row_id}"
+
+
+class RelationUsage(InVault):
+    """How often both ends were recalled together. Reading changes it, so it has no history."""
+
+    relation = models.OneToOneField(Relation, primary_key=True, on_delete=models.CASCADE, related_name="+")
+    count = models.PositiveIntegerField(default=0)
+    density = models.FloatField(default=0, help_text="The count, with earlier recalls faded, as of `last_at`.")
+    last_at = models.DateTimeField()
+
+
+class Seat(InVault):
+    """Where the holder of a token is working in memory, kept here because each request may reach another process."""
+
+    token_id = models.BigIntegerField()
+    branch = models.ForeignKey(Branch, null=True, on_delete=models.CASCADE, related_name="+")
+    session = models.CharField(max_length=200, blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["vault", "token_id"], name="one_seat_per_token")]
+
+
+BRANCHED_MODELS: tuple[type[OnBranch], ...] = (Entity, Observation, Relation, Override)

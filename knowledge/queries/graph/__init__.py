@@ -1,0 +1,1 @@
+"""Reading the graph, in any space."""
