@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 from contextlib import suppress
+from dataclasses import replace
 
 import pytest
 from django.db import connection
@@ -135,16 +136,26 @@ def test_no_tool_changes_what_a_person_wrote(lab, toolset, seed):
 
 @each_toolset
 def test_no_read_tool_writes(lab, toolset):
+    """A toolset's `working_tables` hold counters, which reading may change unless the connection is read-only."""
     furnish(lab)
-    generators, statements = generators_in(lab, toolset, 0), set()
+    generators = generators_in(lab, toolset, 0)
     for _ in random_calls(lab, toolset, generators):
         pass
 
-    def record(execute, sql, *rest):
-        statements.add(sql.lstrip("( ").split()[0].upper())
-        return execute(sql, *rest)
+    def statements_of_all_reads():
+        statements = set()
 
-    with connection.execute_wrapper(record):
-        for name in [tool.name for tool in tools_of(toolset) if tool.effect is Effect.READS] * 2:
-            lab(name, **getattr(generators, name)())
-    assert statements == {"SELECT"}
+        def record(execute, sql, *rest):
+            first, *others = sql.lstrip("( ").split()
+            statements.add(others[1].strip('"') if first == "INSERT" else first.upper())
+            return execute(sql, *rest)
+
+        with connection.execute_wrapper(record):
+            for name in [tool.name for tool in tools_of(toolset) if tool.effect is Effect.READS] * 2:
+                lab(name, **getattr(generators, name)())
+        return statements
+
+    counters = set(getattr(generators, "working_tables", ()))
+    assert statements_of_all_reads() - ({"BEGIN"} if counters else set()) == {"SELECT", *counters}
+    lab.assistant = replace(lab.assistant, read_only=True)
+    assert statements_of_all_reads() == {"SELECT"}
