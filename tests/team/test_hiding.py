@@ -82,11 +82,14 @@ def test_every_read_answers_as_if_the_secrets_were_not_there(lab, toolset, where
     call = Api(token_of(member("curator")))
 
     def everything():
+        # Otherwise recalling would raise the weights that the second round reads.
+        lab.assistant = replace(writing := lab.assistant, read_only=True)
         replies = [outcome(lab, *one) for one in calls] + [
             call("GET", route).text for route in ROUTES if route != "operations"
         ]
-        # Scores rest on the whole index's statistics, and exports carry the time.
-        return [re.sub(r'(score"?:? ?)[\d.]+|\d{4}-\d\d-\d\dT[\d:.+Z]+', "", reply) for reply in replies]
+        lab.assistant = writing
+        # Scores rest on the whole index's statistics, exports carry the time, and each session has a new id.
+        return [re.sub(r'(score"?:? ?)[\d.]+|\d{4}-\d\d-\d\dT[\d:.+Z]+|session-\w+', "", reply) for reply in replies]
 
     before, operations = everything(), Operation.objects.count()
     if where == "other vault":
