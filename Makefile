@@ -2,8 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 # Commands that load Django's settings must not touch the developer's own data folder.
 SCRATCH := GRAPHIUM_ROOT=.venv/scratch GRAPHIUM_DATABASE_URL=
+NODE_BIN := $(CURDIR)/.checkers/node/node_modules/.bin
 
-.PHONY: install run test test-browser lint format generate
+.PHONY: install run test test-browser test-protocols test-memory-server lint format generate
 
 install: .venv/.runtime
 
@@ -15,6 +16,14 @@ test: .venv/.dev
 
 test-browser: .venv/.dev
 	$(BIN)/pytest -q tests/browser $(ARGS)
+
+# These two need Node.js 22 and npm.
+test-protocols: .venv/.dev .checkers/node .checkers/python
+	GRAPHIUM_TEST_CONFORMANCE="$(NODE_BIN)/conformance" GRAPHIUM_TEST_SCHEMATHESIS="$(CURDIR)/.checkers/python/bin/st" \
+		$(BIN)/pytest -q tests/outside_checkers $(ARGS)
+
+test-memory-server: .venv/.dev .checkers/node
+	GRAPHIUM_TEST_MEMORY_SERVER="$(NODE_BIN)/mcp-server-memory" $(BIN)/pytest -q tests/memory_basic $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -43,3 +52,12 @@ $(BIN)/python:
 .venv/.dev: requirements-dev.txt .venv/.runtime
 	$(BIN)/python -m pip install -q -r requirements-dev.txt
 	@touch $@
+
+.checkers/node:
+	npm install --silent --no-package-lock --prefix $@.partial \
+		@modelcontextprotocol/conformance@0.1.16 @modelcontextprotocol/server-memory@2026.8.31
+	@mv $@.partial $@
+
+# Apart from .venv, so that its dependencies cannot move ours.
+.checkers/python:
+	$(PYTHON) -m venv $@ && $@/bin/python -m pip install -q schemathesis==4.32.5 || { rm -rf $@; exit 1; }

@@ -116,6 +116,8 @@ def choose_tools(toolsets: Sequence[str] = (DEFAULT_TOOLSET,), *, read_only: boo
     chosen: dict[str, Tool] = {}
     for toolset in dict.fromkeys(toolsets):
         for one in tools_of(toolset):
+            if one.name in chosen and one.name == "search_notes" and chosen[one.name].arguments is one.arguments:
+                continue  # It is the one search, in whichever toolset.
             named = replace(one, name=f"{toolset.replace('-', '_')}_{one.name}") if one.name in chosen else one
             chosen[named.name] = named
     return {name: one for name, one in chosen.items() if one.effect is Effect.READS or not read_only}

@@ -16,6 +16,40 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Branch",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("version", models.PositiveIntegerField(default=0, editable=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("updated_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("author", models.JSONField(default=dict, editable=False)),
+                ("editor", models.JSONField(default=dict, editable=False)),
+                (
+                    "space",
+                    models.CharField(
+                        choices=[("memory", "memory"), ("mindmap", "mind map"), ("reasoning", "reasoning")],
+                        default="memory",
+                        editable=False,
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[("live", "Live"), ("archived", "Archived"), ("trashed", "In the trash")],
+                        default="live",
+                        editable=False,
+                        max_length=16,
+                    ),
+                ),
+                ("name", models.CharField(max_length=100)),
+                ("description", models.TextField(blank=True)),
+            ],
+            options={
+                "verbose_name_plural": "branches",
+            },
+        ),
+        migrations.CreateModel(
             name="Job",
             fields=[
                 ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
@@ -218,6 +252,90 @@ class Migration(migrations.Migration):
             options={
                 "verbose_name": "vault",
                 "verbose_name_plural": "vaults",
+            },
+        ),
+        migrations.CreateModel(
+            name="Entity",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("version", models.PositiveIntegerField(default=0, editable=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("updated_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("author", models.JSONField(default=dict, editable=False)),
+                ("editor", models.JSONField(default=dict, editable=False)),
+                (
+                    "space",
+                    models.CharField(
+                        choices=[("memory", "memory"), ("mindmap", "mind map"), ("reasoning", "reasoning")],
+                        default="memory",
+                        editable=False,
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[("live", "Live"), ("archived", "Archived"), ("trashed", "In the trash")],
+                        default="live",
+                        editable=False,
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "position",
+                    models.BigIntegerField(default=0, editable=False, help_text="Rises in the order of creation."),
+                ),
+                (
+                    "details",
+                    models.JSONField(default=dict, editable=False, help_text="The fields that only its space has."),
+                ),
+                (
+                    "by_person",
+                    models.BooleanField(default=False, editable=False, help_text="A person wrote or edited it."),
+                ),
+                ("name", models.TextField()),
+                (
+                    "name_key",
+                    models.UUIDField(editable=False, help_text="Null in a space where names may repeat.", null=True),
+                ),
+                ("type", models.TextField()),
+                (
+                    "branch",
+                    models.ForeignKey(
+                        db_index=False,
+                        editable=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="knowledge.branch",
+                    ),
+                ),
+                (
+                    "map",
+                    models.ForeignKey(
+                        db_index=False,
+                        editable=False,
+                        help_text="The entity that holds it, as a mind map holds its nodes.",
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="knowledge.entity",
+                    ),
+                ),
+                (
+                    "vault",
+                    models.ForeignKey(
+                        db_index=False,
+                        editable=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="knowledge.vault",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "entities",
+                "abstract": False,
             },
         ),
         migrations.CreateModel(
@@ -516,6 +634,165 @@ class Migration(migrations.Migration):
                 "abstract": False,
             },
         ),
+        migrations.CreateModel(
+            name="Relation",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("version", models.PositiveIntegerField(default=0, editable=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("updated_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("author", models.JSONField(default=dict, editable=False)),
+                ("editor", models.JSONField(default=dict, editable=False)),
+                (
+                    "space",
+                    models.CharField(
+                        choices=[("memory", "memory"), ("mindmap", "mind map"), ("reasoning", "reasoning")],
+                        default="memory",
+                        editable=False,
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[("live", "Live"), ("archived", "Archived"), ("trashed", "In the trash")],
+                        default="live",
+                        editable=False,
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "position",
+                    models.BigIntegerField(default=0, editable=False, help_text="Rises in the order of creation."),
+                ),
+                (
+                    "details",
+                    models.JSONField(default=dict, editable=False, help_text="The fields that only its space has."),
+                ),
+                (
+                    "by_person",
+                    models.BooleanField(default=False, editable=False, help_text="A person wrote or edited it."),
+                ),
+                ("loose_source", models.TextField(blank=True, editable=False)),
+                ("loose_target", models.TextField(blank=True, editable=False)),
+                (
+                    "source_key",
+                    models.UUIDField(
+                        db_index=True, editable=False, help_text="The end's id, or a loose end's name key."
+                    ),
+                ),
+                ("target_key", models.UUIDField(db_index=True, editable=False)),
+                ("type", models.TextField()),
+                ("importance", models.FloatField(default=0.3)),
+                (
+                    "branch",
+                    models.ForeignKey(
+                        db_index=False,
+                        editable=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="knowledge.branch",
+                    ),
+                ),
+                (
+                    "page",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="knowledge.page"
+                    ),
+                ),
+                (
+                    "source",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="knowledge.entity",
+                    ),
+                ),
+                (
+                    "target",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="knowledge.entity",
+                    ),
+                ),
+                (
+                    "vault",
+                    models.ForeignKey(
+                        db_index=False,
+                        editable=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="knowledge.vault",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Proposal",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("version", models.PositiveIntegerField(default=0, editable=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("updated_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("author", models.JSONField(default=dict, editable=False)),
+                ("editor", models.JSONField(default=dict, editable=False)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("pending", "Waiting"),
+                            ("accepted", "Accepted"),
+                            ("rejected", "Rejected"),
+                            ("withdrawn", "Withdrawn"),
+                        ],
+                        default="pending",
+                        max_length=16,
+                    ),
+                ),
+                ("summary", models.TextField()),
+                ("reason", models.TextField()),
+                (
+                    "changes",
+                    models.JSONField(
+                        default=list, help_text="Entries of table, row_id, before and after, as in Change."
+                    ),
+                ),
+                ("undoes", models.UUIDField(help_text="The operation that it would undo.", null=True)),
+                ("fingerprint", models.CharField(help_text="Equal for a repeat of the same request.", max_length=64)),
+                (
+                    "page",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="proposals",
+                        to="knowledge.page",
+                    ),
+                ),
+                (
+                    "vault",
+                    models.ForeignKey(
+                        db_index=False,
+                        editable=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="knowledge.vault",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "proposal",
+                "verbose_name_plural": "proposals",
+            },
+        ),
         migrations.AddField(
             model_name="page",
             name="vault",
@@ -526,6 +803,144 @@ class Migration(migrations.Migration):
                 related_name="+",
                 to="knowledge.vault",
             ),
+        ),
+        migrations.CreateModel(
+            name="Override",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("version", models.PositiveIntegerField(default=0, editable=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("updated_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("author", models.JSONField(default=dict, editable=False)),
+                ("editor", models.JSONField(default=dict, editable=False)),
+                (
+                    "space",
+                    models.CharField(
+                        choices=[("memory", "memory"), ("mindmap", "mind map"), ("reasoning", "reasoning")],
+                        default="memory",
+                        editable=False,
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[("live", "Live"), ("archived", "Archived"), ("trashed", "In the trash")],
+                        default="live",
+                        editable=False,
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "position",
+                    models.BigIntegerField(default=0, editable=False, help_text="Rises in the order of creation."),
+                ),
+                ("row_table", models.CharField(max_length=32)),
+                ("row_id", models.UUIDField()),
+                ("importance", models.FloatField(help_text="Null hides the row.", null=True)),
+                (
+                    "branch",
+                    models.ForeignKey(
+                        db_index=False,
+                        editable=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="knowledge.branch",
+                    ),
+                ),
+                (
+                    "vault",
+                    models.ForeignKey(
+                        db_index=False,
+                        editable=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="knowledge.vault",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Observation",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("version", models.PositiveIntegerField(default=0, editable=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("updated_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("author", models.JSONField(default=dict, editable=False)),
+                ("editor", models.JSONField(default=dict, editable=False)),
+                (
+                    "space",
+                    models.CharField(
+                        choices=[("memory", "memory"), ("mindmap", "mind map"), ("reasoning", "reasoning")],
+                        default="memory",
+                        editable=False,
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[("live", "Live"), ("archived", "Archived"), ("trashed", "In the trash")],
+                        default="live",
+                        editable=False,
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "position",
+                    models.BigIntegerField(default=0, editable=False, help_text="Rises in the order of creation."),
+                ),
+                (
+                    "details",
+                    models.JSONField(default=dict, editable=False, help_text="The fields that only its space has."),
+                ),
+                (
+                    "by_person",
+                    models.BooleanField(default=False, editable=False, help_text="A person wrote or edited it."),
+                ),
+                (
+                    "role",
+                    models.CharField(
+                        blank=True, help_text="For a space that tells several sorts of text apart.", max_length=32
+                    ),
+                ),
+                ("text", models.TextField()),
+                (
+                    "branch",
+                    models.ForeignKey(
+                        db_index=False,
+                        editable=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="knowledge.branch",
+                    ),
+                ),
+                (
+                    "entity",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="observations", to="knowledge.entity"
+                    ),
+                ),
+                (
+                    "vault",
+                    models.ForeignKey(
+                        db_index=False,
+                        editable=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="knowledge.vault",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
         ),
         migrations.CreateModel(
             name="Name",
@@ -1008,6 +1423,17 @@ class Migration(migrations.Migration):
                 "abstract": False,
             },
         ),
+        migrations.AddField(
+            model_name="branch",
+            name="vault",
+            field=models.ForeignKey(
+                db_index=False,
+                editable=False,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="knowledge.vault",
+            ),
+        ),
         migrations.CreateModel(
             name="Blob",
             fields=[
@@ -1198,6 +1624,40 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE, related_name="snapshot", to="knowledge.material"
                     ),
                 ),
+                (
+                    "vault",
+                    models.ForeignKey(
+                        db_index=False,
+                        editable=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="knowledge.vault",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="RelationUsage",
+            fields=[
+                (
+                    "relation",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="knowledge.relation",
+                    ),
+                ),
+                ("count", models.PositiveIntegerField(default=0)),
+                (
+                    "density",
+                    models.FloatField(default=0, help_text="The count, with earlier recalls faded, as of `last_at`."),
+                ),
+                ("last_at", models.DateTimeField()),
                 (
                     "vault",
                     models.ForeignKey(
@@ -1411,44 +1871,15 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="Proposal",
+            name="Seat",
             fields=[
-                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
-                ("version", models.PositiveIntegerField(default=0, editable=False)),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
-                ("updated_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
-                ("author", models.JSONField(default=dict, editable=False)),
-                ("editor", models.JSONField(default=dict, editable=False)),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("token_id", models.BigIntegerField()),
+                ("session", models.CharField(blank=True, max_length=200)),
                 (
-                    "state",
-                    models.CharField(
-                        choices=[
-                            ("pending", "Waiting"),
-                            ("accepted", "Accepted"),
-                            ("rejected", "Rejected"),
-                            ("withdrawn", "Withdrawn"),
-                        ],
-                        default="pending",
-                        max_length=16,
-                    ),
-                ),
-                ("summary", models.TextField()),
-                ("reason", models.TextField()),
-                (
-                    "changes",
-                    models.JSONField(
-                        default=list, help_text="Entries of table, row_id, before and after, as in Change."
-                    ),
-                ),
-                ("undoes", models.UUIDField(help_text="The operation that it would undo.", null=True)),
-                ("fingerprint", models.CharField(help_text="Equal for a repeat of the same request.", max_length=64)),
-                (
-                    "page",
+                    "branch",
                     models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="proposals",
-                        to="knowledge.page",
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="knowledge.branch"
                     ),
                 ),
                 (
@@ -1463,13 +1894,22 @@ class Migration(migrations.Migration):
                 ),
             ],
             options={
-                "verbose_name": "proposal",
-                "verbose_name_plural": "proposals",
-                "indexes": [
-                    models.Index(fields=["vault", "state"], name="proposal_by_state"),
-                    models.Index(fields=["vault", "fingerprint"], name="proposal_by_fingerprint"),
-                ],
+                "constraints": [models.UniqueConstraint(fields=("vault", "token_id"), name="one_seat_per_token")],
             },
+        ),
+        migrations.AddIndex(
+            model_name="relation",
+            index=models.Index(
+                condition=models.Q(("branch__isnull", False)), fields=["branch"], name="relation_by_branch"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="proposal",
+            index=models.Index(fields=["vault", "state"], name="proposal_by_state"),
+        ),
+        migrations.AddIndex(
+            model_name="proposal",
+            index=models.Index(fields=["vault", "fingerprint"], name="proposal_by_fingerprint"),
         ),
         migrations.AddIndex(
             model_name="page",
@@ -1497,9 +1937,21 @@ class Migration(migrations.Migration):
                 name="one_page_per_path",
             ),
         ),
+        migrations.AddIndex(
+            model_name="override",
+            index=models.Index(
+                condition=models.Q(("branch__isnull", False)), fields=["branch"], name="override_by_branch"
+            ),
+        ),
         migrations.AddConstraint(
             model_name="operation",
             constraint=models.UniqueConstraint(fields=("vault", "number"), name="one_operation_per_number"),
+        ),
+        migrations.AddIndex(
+            model_name="observation",
+            index=models.Index(
+                condition=models.Q(("branch__isnull", False)), fields=["branch"], name="observation_by_branch"
+            ),
         ),
         migrations.AddIndex(
             model_name="name",
@@ -1585,6 +2037,40 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="feedentry",
             constraint=models.UniqueConstraint(fields=("vault", "table", "number"), name="one_entry_per_number"),
+        ),
+        migrations.AddIndex(
+            model_name="entity",
+            index=models.Index(
+                condition=models.Q(("branch__isnull", False)), fields=["branch"], name="entity_by_branch"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="entity",
+            index=models.Index(fields=["name_key"], name="entity_by_name"),
+        ),
+        migrations.AddIndex(
+            model_name="entity",
+            index=models.Index(condition=models.Q(("map__isnull", False)), fields=["map"], name="entity_by_map"),
+        ),
+        migrations.AddConstraint(
+            model_name="entity",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("state", "live"), ("branch", None)),
+                fields=("name_key", "vault", "space"),
+                name="one_name_on_main",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="entity",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("state", "live")), fields=("name_key", "branch"), name="one_name_on_a_branch"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="branch",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("state", "live")), fields=("vault", "space", "name"), name="one_branch_per_name"
+            ),
         ),
         migrations.AddConstraint(
             model_name="blob",

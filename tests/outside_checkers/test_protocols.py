@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -27,7 +26,7 @@ SCENARIOS = (
 
 
 def checker(name, *arguments, **options):
-    command = [*shlex.split(os.environ[f"GRAPHIUM_TEST_{name}"]), *arguments]
+    command = [os.environ[f"GRAPHIUM_TEST_{name}"], *arguments]
     return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=900, **options)
 
 

@@ -9,7 +9,7 @@ from jsonschema import Draft202012Validator
 
 from mcpbridge.reference import generated_files
 from mcpbridge.registry import Effect, choose_tools, every_tool
-from mcpbridge.server import INSTRUCTIONS
+from mcpbridge.server import instructions_for
 
 CHECKOUT = Path(__file__).parents[2]
 each_tool = pytest.mark.parametrize("tool", every_tool(), ids=lambda tool: tool.name)
@@ -54,4 +54,4 @@ def test_the_default_list_is_short():
     listings = [tool.listing() for tool in choose_tools().values()]
     assert len(listings) <= 42
     assert len(json.dumps(listings)) <= 32_000
-    assert len(INSTRUCTIONS) <= 800
+    assert len(instructions_for(choose_tools())) <= 800
