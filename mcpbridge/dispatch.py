@@ -55,5 +55,5 @@ def _run(tool: Tool, actor: Actor, given: dict[str, Any]) -> str | Reply:
 
 def _refuse_unknown(tools: Mapping[str, Tool], actor: Actor, name: str) -> Tool:
     if actor.read_only and any(one.name == name and one.effect is not Effect.READS for one in every_tool()):
-        raise Refusal("READ_ONLY", f"{name} writes, and this server was started read-only.")
+        raise Refusal("READ_ONLY", f"{name} writes, and this connection may only read.")
     raise Refusal("UNKNOWN_TOOL", f"There is no tool {clip(name, 80)!r}. The tools are: {', '.join(tools)}.")

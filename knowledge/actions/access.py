@@ -50,6 +50,8 @@ def create_token(
     roles = roles_of(user)
     if not roles or (vault and vault not in roles):
         raise Refusal("FORBIDDEN", f"{user} is no member of {f'the vault {vault.slug}' if vault else 'any vault'}.")
+    if acts_as_person and Role.CURATOR not in ([roles[vault]] if vault else roles.values()):
+        raise Refusal("FORBIDDEN", f"Only a curator has a token that acts as a person, and {user} is none.")
     secret = _PREFIX + secrets.token_urlsafe(32)
     token = Token.objects.create(
         user=user,

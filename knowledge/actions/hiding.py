@@ -2,11 +2,13 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
-from typing import Any
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
 from uuid import UUID
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import Case, F, Q, QuerySet, Value, When
+from django.utils import timezone
 
 from knowledge.actions.entity_counts import adjust_counts, listed_labels
 from knowledge.actions.tables.base import Write
@@ -19,10 +21,19 @@ from knowledge.refusals import Refusal
 from knowledge.text.link_keys import ids_within, link_key
 
 _TABLES: tuple[type[Page | Material], ...] = (Page, Material)
-# A name counts only where a person wrote it. Else an assistant could test a guessed title by seeing its page vanish.
-_TO_A_SOURCE = Q(type__in=(LinkType.CITES, LinkType.DERIVED_FROM, LinkType.SUPPORTS)) & (
-    Q(key__startswith="id:") | Q(key__startswith="url:") | Q(page__touched_by_person=True)
-)
+_SOURCE_TYPES = (LinkType.CITES, LinkType.DERIVED_FROM, LinkType.SUPPORTS)
+
+
+class _Link(NamedTuple):
+    key: str
+    page_id: UUID
+    is_a_persons: bool
+    written_at: datetime
+
+    def counts_for(self, hidden_since: datetime | None) -> bool:
+        """A name that an assistant wrote while its bearer was hidden is a guess. Hiding the page would confirm it."""
+        is_by_name = not self.key.startswith(("id:", "url:"))
+        return self.is_a_persons or not is_by_name or hidden_since is None or self.written_at < hidden_since
 
 
 def settle_hiding(actor: Actor, writes: Sequence[Write[Any]]) -> dict[str, list[UUID]]:
@@ -78,12 +89,14 @@ def _settle(vault_id: int, folders: tuple[str, ...], changed: set[UUID], keys: s
     region, frontier = set(changed), changed
     dependants: dict[UUID, set[UUID]] = defaultdict(set)
     while frontier:
-        owners = _owners_by_key(frontier)
+        owners = _owners_by_key(
+            Name.objects.all(), (Q(page__in=ids) | Q(material__in=ids) for ids in batches(frontier))
+        )
         reached = set()
-        for key, page_id in _links(vault_id, "key", keys | owners.keys()):
-            reached.add(page_id)
-            for owner in owners.get(key, ()):
-                dependants[owner].add(page_id)
+        for link in _links(vault_id, "key", keys | owners.keys()):
+            reached.add(link.page_id)
+            for owner, since in owners[link.key].items():
+                dependants[owner] |= {link.page_id} if link.counts_for(since) else set()
         frontier, keys = reached - region, set()
         region |= frontier
     rows = [
@@ -102,36 +115,37 @@ def _settle(vault_id: int, folders: tuple[str, ...], changed: set[UUID], keys: s
             flipped[model.TABLE] = ids
             for batch in batches(ids):
                 counted = listed_labels(batch)
-                model.objects.filter(id__in=batch).update(is_hidden=~F("is_hidden"))
+                moment = Case(When(is_hidden=False, then=Value(timezone.now())), default=None)
+                model.objects.filter(id__in=batch).update(is_hidden=~F("is_hidden"), hidden_since=moment)
                 adjust_counts(added=listed_labels(batch), removed=counted)
     if newly_hidden := [row_id for ids in flipped.values() for row_id in ids if row_id in hidden]:
         forget_tasks_about(vault_id, newly_hidden)
     return flipped
 
 
-def _owners_by_key(row_ids: Collection[UUID]) -> dict[str, list[UUID]]:
-    owners = defaultdict(list)
-    for batch in batches(row_ids):
-        names = Name.objects.filter(Q(page__in=batch) | Q(material__in=batch))
-        for key, page_id, material_id in names.values_list("key", "page", "material"):
-            owners[key].append(page_id or material_id)
+def _owners_by_key(names: QuerySet[Name], tests: Iterable[Q]) -> dict[str, dict[UUID, datetime | None]]:
+    """Who bears each name, and since when it has been hidden."""
+    owners: dict[str, dict[UUID, datetime | None]] = defaultdict(dict)
+    for test in tests:
+        rows = names.filter(test).values_list("key", "page", "material", "page__hidden_since", "material__hidden_since")
+        for key, page_id, material_id, page_since, material_since in rows:
+            owners[key][page_id or material_id] = page_since or material_since
     return owners
 
 
-def _links(vault_id: int, field: str, values: Collection[object]) -> Iterator[tuple[str, UUID]]:
+def _links(vault_id: int, field: str, values: Collection[object]) -> Iterator[_Link]:
     for batch in batches(values):
-        yield from Link.objects.filter(_TO_A_SOURCE, vault_id=vault_id, **{f"{field}__in": batch}).values_list(
-            "key", "page"
-        )
+        links = Link.objects.filter(vault_id=vault_id, type__in=_SOURCE_TYPES, **{f"{field}__in": batch})
+        yield from map(_Link._make, links.values_list("key", "page", "page__touched_by_person", "page__updated_at"))
 
 
 def _resting_on_hidden_outside(vault_id: int, region: set[UUID]) -> set[UUID]:
     links = list(_links(vault_id, "page", region))
-    names = Name.objects.filter(Q(page__is_hidden=True) | Q(material__is_hidden=True), vault_id=vault_id)
-    hidden_keys = {
-        key
-        for batch in batches({key for key, _ in links})
-        for key, page_id, material_id in names.filter(key__in=batch).values_list("key", "page", "material")
-        if (page_id or material_id) not in region
+    tests = (Q(key__in=batch) for batch in batches({link.key for link in links}))
+    owners = _owners_by_key(Name.objects.filter(vault_id=vault_id), tests)
+    return {
+        link.page_id
+        for link in links
+        for owner, since in owners[link.key].items()
+        if since and owner not in region and link.counts_for(since)
     }
-    return {page_id for key, page_id in links if key in hidden_keys}

@@ -112,17 +112,24 @@ def edit_material(actor: Actor, material_id: UUID, *, name: str, folder: str, ex
     with operation(actor, "edit_material") as recorder:
         material = get_material(actor, str(material_id))
         check_version(material, expected_version)
+        former = paths.join(material.folder, material.name)
         material.name, material.folder = _clean_name(name), paths.clean_folder(storable(folder))
+        if former != paths.join(material.folder, material.name):
+            # Links to the old name go on working, and what rests on a hidden file stays hidden.
+            material.aliases = sorted({*material.aliases, former})
         recorder.operation.summary = f'Edit material "{material.name}"'
         return save_or_propose(recorder, material)
 
 
-def set_material_state(actor: Actor, material_ids: Sequence[UUID], state: State) -> Outcome:
+def set_material_state(
+    actor: Actor, material_ids: Sequence[UUID], state: State, *, expected_version: int | None = None
+) -> Outcome:
     with operation(actor, f"{state.verb.lower()}_material") as recorder:
         materials = [
             one for one in Material.objects.visible_to(actor).in_bulk(material_ids).values() if one.state != state
         ]
         for material in materials:
+            check_version(material, expected_version)
             material.state = state
         named = f'material "{materials[0].name}"' if len(materials) == 1 else f"{len(materials)} materials"
         recorder.operation.summary = f"{state.verb} {named}"

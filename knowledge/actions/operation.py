@@ -167,7 +167,8 @@ class Recorder:
                 after.author = after.author or self.stamp
                 after.editor = self.stamp
             if isinstance(after, Hideable):
-                after.is_hidden = bool(before and before.is_hidden)
+                after.hidden_since = before.hidden_since if before else None
+                after.is_hidden = after.hidden_since is not None
             rules.prepare(self.actor, after)
         self._changes.append(
             Change(

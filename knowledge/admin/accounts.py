@@ -3,11 +3,11 @@
 from typing import Any
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.contrib.auth.admin import UserAdmin
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext_lazy as _
 from unfold.admin import ModelAdmin
@@ -58,7 +58,7 @@ class VaultAdmin(SuperusersOnly, ModelAdmin):  # type: ignore[misc]
 
 
 class MemberForm(forms.Form):
-    user = forms.ModelChoiceField(User.objects.order_by("username"), label=_("User"))
+    user = forms.ModelChoiceField(User.objects.all(), to_field_name="username")
     role = forms.ChoiceField(choices=ROLE_NAMES)
 
 
@@ -68,8 +68,7 @@ def members(request: HttpRequest) -> HttpResponse:
     if not actor.is_curator:
         raise PermissionDenied
     rows = list(Membership.objects.visible_to(actor).select_related("user").order_by("user__username"))
-    others = User.objects.filter(is_active=True).exclude(id__in=[row.user_id for row in rows]).order_by("username")
-    return show(request, "members", _("Members"), rows=rows, others=others, roles=ROLE_NAMES)
+    return show(request, "members", _("Members"), rows=rows, roles=ROLE_NAMES)
 
 
 @screen("admin/members/save/", "save_member", posts=True)
@@ -78,7 +77,8 @@ def save_member(request: HttpRequest) -> HttpResponse:
     if not actor_of(request).is_curator:
         raise PermissionDenied
     if not form.is_valid():
-        raise Http404
+        messages.error(request, _("There is no account of that name."))
+        return redirect("members")
     role = None if "remove" in request.POST else Role(form.cleaned_data["role"])
     attempt(request, lambda: set_member(actor_of(request), form.cleaned_data["user"], role), _("Saved."))
     return redirect("members")

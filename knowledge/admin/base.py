@@ -17,6 +17,8 @@ from unfold.admin import ModelAdmin
 from knowledge.admin.visitors import actor_of, find_row, may_write
 from knowledge.admin.wording import said
 from knowledge.refusals import Refusal
+from knowledge.text.decoding import unify_newlines
+from knowledge.text.diffs import word_diff
 
 _COUNTED_AHEAD = 2000
 STALE = gettext_noop(
@@ -121,6 +123,8 @@ class VersionedForm(forms.ModelForm):  # type: ignore[type-arg]
 class ActionFormAdmin(GatedAdmin):
     """A change form whose `save_model` calls an action. A refusal shows the form again with all that was typed."""
 
+    change_form_before_template = "knowledge/_against_stored.html"
+
     def changeform_view(
         self, request: HttpRequest, object_id: str | None = None, form_url: str = "", extra_context: Any = None
     ) -> HttpResponse:
@@ -132,6 +136,20 @@ class ActionFormAdmin(GatedAdmin):
             request.refusal = refusal  # type: ignore[attr-defined]
             response = self._changeform_view(*arguments)
         return response
+
+    def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        form = context["adminform"].form
+        if form.refusal and form.refusal.code == "VERSION_CONFLICT":
+            # The form's initial values were read for this request, so they are the current version's.
+            pairs = {field.label: (field.initial, form.cleaned_data.get(field.name)) for field in form.visible_fields()}
+            texts = {
+                label: [unify_newlines(str("" if one is None else one)) for one in pair]
+                for label, pair in pairs.items()
+            }
+            context["against_stored"] = [
+                (label, word_diff(old, new)) for label, (old, new) in texts.items() if old != new
+            ]
+        return super().render_change_form(request, context, *args, **kwargs)
 
     def get_form(self, request: HttpRequest, *args: Any, **kwargs: Any) -> type[VersionedForm]:
         form: type[VersionedForm] = super().get_form(request, *args, **kwargs)

@@ -89,21 +89,21 @@ def _day(run: Run) -> str:
 
 
 def _cell(values: list[Value]) -> str | float:
-    """A single number goes in as a number, in the column's unit. A range or several values go in as written."""
-    if len(values) == 1 and values[0].numbers and values[0].numbers[0] == values[0].numbers[1]:
-        return values[0].numbers[0]
-    return "; ".join(value.written for value in values)
+    """A single number goes in as a number, in the column's unit. Anything else goes in as written."""
+    return "; ".join(value.written for value in values) if (number := _number(values)) is None else number
+
+
+def _number(values: list[Value]) -> float | None:
+    numbers = {value.number for value in values}
+    return numbers.pop() if len(numbers) == 1 else None
 
 
 def _plot(columns: list[Column], rows: list[Run]) -> dict[str, Any] | None:
-    def middle(values: list[Value]) -> float | None:
-        return sum(values[0].numbers) / 2 if values and values[0].numbers else None
-
     points = [
         {
             "title": run.page.title,
             "url": url_of(run.page, block=run.block_id),
-            "values": [*(middle(run.values.get(column, [])) for column in columns), run.page.date.timestamp() * 1000],
+            "values": [*(_number(run.values.get(column, [])) for column in columns), run.page.date.timestamp() * 1000],
         }
         for run in rows
     ]

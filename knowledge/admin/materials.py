@@ -24,6 +24,7 @@ from knowledge.admin.visitors import actor_of
 from knowledge.admin.wording import KINDS, said
 from knowledge.models import Material, MaterialType
 from knowledge.refusals import Refusal
+from knowledge.text import paths
 from knowledge.text.folding import clip
 
 
@@ -81,6 +82,12 @@ class MaterialAdmin(ShelvingAdmin):
         )
         message = known if added.duplicate else _("%(given)s was added.")
         messages.success(request, message % {"given": given, "name": added.material})
+        if (
+            added.duplicate
+            and folder.strip()
+            and added.material.folder_key != paths.folder_key(paths.clean_folder(folder))
+        ):
+            messages.warning(request, _("%s was not moved to that folder. Edit it to move it.") % added.material)
         return True
 
     def save_model(self, request: HttpRequest, material: Material, form: MaterialForm, change: bool) -> None:

@@ -12,7 +12,7 @@ from knowledge.admin.rendering import rendered
 from knowledge.admin.site import attempt, screen, show
 from knowledge.admin.visitors import actor_of, find_row
 from knowledge.admin.wording import said
-from knowledge.models import Page
+from knowledge.models import Page, PageKind
 from knowledge.text.decoding import unify_newlines
 
 MOST_MERGED = 10
@@ -42,8 +42,10 @@ def save_merge(request: HttpRequest) -> HttpResponse:
 
 
 def _chosen(request: HttpRequest) -> list[Page]:
-    pages = [find_row(request, Page, one) for one in dict.fromkeys(request.GET.getlist("page")[:MOST_MERGED])]
-    if len(pages) < 2 or len({page.vault_id for page in pages}) > 1:
+    pages = [find_row(request, Page, one) for one in dict.fromkeys(request.GET.getlist("page")[: MOST_MERGED + 1])]
+    if not 1 < len(pages) <= MOST_MERGED or {(page.vault_id, page.kind) for page in pages} != {
+        (pages[0].vault_id, PageKind.TOPIC)
+    }:
         raise Http404
     return pages
 

@@ -24,7 +24,6 @@ from knowledge.models import Page, PageKind
 from knowledge.queries.search import Filters, rank_pages
 from knowledge.refusals import Refusal
 from knowledge.text.decoding import storable, unify_newlines
-from knowledge.text.diffs import word_diff
 
 _MOST_HITS = 300
 
@@ -41,11 +40,16 @@ class RankedList(ChangeList):  # type: ignore[misc]
         return rows.order_by(*self.get_ordering(request, rows)).defer("body", "blocks")
 
 
+class BodyWidget(UnfoldAdminTextareaWidget):  # type: ignore[misc]
+    # A browser drops a line break after the opening tag. Django's template puts one there, and unfold's does not.
+    template_name = "django/forms/widgets/textarea.html"
+
+
 class PageForm(VersionedForm):
     title = forms.CharField(label=_("Title"), widget=UnfoldAdminTextInputWidget)
     body = forms.CharField(
         label=_("Text"),
-        widget=UnfoldAdminTextareaWidget(attrs={"rows": 26}),
+        widget=BodyWidget(attrs={"rows": 26}),
         required=False,
         strip=False,
     )
@@ -96,12 +100,6 @@ class PageAdmin(ShelvingAdmin):
     @admin.display(description=_("Date"), ordering="date")
     def day(self, page: Page) -> str:
         return date_format(timezone.localtime(page.date), "Y-m-d")
-
-    def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
-        if getattr(request, "refusal", None) and context["original"]:
-            stored = self.get_queryset(request).get(id=context["original"].id)
-            context["against_stored"] = word_diff(stored.body, unify_newlines(request.POST.get("body", "")))
-        return super().render_change_form(request, context, *args, **kwargs)
 
 
 @screen("admin/preview/", "preview", posts=True)

@@ -1,6 +1,6 @@
 from typing import Any
 
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -10,8 +10,9 @@ from knowledge.actions.vaults import set_switches
 from knowledge.admin.base import ActionFormAdmin, VersionedForm
 from knowledge.admin.site import admin_site
 from knowledge.admin.visitors import actor_of, is_curator
-from knowledge.models import Switches
+from knowledge.models import Material, Page, Switches
 from knowledge.queries.vaults import switches_of
+from knowledge.text import paths
 
 _FOR_ASTERISM = ("_iri", "_term")
 
@@ -47,3 +48,9 @@ class SwitchesAdmin(ActionFormAdmin):
     def save_model(self, request: HttpRequest, switches: Switches, form: VersionedForm, change: bool) -> None:
         values = {name: form.cleaned_data[name] for name in Switches.names()}
         set_switches(actor_of(request), values, expected_version=form.cleaned_data["opened_version"])
+        for folder in switches_of(actor_of(request)).hidden_folders.splitlines():
+            rows = (model.objects.visible_to(actor_of(request)) for model in (Page, Material))
+            if not any(one.filter(folder_key__startswith=paths.folder_key(folder)).exists() for one in rows):
+                messages.warning(
+                    request, _("Nothing lies in a folder called %s yet, so that line hides nothing.") % folder
+                )

@@ -47,7 +47,6 @@ def create(request: HttpRequest) -> HttpResponse:
     if not form.is_valid():
         return tokens(request, form)
     typed = form.cleaned_data
-    # A curator of this vault may be only an editor in the next.
     is_bound = typed.pop("this_vault_only") or typed["acts_as_person"]
     return tokens(
         request, secret=create_token(_user(request), vault=visitor_of(request).vault if is_bound else None, **typed)[1]

@@ -4,8 +4,9 @@ from datetime import datetime
 from typing import Any, Literal
 from uuid import UUID
 
+from django.utils import timezone
 from ninja import Query, Router
-from pydantic import AwareDatetime, BaseModel, Field, field_validator
+from pydantic import BaseModel, Field, field_validator
 
 from knowledge.api.base import Paged, Paging, Request, Text, answering, paged
 from knowledge.api.shapes import Named, named
@@ -22,15 +23,15 @@ class Search(Paging):
     kind: list[PageKind] = []
     folder: Text = ""
     tag: Text = ""
-    since: AwareDatetime | None = None
-    before: AwareDatetime | None = None
+    since: datetime | None = Field(None, description="Without an offset, in the server's time zone.")
+    before: datetime | None = None
 
     @field_validator("since", "before")
     @classmethod
     def can_be_stored(cls, when: datetime | None) -> datetime | None:
         if when and not 1 < when.year < 9999:
             raise ValueError("the year is out of range")
-        return when
+        return timezone.make_aware(when) if when and timezone.is_naive(when) else when
 
 
 class PageHit(Named):

@@ -21,6 +21,7 @@ from knowledge.api.base import (
     paged,
 )
 from knowledge.api.errors import ERROR_STATUSES
+from knowledge.api.pages import Shelving
 from knowledge.api.shapes import MaterialOut, material_out
 from knowledge.downloads import streamed
 from knowledge.models import Material, MaterialType, State, TextPart
@@ -94,17 +95,17 @@ def edit_material(request: Request, id: UUID, given: MaterialChange) -> Any:
 
 
 @router.delete("/{uuid:id}", response=WRITTEN)
-def trash_material(request: Request, id: UUID) -> Any:
-    return _shelve(request, id, State.TRASHED)
+def trash_material(request: Request, id: UUID, given: Query[Shelving]) -> Any:
+    return _shelve(request, id, State.TRASHED, given)
 
 
 @router.post("/{uuid:id}/restore", response=WRITTEN)
-def restore_material(request: Request, id: UUID) -> Any:
-    return _shelve(request, id, State.LIVE)
+def restore_material(request: Request, id: UUID, given: Query[Shelving]) -> Any:
+    return _shelve(request, id, State.LIVE, given)
 
 
-def _shelve(request: Request, material_id: UUID, state: State) -> Any:
-    outcome = materials.set_material_state(request.auth, [material_id], state)
+def _shelve(request: Request, material_id: UUID, state: State, given: Shelving) -> Any:
+    outcome = materials.set_material_state(request.auth, [material_id], state, expected_version=given.expected_version)
     return done(outcome, get_material(request.auth, str(material_id)))
 
 

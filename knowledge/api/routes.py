@@ -1,8 +1,10 @@
 """The API under /api/v1/, with its OpenAPI description."""
 
 import logging
+from functools import cache
 from typing import Any
 
+from django.core.exceptions import RequestDataTooBig
 from django.db import Error as DatabaseError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -11,11 +13,13 @@ from ninja.errors import HttpError, ValidationError
 from ninja.openapi.docs import DocsBase
 
 from graphium_site import __version__
+from knowledge.actor import Actor
 from knowledge.api import finding, history, jobs, knowledge, materials, notes
 from knowledge.api.base import TokenAuth
 from knowledge.api.errors import DATABASE_AWAY, refused
 from knowledge.refusals import Refusal
 from knowledge.text.decoding import storable
+from knowledge.text.folding import clip
 
 logger = logging.getLogger(__name__)
 
@@ -26,6 +30,29 @@ _VAULT = {
     "schema": {"type": "string"},
     "description": "The vault's short name, if the token is good for several.",
 }
+
+
+class StrictTokenAuth(TokenAuth):
+    """Also refuses unknown query parameters, which ninja ignores: a mistyped `vault` would send a write elsewhere."""
+
+    def __call__(self, request: HttpRequest) -> Actor:
+        actor = super().__call__(request)
+        assert request.resolver_match
+        known = _parameters()[request.resolver_match.route.replace("<uuid:id>", "{id}"), str(request.method).lower()]
+        if unknown := request.GET.keys() - known:
+            raise Refusal(
+                "INVALID_ARGUMENT", f"Unknown parameter {clip(min(unknown), 60)!r}. This takes: {', '.join(known)}."
+            )
+        return actor
+
+
+@cache
+def _parameters() -> dict[tuple[str, str], list[str]]:
+    return {
+        (path.lstrip("/"), method): [one["name"] for one in operation["parameters"] if one["in"] == "query"]
+        for path, methods in api.get_openapi_schema()["paths"].items()
+        for method, operation in methods.items()
+    }
 
 
 class OfflineDocs(DocsBase):
@@ -46,7 +73,9 @@ class Api(NinjaAPI):
         return schema
 
 
-api = Api(title="Graphium server", version=__version__, urls_namespace="api", auth=TokenAuth(), docs=OfflineDocs())
+api: Api = Api(
+    title="Graphium server", version=__version__, urls_namespace="api", auth=StrictTokenAuth(), docs=OfflineDocs()
+)
 for prefix, router in {
     "notes": notes.router,
     "materials": materials.router,
@@ -74,6 +103,11 @@ def invalid(request: HttpRequest, error: ValidationError) -> HttpResponse:
 @api.exception_handler(HttpError)
 def unreadable(request: HttpRequest, error: HttpError) -> HttpResponse:
     return refused(request, Refusal("INVALID_ARGUMENT", f"{error.message}: {storable(str(error.__cause__))[:200]}"))
+
+
+@api.exception_handler(RequestDataTooBig)
+def too_large(request: HttpRequest, error: RequestDataTooBig) -> HttpResponse:
+    return refused(request, Refusal("TOO_LARGE", "The request is larger than any page may be. Upload it as a file."))
 
 
 @api.exception_handler(DatabaseError)

@@ -11,6 +11,7 @@ from pathlib import Path
 import django
 from django.conf import settings
 from django.core.files.storage import default_storage
+from django.db import Error as DatabaseError
 from django.db import connection
 from django.utils import timezone
 
@@ -23,7 +24,7 @@ from knowledge.queries.stored_files import files_in_use
 from knowledge.refusals import Refusal
 from knowledge.search import index
 from knowledge.search.shelves import SHELVES
-from knowledge.text.folding import digest
+from knowledge.text.folding import digest, one_line
 
 _SYNCED = re.compile(
     r"dropbox( \(.*\))?|onedrive( ?-.*)?|google ?drive(-.*)?|my drive|icloud ?drive|mobile documents|cloudstorage"
@@ -50,15 +51,24 @@ class Line:
 
 def examine(progress: Callable[[int, int], None] = lambda done, total: None) -> Iterator[Line]:
     yield from _location()
+    try:
+        yield from _database(progress)
+    except DatabaseError as error:
+        advice = "Restore a backup." if connection.vendor == "sqlite" else "Check the server, or restore a backup."
+        yield Line(Level.ERROR, "Integrity", f"The database cannot be read: {one_line(str(error))}. {advice}")
+
+
+def _database(progress: Callable[[int, int], None]) -> Iterator[Line]:
     versions = f"graphium-server {__version__}, Python {platform.python_version()}, Django {django.__version__}"
     database = f"{connection.display_name} {'.'.join(map(str, connection.get_database_version()))}"
     yield Line(Level.OK, "Versions", f"{versions}, {database}")
     applied, known = applied_migrations(), known_migrations()
     if any(app == "knowledge" for app, _ in applied - known):
         yield Line(Level.ERROR, "Schema", "A newer version wrote this database. Upgrade this installation.")
+    elif not applied:
+        yield Line(Level.ERROR, "Schema", "The database has no tables. Is this the data folder that you meant?")
     elif not known <= applied:
-        state = "is of an older version" if applied else "has no tables yet"
-        yield Line(Level.WARNING, "Schema", f"The database {state}. Run `graphium migrate`, then this again.")
+        yield Line(Level.WARNING, "Schema", "The database is of an older version. Run `graphium migrate` first.")
     else:
         yield from (*_integrity(), *_files(progress), *_indexes(), *_jobs())
 

@@ -19,7 +19,7 @@ from django.db.migrations.executor import MigrationExecutor
 
 from knowledge.installation.archive import FORMAT, MANIFEST, table_entry
 from knowledge.installation.schema import OnPostgres, known_migrations, prepare_database
-from knowledge.models import Operation, Token
+from knowledge.models import Membership, Operation, Token
 from knowledge.models.batching import batches, insert_rows
 from knowledge.models.files import store_file
 from knowledge.refusals import Refusal
@@ -67,7 +67,9 @@ def _checked(archive: zipfile.ZipFile) -> Manifest:
 
 def _check_is_empty() -> None:
     """The account that a first `serve` makes, and that has no password yet, is nobody's work."""
-    if Operation.objects.exists() or Token.objects.exists() or any(map(User.has_usable_password, User.objects.all())):
+    if any(model.objects.exists() for model in (Operation, Membership, Token)) or any(
+        map(User.has_usable_password, User.objects.all())
+    ):
         raise Refusal(
             "NOT_EMPTY",
             "This installation holds notes or accounts, and a restore never replaces any. Point GRAPHIUM_ROOT, and on"

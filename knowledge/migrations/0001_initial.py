@@ -104,6 +104,7 @@ class Migration(migrations.Migration):
                 ("author", models.JSONField(default=dict, editable=False)),
                 ("editor", models.JSONField(default=dict, editable=False)),
                 ("is_hidden", models.BooleanField(default=False, editable=False)),
+                ("hidden_since", models.DateTimeField(editable=False, null=True)),
                 (
                     "type",
                     models.CharField(
@@ -140,7 +141,7 @@ class Migration(migrations.Migration):
                 (
                     "aliases",
                     models.JSONField(
-                        default=list, editable=False, help_text="The names under which people added it again."
+                        default=list, editable=False, help_text="Its former names, and those it was added again under."
                     ),
                 ),
                 ("url", models.TextField(blank=True, editable=False)),
@@ -166,6 +167,7 @@ class Migration(migrations.Migration):
                 ("author", models.JSONField(default=dict, editable=False)),
                 ("editor", models.JSONField(default=dict, editable=False)),
                 ("is_hidden", models.BooleanField(default=False, editable=False)),
+                ("hidden_since", models.DateTimeField(editable=False, null=True)),
                 (
                     "kind",
                     models.CharField(

@@ -92,6 +92,7 @@ class Hideable(Authored):
     """A page or material. `actions/hiding.py` keeps `is_hidden`: it lies in a hidden folder, or a source of it does."""
 
     is_hidden = models.BooleanField(default=False, editable=False)
+    hidden_since = models.DateTimeField(null=True, editable=False)
 
     class Meta:
         abstract = True

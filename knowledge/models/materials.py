@@ -28,7 +28,9 @@ class Material(Hideable):
     folder = models.TextField(blank=True)
     folder_key = models.TextField(blank=True, editable=False)
     paths = models.JSONField(default=list, editable=False, help_text="Where imported folders hold this file.")
-    aliases = models.JSONField(default=list, editable=False, help_text="The names under which people added it again.")
+    aliases = models.JSONField(
+        default=list, editable=False, help_text="Its former names, and those it was added again under."
+    )
     url = models.TextField(blank=True, editable=False)
     sha256 = models.CharField(max_length=64, editable=False, help_text="Of the file's bytes, or of the URL.")
     size = models.BigIntegerField(default=0, editable=False)

@@ -4,21 +4,21 @@ from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
 from knowledge.actor import Actor, ActorKind, Role
-from knowledge.models import DEFAULT_VAULT, Membership, Token, Vault
+from knowledge.models import Membership, Token, Vault
 from knowledge.refusals import Refusal
 from knowledge.text.decoding import storable
 from knowledge.text.folding import clip, digest
 
 
 def roles_of(user: User) -> dict[Vault, Role]:
-    """The vaults that a user may enter, the default one first. A superuser curates them all."""
+    """The vaults that a user may enter, in the order of joining. A superuser curates them all."""
     if not user.is_active:
         return {}
     if user.is_superuser:
-        roles = dict.fromkeys(Vault.objects.all(), Role.CURATOR)
-    else:
-        roles = {one.vault: Role(one.role) for one in Membership.objects.filter(user=user).select_related("vault")}
-    return dict(sorted(roles.items(), key=lambda pair: (pair[0].slug != DEFAULT_VAULT, pair[0].name)))
+        return dict.fromkeys(Vault.objects.order_by("id"), Role.CURATOR)
+    # The first is where a token goes by default, which being added to another vault must not change.
+    memberships = Membership.objects.filter(user=user).select_related("vault").order_by("id")
+    return {one.vault: Role(one.role) for one in memberships}
 
 
 def actor_for(user: User, vault: Vault, role: Role, kind: ActorKind, client: str = "") -> Actor:
@@ -52,7 +52,7 @@ def token_actor(token: Token, slug: str = "") -> Actor:
     roles = roles_with(token)
     vault = choose_vault(roles, slug)
     return Actor(
-        kind=ActorKind.PERSON if token.acts_as_person else ActorKind.ASSISTANT,
+        kind=ActorKind.PERSON if token.acts_as_person and roles[vault] is Role.CURATOR else ActorKind.ASSISTANT,
         vault_id=vault.id,
         user=token.user.get_username(),
         client=token.name,

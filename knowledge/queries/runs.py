@@ -1,5 +1,6 @@
 """The runs that used one material or tool, as a table of their conditions."""
 
+import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from uuid import UUID
@@ -11,6 +12,8 @@ from knowledge.queries.entities import listed_labels
 from knowledge.text.amounts import Amount, read_amount
 from knowledge.text.si import Scale
 
+_STARTS_AS_NUMBER = re.compile(r"[-−+.]?\d")
+
 
 @dataclass(frozen=True)
 class Column:
@@ -21,7 +24,7 @@ class Column:
     scale: Scale | None = None
 
     def __str__(self) -> str:
-        return f"{self.name} ({self.unit})" if self.unit else self.name
+        return f"{self.name} ({self.unit.replace('degC', '°C')})" if self.unit else self.name
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,10 @@ class Value:
     @property
     def shown(self) -> str:
         return "–".join(f"{number:.6g}" for number in dict.fromkeys(self.numbers)) if self.numbers else self.written
+
+    @property
+    def number(self) -> float | None:
+        return self.numbers[0] if self.numbers and self.numbers[0] == self.numbers[1] else None
 
 
 @dataclass(frozen=True)
@@ -74,7 +81,9 @@ def runs_of(
     for run, pairs in readings:
         for label, amount in pairs:
             column = columns[_kind_of(label, amount)]
-            numbers = amount.numbers_on(column.scale) if amount and column.scale else None
+            # A tolerance, an approximation or a remark would be lost in a bare number.
+            is_bare = amount and not amount.remark and _STARTS_AS_NUMBER.match(label.value)
+            numbers = amount.numbers_on(column.scale) if amount and is_bare and column.scale else None
             run.values.setdefault(column, []).append(Value(label.value, numbers))
     return list(columns.values()), [run for run, _ in readings], len(found) > len(pages)
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from html import escape
 from urllib.parse import urlencode
@@ -22,6 +23,10 @@ _IN_PLAIN_TEXT = re.compile(
 )
 _IN_A_VALUE = re.compile(r"\$([^$\s][^$]{0,200})\$|(</?su[bp]>)")
 _LONGEST_QUOTE_IN_A_LINK = 600
+_NEVER_CLOSED = ("br", "hr", "img")
+_UNKNOWN_COMMAND = re.compile(r"\\[A-Za-z]")
+# The converter passes a formula's text through as it is, so its angle brackets travel as private characters.
+_ANGLES = {"<": "\ue000", ">": "\ue001"}
 
 
 @dataclass(frozen=True)
@@ -37,13 +42,15 @@ class Target:
 
 def formula_html(latex: str, *, is_block: bool = False) -> str:
     if len(latex) <= _LONGEST_FORMULA and not _DEFINITION.search(latex):
-        try:
-            # The converter passes text through as it is, so `<` would open a tag.
-            return str(
-                convert(latex.replace("<", r"\lt ").replace(">", r"\gt "), display="block" if is_block else "inline")
-            )
-        except Exception:  # Its errors share no base class, and a broken formula is shown as it was typed.
-            pass
+        # Its errors share no base class, and a formula that it cannot set is shown as it was typed.
+        with suppress(Exception):
+            markup = str(convert(latex.translate(str.maketrans(_ANGLES)), display="block" if is_block else "inline"))
+            if not _UNKNOWN_COMMAND.search(markup):
+                for angle, private in _ANGLES.items():
+                    markup = markup.replace(f"<mi>{private}</mi>", f"<mo>{private}</mo>").replace(
+                        private, escape(angle)
+                    )
+                return markup
     return f"<code>{escape(latex)}</code>"
 
 
@@ -71,8 +78,11 @@ class InlineWriter:
         self.targets = targets
         self.entity_url = entity_url
         self._is_in_link = False
+        self._closed_tags: set[str] = set()
 
     def write(self, tokens: Sequence[Token]) -> str:
+        tags = [token.content.lower() for token in tokens if token.type == "html_inline"]
+        self._closed_tags = {*_NEVER_CLOSED, *(tag[2:-1].strip() for tag in tags if tag.startswith("</"))}
         return "".join(map(self._token, tokens))
 
     def link(self, reference: Reference) -> str:
@@ -97,7 +107,7 @@ class InlineWriter:
             case "math_inline" | "math_inline_double":
                 return formula_html(token.content, is_block=token.type.endswith("double"))
             case "html_inline":
-                return known_tags_only(token.content)
+                return self._html(token.content)
             case "tag":
                 return f'<span class="g-text-tag">{escape(token.content)}</span>'
             case "code_inline":
@@ -105,6 +115,11 @@ class InlineWriter:
             case "softbreak" | "hardbreak":
                 return "\n" if token.type == "softbreak" else "<br>"
         return f"<{'/' * (token.nesting < 0)}{token.tag}>" if token.tag else self._text(token.content)
+
+    def _html(self, tag: str) -> str:
+        """One that its block never closes is text, as in `the <a> axis`."""
+        name = re.match(r"</?(\w+)", tag.lower())
+        return escape(tag) if name and name[1] not in self._closed_tags else known_tags_only(tag)
 
     def _text(self, text: str) -> str:
         written, end = [], 0

@@ -52,6 +52,9 @@ def page_html(
     runs = [*properties.values(), *(token.children or [] for token in tokens)]
     writer = InlineWriter(resolve({one.target for run in runs for one in references_in(run) if one.target}), entity_url)
     rows = "".join(f"<div><dt>{escape(key)}</dt><dd>{writer.write(run)}</dd></div>" for key, run in properties.items())
+    if len(properties) + ("title" in front_matter.values) < len(front_matter.values):
+        # Nested values have no row of their own.
+        rows += f"<details><summary>…</summary><pre>{escape(body[: min(front_matter.end, 5000)])}</pre></details>"
     identity = f' id="block-{escape(spans[0].id)}"' if spans else ""
     head = f'<dl class="g-text-properties"{identity}>{rows}</dl>' if rows else ""
     return sanitised(head + "".join(_block_html(token, writer) for token in tokens))

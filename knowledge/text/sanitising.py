@@ -24,7 +24,9 @@ _ATTRIBUTES = {
     **{cell: {"colspan", "rowspan", "align"} for cell in ("td", "th")},
     **{tag: set(_MATH_ATTRIBUTES.split()) for tag in _MATHML.split()},
 }
-_KNOWN_TAG = re.compile(rf"""(</?(?:{_HTML.replace(" ", "|")})(?:\s(?:[^<>"']|"[^"<]*"|'[^'<]*')*+)?/?>)""", re.I)
+# An attribute needs its value, or `T<p and the rate>5` would be a tag.
+_ATTRIBUTE = r"""\s+(?:[\w:-]+\s*=\s*(?:"[^"<]*"|'[^'<]*'|[^\s<>"']+)|open\b)"""
+_KNOWN_TAG = re.compile(rf"(</?(?:{_HTML.replace(' ', '|')})(?:{_ATTRIBUTE})*+\s*/?>)", re.IGNORECASE)
 _COMMENT = re.compile(r"<!--(?:(?!<!--|-->).)*+-->", re.DOTALL)
 _OWN_CLASS = re.compile(r"g-text-[a-z-]+")
 _OWN_ID = re.compile(r"(?:block|note)-[\w-]+")

@@ -72,3 +72,15 @@ def test_the_admin_shows_one_vault_at_a_time_and_an_address_opens_its_own(lab, b
     assert "In default" not in browser.get("/admin/vault/other/", follow=True).text
     assert "In default" in browser.get(f"{NOTES}{note.id}/change/").text
     assert "In default" in browser.get(NOTES).text
+
+
+def test_a_stale_form_shows_every_field_that_saving_again_would_change(lab, browser):
+    note = lab.note("Run", "\none\r\n")
+    edit_note(lab.person, note.id, folder="Private")
+    typed = {"title": "Run", "body": "\r\none\r\n", "opened_version": 1}
+    page = browser.post(f"{NOTES}{note.id}/change/", typed)
+    assert ([name for name, _ in page.context["against_stored"]], "<del>Private</del>" in page.text) == (
+        ["Folder"],
+        True,
+    )
+    assert ">\n\r\none" in page.text

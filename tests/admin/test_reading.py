@@ -45,11 +45,19 @@ def test_runs_are_exported_in_one_unit_with_no_formula(lab, browser):
         ("C", "-20 °C"),
         ("D", "500–600 °C"),
         ("E", "=hot"),
+        ("F", "500 ± 5 °C"),
     ):
         lab.note(title, f"## Steps\n1. [tool:: kiln] [temperature:: {value}]")
     export = browser.get(f"/admin/labelled/{entity_id('tool', 'kiln')}/runs.csv").content.decode("utf-8-sig")
     rows = {row["Note"]: row["temperature (°C)"] or row["temperature"] for row in csv.DictReader(io.StringIO(export))}
-    assert rows == {"'=SUM(A1)": "600.0", "B": "500.0", "C": "-20.0", "D": "500–600 °C", "E": "'=hot"}
+    assert rows == {
+        "'=SUM(A1)": "600.0",
+        "B": "500.0",
+        "C": "-20.0",
+        "D": "500–600 °C",
+        "E": "'=hot",
+        "F": "500 ± 5 °C",
+    }
 
 
 def test_no_screen_takes_a_query_per_row(lab, browser):

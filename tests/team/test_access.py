@@ -67,12 +67,14 @@ def api_calls(scene):
 def test_every_api_route(lab, settings_with_a_model):
     calls = api_calls(furnish(lab))
     editor, curator = member("editor"), member("curator")
+    demoted = token_of(member("curator", name="former"), acts_as_person=True)
+    Membership.objects.filter(user__username="former").update(role="editor")
     callers = {
         token_of(member("reader")): {"reader"},
         token_of(curator, read_only=True, acts_as_person=True): {"reader"},
         token_of(editor): {"reader", "editor"},
         token_of(curator): {"reader", "editor"},
-        token_of(editor, acts_as_person=True): {"reader", "editor", "person"},
+        demoted: {"reader", "editor"},
         token_of(curator, acts_as_person=True): {"reader", "editor", "person", "curator in person"},
     }
     stranger = token_of(member("curator", "other"), acts_as_person=True)
@@ -90,7 +92,9 @@ def test_every_api_route(lab, settings_with_a_model):
             if body == "file":
                 upload = {"file": SimpleUploadedFile("a.txt", b"a")}
                 return undone_afterwards(lambda: Api(token).client.post(f"/api/v1/{path}?{query}", upload))
-            return undone_afterwards(lambda: Api(token)(method, f"{path}?q=tellurium&{query}", body))
+            return undone_afterwards(
+                lambda: Api(token)(method, f"{path}?{'q=tellurium&' * ('search' in path)}{query}", body)
+            )
 
         for token, rights in callers.items():
             response, changed = call(token)
@@ -159,7 +163,7 @@ def admin_requests(scene, token):
         ("curator", addresses["proposals"], {"action": "reject", "_selected_action": [Proposal.objects.get().id]}),
         ("curator", addresses["undo-client"].replace("/?", "/save/?"), {}),
         ("curator", addresses["switches"], {"hidden_folders": "Runs"}),
-        ("curator", "/admin/members/save/", {"user": token.user_id, "role": "reader"}),
+        ("curator", "/admin/members/save/", {"user": "colleague", "role": "reader"}),
         ("superuser", "/admin/knowledge/vault/add/", {"slug": "new", "name": "New"}),
         ("superuser", f"/admin/auth/user/{token.user_id}/password/", {}),
     ]
@@ -246,7 +250,8 @@ def test_an_editor_cannot_undo_a_curators_switches_and_a_vault_keeps_its_last_cu
         == 403
     )
     assert (
-        "only curator" in client.post("/admin/members/save/", {"user": curator.id, "role": "reader"}, follow=True).text
+        "only curator"
+        in client.post("/admin/members/save/", {"user": curator.username, "role": "reader"}, follow=True).text
     )
 
 
@@ -255,3 +260,12 @@ def test_a_form_goes_to_the_vault_that_it_was_opened_in(lab, browser):
     browser.get("/admin/vault/other/")
     browser.post("/admin/knowledge/note/add/", {"title": "T", "body": "b", "in_vault": "default"})
     assert Page.objects.get().vault.slug == "default"
+
+
+def test_a_token_stays_in_its_vault_when_its_user_joins_another_and_only_a_curators_acts_as_a_person(lab):
+    user = member("editor", "other")
+    call = Api(token_of(user))
+    Membership.objects.create(user=user, vault=ensure_vault("default"), role="editor")
+    call("POST", "notes", {"title": "T", "body": "b"})
+    assert Page.objects.get().vault.slug == "other"
+    assert "Only a curator" in lab.run("create_token", user.username, "--as-person").stderr

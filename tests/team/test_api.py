@@ -77,15 +77,18 @@ def test_lists_are_paged(lab, call):
 
 def test_errors_have_one_shape(lab, call):
     topic = lab.topic("T", f"Text. {cite(lab.note('Run'))}")
+    assert error(call("POST", "notes", {"title": "T", "body": "b" * 2**25})) == (413, "TOO_LARGE")
+    assert call("GET", "search?since=2020-01-01").json()["total"] == 2
     assert [
         error(call("GET", "nothing")),
         error(call("GET", f"notes/{topic.id}")),
         error(call("PUT", "notes", {})),
         error(call("GET", "notes?limit=0")),
+        error(call("POST", "notes?valut=demo", {"title": "T", "body": "b"})),
         error(call("POST", "notes", {"title": "T", "body": "b", "colour": "red"})),
         error(call("POST", "notes", "{cut")),
         error(call("POST", "notes", {"title": " ", "body": "b"})),
         error(call("GET", f"search?q={'a' * 5000}")),
-    ] == [(404, "NOT_FOUND")] * 2 + [(405, "METHOD_NOT_ALLOWED")] + [(422, "INVALID_ARGUMENT")] * 4 + [
+    ] == [(404, "NOT_FOUND")] * 2 + [(405, "METHOD_NOT_ALLOWED")] + [(422, "INVALID_ARGUMENT")] * 5 + [
         (413, "TOO_LARGE")
     ]

@@ -163,3 +163,9 @@ def test_doctor_names_each_kind_of_damage(lab):
     assert (result.returncode, [text for text in expected if text not in result.stdout]) == (1, [])
     backup = lab.run("backup", lab.scratch / "a.zip")
     assert (backup.returncode, "missing from the storage: b.csv" in backup.stdout) == (1, True)
+
+
+def test_a_mistyped_data_folder_is_neither_backed_up_nor_healthy(lab):
+    env = elsewhere({"GRAPHIUM_ROOT": str(lab.scratch / "typo")})
+    assert "has no tables" in lab.run("backup", lab.scratch / "a.zip", env=env).stderr
+    assert (lab.run("doctor", env=env).returncode, (lab.scratch / "a.zip").exists()) == (1, False)

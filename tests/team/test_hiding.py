@@ -9,10 +9,11 @@ from contextlib import suppress
 from dataclasses import replace
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 
 from benchmarks.stdio_client import ToolRefused
 from knowledge.actions.hiding import settle_vault
-from knowledge.actions.materials import add_material
+from knowledge.actions.materials import add_material, edit_material
 from knowledge.actions.notes import create_note, edit_note
 from knowledge.actions.undo import undo_operation
 from knowledge.actions.vaults import ensure_vault, set_switches
@@ -171,3 +172,32 @@ def test_keeping_up_equals_working_it_out_afresh(lab):
         assert settle_vault(lab.person.vault_id) == {}
         seen.add(len(hidden()))
     assert len(seen) > 2
+
+
+def test_what_an_assistant_derived_by_name_is_hidden_with_its_source(lab):
+    source = lab.note("Tapir run")
+    lab("create_note", title="Follow-up", body="---\nderived_from: '[[Tapir run]]'\n---\n")
+    hide(lab, "Private")
+    edit_note(lab.person, source.id, folder="Private")
+    edit_note(lab.person, source.id, body="Edited while hidden.")
+    assert hidden() == {"Tapir run", "Follow-up"}
+
+
+def test_renaming_a_hidden_file_uncovers_nothing(lab):
+    material = add_material(lab.person, io.BytesIO(b"a"), "okapi.txt", folder="Private").material
+    lab.note("Reading", "---\nsource: '[[okapi.txt]]'\n---\n")
+    hide(lab, "Private")
+    edit_material(lab.person, material.id, name="renamed.txt", folder="Private", expected_version=1)
+    assert hidden() == {"Reading"}
+
+
+def test_the_admin_warns_of_a_line_that_hides_nothing_and_of_a_file_that_stays_where_it_was(lab, browser):
+    add_material(lab.person, io.BytesIO(b"a"), "a.txt")
+    lab.note("Run", folder="Private")
+    address = browser.get("/admin/knowledge/switches/").url
+    typed = browser.get(address).context["adminform"].form.initial | {"hidden_folders": "Private\r\nPrvate"}
+    assert re.findall(r"Nothing lies in a folder called (\w+)", browser.post(address, typed, follow=True).text) == [
+        "Prvate"
+    ]
+    upload = {"files": [SimpleUploadedFile("a.txt", b"a")], "folder": "Private"}
+    assert "was not moved" in browser.post("/admin/knowledge/material/add/", upload, follow=True).text

@@ -4,11 +4,13 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 
 from knowledge.installation.backing_up import write_backup
+from knowledge.installation.schema import OnPostgres, applied_migrations, prepare_database
 from knowledge.management.base import GraphiumCommand, counted, progress_bar
 
 
 class Command(GraphiumCommand):
     help = "Write all vaults, with their history, files and accounts, to one archive. Servers may keep running."
+    migrates_postgres = None
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("file", type=Path, metavar="FILE", help="such as backup.zip")
@@ -20,6 +22,10 @@ class Command(GraphiumCommand):
             raise CommandError(f"Give a file's name in a folder that exists, not {target}.")
         if target.exists() and not options["replace"]:
             raise CommandError(f"{target} exists. Choose another name, or add --replace.")
+        # A mistyped data folder must not replace a good archive with an empty one.
+        if not applied_migrations():
+            raise CommandError("The database has no tables. Check GRAPHIUM_ROOT and GRAPHIUM_DATABASE_URL.")
+        prepare_database(OnPostgres.NEVER)
         with progress_bar("Backing up") as progress:
             backup = write_backup(target, progress)
         self.stdout.write(

@@ -7,7 +7,7 @@ from knowledge.management.base import GraphiumCommand, counted, progress_bar
 
 
 class Command(GraphiumCommand):
-    help = "Report where the data is and whether it is sound. It changes nothing."
+    help = "Report where the data is and whether it is sound. It changes no data."
     migrates_postgres = None
 
     def handle(self, *args: Any, **options: Any) -> None:

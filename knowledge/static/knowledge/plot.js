@@ -9,7 +9,7 @@
   function axis(index) {
     const color = "#8b93a1";
     const ticks = index === axes.length - 1 ? { color, callback: asDay, maxTicksLimit: 8 } : { color };
-    return { title: { display: true, text: axes[index], color }, ticks, grid: { color: `${color}33` }, grace: "5%" };
+    return { title: { display: true, text: axes[index], color }, ticks, grid: { color: `${color}33` } };
   }
 
   function draw() {
@@ -19,7 +19,7 @@
     chart?.destroy();
     chart = new Chart("plot", {
       type: "scatter",
-      data: { datasets: [{ data, backgroundColor: "#a855f7aa", pointRadius: 5, pointHoverRadius: 7 }] },
+      data: { datasets: [{ data, clip: false, backgroundColor: "#a855f7aa", pointRadius: 5, pointHoverRadius: 7 }] },
       options: {
         animation: false,
         maintainAspectRatio: false,
