@@ -4,6 +4,7 @@ import getpass
 import os
 import re
 import secrets
+import shlex
 import sys
 from importlib.util import find_spec
 from pathlib import Path
@@ -15,6 +16,8 @@ import platformdirs
 import tzlocal
 from django.core.exceptions import ImproperlyConfigured
 from filelock import FileLock
+
+from knowledge.text.graphium_app.recognition import is_app_vault, is_bundle
 
 
 def text(name: str, default: str = "") -> str:
@@ -36,6 +39,12 @@ def data_folder() -> Path:
     root = Path(text("ROOT") or platformdirs.user_data_dir("graphium-server", appauthor=False))
     try:
         root = root.expanduser().resolve()
+        # The app's own server reads this variable too, and the settings go on to write into the folder.
+        if is_app_vault(root) or is_bundle(root):
+            raise ImproperlyConfigured(
+                f"GRAPHIUM_ROOT: {root} holds the Graphium app's files, and nothing there was changed. Unset"
+                f" it or set it to another folder, then run: graphium import_notes {shlex.quote(str(root))}"
+            )
         if not root.is_dir():
             root.mkdir(mode=0o700, parents=True, exist_ok=True)
             # A mistyped path must not pass for a vault that lost its notes.

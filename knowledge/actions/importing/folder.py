@@ -6,6 +6,7 @@ from pathlib import Path
 
 from django.db.models import QuerySet
 
+from knowledge.actions.importing.graphium_app.vault import comes_from_app, import_from_app
 from knowledge.actions.importing.intake import Intake, Progress
 from knowledge.actions.importing.own_export import OwnExport, find_own_export
 from knowledge.actions.importing.recognition import (
@@ -38,6 +39,8 @@ def import_folder(
     if not location.exists():
         raise Refusal("NOT_FOUND", f"There is no folder or file at {location}.")
     name = clip(storable(name), 200)
+    if comes_from_app(location):
+        return import_from_app(actor, location, name=name, watch=watch, progress=progress)
     export = find_own_export(actor, location)
     root = export.root if export else None if name else enclosing_root(actor, location)
     root = root or (location if location.is_dir() else location.parent)

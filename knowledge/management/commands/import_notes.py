@@ -9,16 +9,18 @@ from django.conf import settings
 from django.core.management.base import CommandError, CommandParser
 
 from knowledge.actions.importing.folder import import_folder
+from knowledge.actions.importing.graphium_app.vault import AppReport
 from knowledge.actions.importing.results import ImportReport, Status
 from knowledge.actions.importing.watched import stop_watching
 from knowledge.actions.vaults import ensure_vault
 from knowledge.jobs.in_process import read_waiting
 from knowledge.jobs.watching import background_watching
 from knowledge.management.base import GraphiumCommand, add_vault_argument, counted, person_at_terminal, progress_bar
-from knowledge.models import Job, JobKind, JobState
+from knowledge.models import Job, JobKind, JobState, PageKind
 from knowledge.queries.vaults import find_vault
 
 _ALWAYS_COUNTED = (Status.ADDED, Status.UPDATED, Status.UNCHANGED)
+_KIND_NAMES = {PageKind.ANSWER: "Q&A page"}
 _SECONDS_BETWEEN_READINGS = 0.5
 
 
@@ -26,7 +28,9 @@ class Command(GraphiumCommand):
     help = "Import a folder of notes and other files. Run it again to bring in changes. The files are only read."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("path", type=Path, metavar="PATH", help="a folder, or a single file")
+        parser.add_argument(
+            "path", type=Path, metavar="PATH", help="a folder, a single file, or a vault or bundle of the Graphium app"
+        )
         parser.add_argument("--name", default="", help="what the folder is known as (default: its own name)")
         watching = parser.add_mutually_exclusive_group()
         watching.add_argument(
@@ -94,10 +98,22 @@ class Command(GraphiumCommand):
         if report.remark:
             self.stdout.write(report.remark)
         self.stdout.write(f'Imported "{report.name}" into vault {vault} (data folder: {settings.GRAPHIUM_ROOT}).')
-        for heading, is_note in (("Notes", True), ("Other files", False)):
+        pages = "Pages" if isinstance(report, AppReport) else "Notes"
+        for heading, is_note in ((pages, True), ("Other files", False)):
             counts = Counter(result.status for result in report.results if result.is_note == is_note)
             if counts or is_note:
                 shown = (status for status in Status if counts[status] or status in _ALWAYS_COUNTED)
                 self.stdout.write(f"{heading}: " + ", ".join(f"{counts[status]} {status}" for status in shown) + ".")
+        if isinstance(report, AppReport):
+            self.describe_conversion(report)
         if report.operation_id:
             self.stdout.write(f"It can be undone under Operations in the admin. operationId: {report.operation_id}")
+
+    def describe_conversion(self, report: AppReport) -> None:
+        if report.kinds:
+            kinds = (counted(count, _KIND_NAMES.get(kind, kind)) for kind, count in report.kinds.items())
+            self.stdout.write(f"The app's pages are {', '.join(kinds)}.")
+        if report.kept:
+            self.stdout.write("Without a counterpart here, and kept as text:")
+            for what, count in sorted(report.kept.items()):
+                self.stdout.write(f"  {what}: {count}")

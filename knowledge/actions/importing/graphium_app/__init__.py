@@ -1,0 +1,1 @@
+"""Storing a vault or a bundle of the Graphium app."""
