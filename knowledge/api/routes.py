@@ -1,6 +1,7 @@
 """The API under /api/v1/, with its OpenAPI description."""
 
 import logging
+import re
 from functools import cache
 from typing import Any
 
@@ -38,7 +39,8 @@ class StrictTokenAuth(TokenAuth):
     def __call__(self, request: HttpRequest) -> Actor:
         actor = super().__call__(request)
         assert request.resolver_match
-        known = _parameters()[request.resolver_match.route.replace("<uuid:id>", "{id}"), str(request.method).lower()]
+        path = re.sub(r"<\w+:(\w+)>", r"{\1}", request.resolver_match.route)
+        known = _parameters()[path, str(request.method).lower()]
         if unknown := request.GET.keys() - known:
             raise Refusal(
                 "INVALID_ARGUMENT", f"Unknown parameter {clip(min(unknown), 60)!r}. This takes: {', '.join(known)}."

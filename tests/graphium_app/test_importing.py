@@ -302,3 +302,9 @@ def test_a_data_folder_that_is_the_apps_vault_is_left_alone(lab, command):
     assert (done.returncode, done.stdout) == (1, "")
     assert done.stderr.endswith(f"graphium import_notes {lab.folder}\n")
     assert files_in(lab.folder) == before
+
+
+def test_imported_knowledge_pages_are_exported_under_their_titles(lab):
+    take(lab, vault_files())
+    assert lab.run("export_notes", lab.scratch / "out").returncode == 0
+    assert f"{page(TOPIC).title}.md" in {file.name for file in (lab.scratch / "out").rglob("*")}

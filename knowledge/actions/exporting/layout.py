@@ -80,7 +80,7 @@ def _imported_paths(actor: Actor, pages: list[Page]) -> dict[UUID, list[str]]:
     """An imported note's path, without the number that it got here if another note was at that path first."""
     current = {page.id: page.path for page in pages}
     found: dict[UUID, list[str]] = {}
-    records = ImportedFile.objects.visible_to(actor).filter(page__isnull=False).order_by("created_at")
+    records = ImportedFile.objects.visible_to(actor).filter(page__kind=PageKind.NOTE).order_by("created_at")
     rows = [(page_id, path) for page_id, path in records.values_list("page", "path") if page_id in current]
     held = {paths.path_key(current[page_id]) for page_id, _ in rows}
     for page_id, path in rows:
