@@ -36,11 +36,15 @@ class Meeting:
 
 @dataclass(frozen=True)
 class Findings:
-    """`unread` counts the values of the names asked for that are text or of another dimension."""
+    """`unread` counts the values of the names asked for that are text or of another dimension.
+
+    `unused_names` are those that no label bears, which is then why nothing was found.
+    """
 
     notes: Listing[Meeting]
     unread: int
     unread_examples: list[str]
+    unused_names: Sequence[str] = ()
 
 
 def find_notes_meeting(
@@ -69,7 +73,8 @@ def find_notes_meeting(
             )
     search = _Search(actor, conditions, entities or [], within, folder)
     page_ids, total = search.page_ids(offset, limit)
-    return Findings(Listing(search.meetings(page_ids), total, offset), *search.unread())
+    notes = Listing(search.meetings(page_ids), total, offset)
+    return Findings(notes, *search.unread(), unused_names=() if total else search.unused_names())
 
 
 class _Search:
@@ -116,6 +121,10 @@ class _Search:
                     found |= dict(values.filter(self._goes_with_entity())[: MOST_COUNTED + 1])
         count = len(found) if len(found) <= MOST_COUNTED else MoreThan(MOST_COUNTED)
         return count, sorted(set(found.values()))[:_EXAMPLES]
+
+    def unused_names(self) -> list[str]:
+        by_name = {one.qualified_name or one.measure: one for one in self.conditions}
+        return [name for name, one in by_name.items() if not self.indexed.filter(_named(one)).exists()]
 
     def _passes(self, condition: Condition) -> Q:
         """The label meets `condition`, and the other conditions and the entity are found where they must be."""

@@ -16,11 +16,11 @@ _EXAMPLE = 'Write it as {"condition": "temperature > 800 K and time between 2 h 
 _SIGN_OF_SPELLING = {
     spelling: sign
     for sign, spellings in {
-        ">=": "≥|≧|=>|at least",
-        "<=": "≤|≦|=<|at most|up to",
-        ">": "above|over|more than|greater than|higher than|longer than",
+        ">=": "≥|≧|=>|at least|no less than|no lower than|no shorter than",
+        "<=": "≤|≦|=<|at most|up to|no more than|no greater than|no higher than|no longer than",
+        ">": "above|over|exceeds|exceeding|more than|greater than|higher than|longer than",
         "<": "below|under|less than|lower than|shorter than",
-        "=": "==|::|:|equals|between|from",
+        "=": "==|::|:|equals|equal to|between|from",
     }.items()
     for spelling in (sign, *spellings.split("|"))
 }
@@ -36,7 +36,9 @@ _BETWEEN = re.compile(r"(\bbetween .+?) and ", re.IGNORECASE)
 _AND = re.compile(r",? and |&&?|;|, |、|かつ", re.IGNORECASE)
 _UNSUPPORTED = re.compile(r"\b(?:or|not)\b|!=|<>|≠|\|\||または", re.IGNORECASE)
 _NAME_THEN_FIGURE = re.compile(r"(.*?)[ がは]*((?<![A-Za-z0-9])-?\.?\d.*)")
-_IS = re.compile(r" (?:is|was|of)$", re.IGNORECASE)
+_IS = re.compile(r"(?: (?:is|was|of|at))+$", re.IGNORECASE)
+_OR_EQUAL = re.compile(r"\b(?:(greater|more|higher)|less|lower) than or equal to\b", re.IGNORECASE)
+_ROUGHLY = re.compile(r"(?:\b(?:about|around|approx(?:imately|\.)?|ca\.|near|roughly|within)|[~≈∼約])$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ class Condition:
 def read_conditions(text: str) -> list[Condition]:
     if len(text) > _LONGEST_TEXT:
         raise Refusal("TOO_LARGE", f"A condition has at most {_LONGEST_TEXT} characters. {_EXAMPLE}")
-    text = one_line(narrowed(text))
+    text = _OR_EQUAL.sub(lambda found: ">=" if found[1] else "<=", one_line(narrowed(text)))
     if _UNSUPPORTED.search(text):
         _refuse(text, "only `and` joins conditions, and none can be negated. Make one call for each alternative")
     conditions: list[Condition] = []
@@ -86,6 +88,8 @@ def _comparisons(clause: str) -> list[tuple[str, str, str]]:
         bounded = _SUFFIX.fullmatch(clause)
         if not (named := _NAME_THEN_FIGURE.fullmatch(bounded[1] if bounded else clause)):
             _refuse(clause, "it has no number. For words, use the text argument")
+        if _ROUGHLY.search(named[1]):
+            _refuse(clause, "it does not say how near is near enough. Give a range or a bound")
         return [(_IS.sub("", named[1]), _SIGN_OF_SUFFIX[bounded[2]] if bounded else "=", named[2])]
     comparisons = []
     if read_amount(terms[0]) and not read_amount(terms[1]):

@@ -61,7 +61,10 @@ def test_what_is_not_one_amount_stays_text(value):
         ["temperature >= 800 K", "Temp. ≥ 800K", "温度が800 K以上", "temperature is at least 800 K", "＞＝８００ Ｋ"],
         ["time between 2 h and 1 day", "time from 2 to 24 h", "time 2–24 h", "2 h <= time <= 24 h"],
         ["time > 2 h and time < 5 h", "time above 2 h AND < 5 h", "5 h > time > 2 h"],
-        ["pH = 7", "pH 7", "ph: 7.0"],
+        ["time <= 3 h", "time no more than 3 h", "time is less than or equal to 3 h"],
+        ["time >= 3 h", "time no less than 3 h", "time greater than or equal to 3 h"],
+        ["time > 3 h", "time exceeds 3 h"],
+        ["pH = 7", "pH 7", "ph: 7.0", "pH was at 7", "pH equal to 7"],
         ["2θ > 20°", "2θ above 20 deg"],
         ["O2 flow = 5 sccm", "O2 flow 5 sccm", "o2_flow == 5 sccm"],
     ],
@@ -77,6 +80,7 @@ def test_one_condition_in_many_spellings(spellings):
     [
         *("hot", "temperature >", ">", "and", "temperature > 800", "time > 2–3 h", "> 5 rpm", "gas = Ar", "5 <"),
         *("time < 1 h or time > 5 h", "time != 2 h", "time > 2 h temperature > 5 K", "time > 2 h and", "a > 1 zorks"),
+        *("temperature ~ 600 °C", "temperature around 600 °C", "温度が約600℃", "time within 3 h"),
         *("time between 2 h and 5 K", " and ".join(f"x{number} > 1" for number in range(7))),
     ],
 )

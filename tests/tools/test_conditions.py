@@ -55,6 +55,13 @@ def test_values_that_cannot_be_compared_are_counted(lab):
     assert re.search('No note.*\n1 value not.*"3"', lab("find_notes_using", condition="time > 1 h", text="Cu"))
 
 
+def test_a_name_that_no_label_bears_is_told_from_a_value_that_none_has(lab):
+    run(lab, "Run", "Hold at [temperature:: 900 K].")
+    assert 'No label is named "temprature"' in lab("find_notes_using", condition="temprature > 800 K")
+    assert 'No label is named "time",' in lab("find_notes_using", condition="temperature > 800 K and time > 1 h")
+    assert "No label" not in lab("find_notes_using", condition="temperature > 1000 K")
+
+
 def test_conditions_and_a_tool_share_a_step_but_a_material_is_carried_along(lab):
     page = run(
         lab,

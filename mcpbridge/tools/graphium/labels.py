@@ -91,6 +91,12 @@ def _notes_meeting(call: Call, args: FindNotesUsing) -> str:
     if found.unread:
         examples = ", ".join(f'"{clip(value, 40)}"' for value in found.unread_examples)
         unread = f"\n{counted(found.unread, 'value')} not compared (text, or another kind of unit), such as {examples}."
+    if found.unused_names:
+        names = " or ".join(f'"{clip(name, 80)}"' for name in found.unused_names)
+        where = " in that folder" if args.folder else ""
+        return nothing_found(
+            call, f"No label{where} is named {names}, so no note meets that. list_entities shows what is labelled."
+        )
     if not found.notes.total:
         is_joined = args.text or args.entity_id or len(read_conditions(args.condition)) > 1
         looser = f" To look across steps: {call.again(within='note')}" if is_joined and args.within != "note" else ""
