@@ -1,8 +1,10 @@
 """Several runs side by side: their steps aligned, and what differs within each."""
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import permutations
 
 from knowledge.actor import Actor
 from knowledge.models import Label, Page, Step
@@ -17,6 +19,10 @@ from knowledge.text.tokens import terms
 
 MOST_NOTES = 8
 MOST_STEPS = 200
+
+# Search terms leave these out, but `-20 °C` is not `20 °C`. A dash after a word or number is a hyphen or a range.
+_SIGN = re.compile(r"[<>≤≥±%]|(?<![\w)%°])[-−](?=\d)")
+_SCRIPT_TAG = re.compile("</?su[bp]>", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -99,7 +105,20 @@ def _prose(step: Step, labels: list[Label]) -> list[str]:
 
 def _wording_differs(steps: list[Step | None], labels: list[list[Label] | None]) -> bool:
     of_all = [label for run in labels for label in run or ()]
-    return len({tuple(_prose(step, of_all)) for step in steps if step}) > 1
+    if len({tuple(_prose(step, of_all)) for step in steps if step}) > 1:
+        return True
+    # A word that a label has too, like the 2 in `2 times for [time:: 2 h]`, is excused only once.
+    counts = [
+        (_counted(wording_of(step)), _counted(" ; ".join(f"{one.name} {one.value}" for one in run or ())))
+        for step, run in zip(steps, labels, strict=True)
+        if step
+    ]
+    return any(words - labelled - others for (words, labelled), (others, _) in permutations(counts, 2))
+
+
+def _counted(text: str) -> Counter[str]:
+    signs = (sign.replace("−", "-") for sign in _SIGN.findall(_SCRIPT_TAG.sub("", text)))
+    return Counter([*terms(searchable(text)), *signs])
 
 
 def _differences(runs: list[list[Label] | None]) -> list[Difference]:

@@ -117,6 +117,23 @@ def test_a_comparison_shows_only_what_differs(lab):
     assert markers("noteId", reply) == [str(first.id), str(other.id)]
 
 
+@pytest.mark.parametrize(
+    ("one", "other", "differs"),
+    [
+        ("Store at -20 °C.", "Store at 20 °C.", True),
+        ("Wait > 3 days.", "Wait < 3 days.", True),
+        ("Wash 2 times for [time:: 2 min].", "Wash 3 times for [time:: 3 min].", True),
+        ("Store at -20 °C.", "Store at −20 °C.", False),
+        ("Store at [temperature:: -20 °C].", "Store at [temperature:: 20 °C].", False),
+        ("Ball-mill Bi<sub>2</sub>Te<sub>3</sub> 2-3 h.", "Ball mill Bi2Te3 2–3 h", False),
+        ("Mix [material:: Cu] and [material:: Te].", "Mix Cu and Te.", False),
+        ("Mill [material:: [[Run 1|ingot]]].", "Mill [material:: [[Run 2|ingot]]].", False),
+    ],
+)
+def test_signs_and_numbers_outside_the_labels_are_wording(lab, one, other, differs):
+    assert ("- wording" in compare(lab, run(lab, "One", one), run(lab, "Other", other))) == differs
+
+
 def test_a_long_comparison_is_paged(lab):
     pages = [run(lab, "Run", *(f"Stage s{at}x: hold [time:: {hours} h]." for at in range(200))) for hours in (1, 2)]
     parts = every_part(lab, "compare_notes", noteIds=[str(page.id) for page in pages])
