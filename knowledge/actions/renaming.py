@@ -1,5 +1,6 @@
 """Moving or renaming a note so that every link leads where it led before."""
 
+import posixpath
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from copy import copy
@@ -43,6 +44,7 @@ class _Stale:
 
     target: Source
     breaks: bool
+    only_as_markdown: bool = False
 
 
 def rename_note(actor: Actor, old_path: str, new_path: str) -> Renamed:
@@ -95,10 +97,20 @@ def _stale_links(actor: Actor, note: Page, moved: Page) -> dict[UUID, dict[str, 
         was_by_path = before.target.id == note.id and spells_path(
             before.link.target, before.link.page.folder, note.path
         )
+        target = moved if before.target.id == note.id else before.target
         if breaks or (was_by_path and not spells_path(after.link.target, after.link.page.folder, moved.path)):
-            target = moved if before.target.id == note.id else before.target
             stale[before.link.page_id][before.link.target] = _Stale(target, breaks)
+        elif _is_relative(actor, before.link, before.target) and not _is_relative(actor, after.link, target):
+            stale[before.link.page_id][before.link.target] = _Stale(target, breaks=False, only_as_markdown=True)
     return stale
+
+
+def _is_relative(actor: Actor, link: Link, target: Source) -> bool:
+    """Whether it leads there from its note's folder, the only way in which most programs follow a Markdown link."""
+    if not paths.has_extension(link.target):
+        return False
+    places = [target.path] if isinstance(target, Page) else places_of(target, closed_folder_keys(actor))
+    return posixpath.normpath(posixpath.join(link.page.folder, link.target)) in places
 
 
 def _resolved_after_move(actor: Actor, found: Sequence[ResolvedLink], moved: Page) -> list[ResolvedLink]:
@@ -116,7 +128,9 @@ def _resolved_after_move(actor: Actor, found: Sequence[ResolvedLink], moved: Pag
 def _relinked(actor: Actor, page: Page, stale: Mapping[str, _Stale], moved: Page) -> Page:
     def rewrite(link: Reference) -> Reference | None:
         found = stale.get(link.target)
-        target = found and _spelling(actor, link, page, found.target, moved)
+        if not found or (found.only_as_markdown and link.form != "path"):
+            return None
+        target = _spelling(actor, link, page, found.target, moved)
         return replace(link, target=target) if target else None
 
     relinked = copy(page)

@@ -165,3 +165,12 @@ def test_a_name_that_no_link_can_spell_is_refused_where_a_link_would_break(lab):
         lab("write_note", path=path, content=text)
     with refused("WOULD_BREAK_LINK"):
         lab("rename_note", old_path="a.md", new_path="Run #7.md")
+
+
+def test_a_move_keeps_markdown_links_relative_although_their_names_would_still_do(lab):
+    lab.import_files({"Plan.md": "plan", "plot.png": "png"})
+    lab("write_note", path="Idea.md", content="[p](Plan.md) ![](plot.png) [[Plan.md]] ![[plot.png]]")
+    lab("write_note", path="Index.md", content="[i](Idea.md) [[Idea]]")
+    lab("rename_note", old_path="Idea.md", new_path="a/b/")
+    assert texts()["a/b/Idea.md"] == "[p](../../Plan.md) ![](../../plot.png) [[Plan.md]] ![[plot.png]]"
+    assert texts()["Index.md"] == "[i](a/b/Idea.md) [[Idea]]"
