@@ -15,6 +15,7 @@ from knowledge.queries.graph.view import Scope, View
 from knowledge.queries.graph.walks import walk
 from knowledge.search import meaning
 from knowledge.text.token_counts import tokens_in
+from tests.lab import refused
 from tests.memory.graphs import graph, observe, pages, relation, remember
 from tests.tools.test_meaning import ENGLISH, PARAPHRASE, REQUIRED
 
@@ -143,6 +144,15 @@ def test_a_session_marks_its_writes_and_leaves_its_summary(memory):
     assert Operation.objects.filter(session=ended["session_id"]).count() == 2
     primer = memory("get_primer")
     assert (primer["status"]["types"], primer["recent_activity"][0]["name"]) == ({"project": 2, "learning": 1}, "Alloy")
+
+
+def test_a_summary_does_not_make_a_twin_of_its_project(memory):
+    remember(memory, "Alloy", kind="project")
+    session = memory("session_start")["session_id"]
+    with refused("NOT_FOUND", "Did you mean 'Alloy'"):
+        memory("session_end", summary="It worked.", project="alloy")
+    assert memory("session_end", summary="It worked.", project="Battery")["session_id"] == session
+    assert list(graph(memory)[0]) == ["Alloy", "Battery"]
 
 
 def test_health_similar_names_and_suggestions(memory):

@@ -18,6 +18,7 @@ from knowledge.queries.graph.finding import (
 )
 from knowledge.queries.graph.view import Scope, page_reference
 from knowledge.queries.memory.recall import latest_entities
+from knowledge.refusals import Refusal
 from knowledge.search.entity_caches import Names
 from knowledge.text.similarity import NEAR_DUPLICATE, NameIndex
 
@@ -97,6 +98,9 @@ def save_session_summary(scope: Scope, summary: str, project: str = "") -> Store
         name = project or f"Session {session}"
         latest = [] if project else latest_entities(draft.view, 1, of_type="project")
         home = latest[0] if latest else look_up(draft.view, [name]).get(name)
+        if project and not home and similar_entities(draft.view, project, NEAR_DUPLICATE):
+            advice = "Call again with that name, or first remember the new project with force."
+            raise Refusal("NOT_FOUND", f"{why_missing(draft.view, project)} {advice}")
         home = home or draft.add_entity(name, "project" if project else "learning")
         _observe(draft, stored, [(home, [f"[Session {session}] {summary}"])])
         draft.summarise("Save a session's summary on", [home.name])
