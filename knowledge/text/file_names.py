@@ -51,7 +51,7 @@ class PathPlan:
 
     def __init__(self) -> None:
         self._files: set[str] = set()
-        self._folders: set[str] = set()
+        self._folders: dict[str, str] = {}
         self._names: set[str] = set()
 
     def is_free(self, path: str) -> bool:
@@ -75,8 +75,15 @@ class PathPlan:
             name, numbers = part, count(2)
             while _key(paths.join(taken, name)) in self._files:
                 name = f"{safe_name(part)} {next(numbers)}"
-            self._folders.add(_key(taken := paths.join(taken, name)))
+            taken = paths.join(taken, name)
+            self._folders.setdefault(_key(taken), name)
         return taken
+
+    def respelled(self, path: str) -> str:
+        """With its folders in the letter case that they were first taken in, or Linux would make two of one."""
+        parts = path.split("/")
+        known = map(self._folders.get, paths.folder_and_parents(_key(path)), parts)
+        return "/".join(known)
 
 
 def _key(path: str) -> str:

@@ -187,3 +187,13 @@ def test_a_damaged_list_is_refused_before_notes_are_doubled(lab, content):
     (export(lab) / ".graphium/export.json").write_text(content)
     with pytest.raises(Refusal, match=r"UNREADABLE.*Remove it"):
         import_folder(lab.person, lab.scratch / "out")
+
+
+def test_a_folder_spelled_in_two_cases_is_exported_as_one(lab):
+    lab.import_files({"Runs/A.md": "a"})
+    lab("write_note", path="runs/New/B.md", content="b")
+    lab("create_folder", path="RUNS/Empty")
+    out = export(lab)
+    assert sorted(files_in(out)) == ["Runs/A.md", "Runs/New/B.md"]
+    assert sorted(entry.name for entry in out.iterdir()) == [".graphium", "Runs"]
+    assert outcomes(lab, out) == {}

@@ -64,14 +64,14 @@ def plan_layout(actor: Actor, *, portable: bool) -> Layout:
             displaced.append((row_id, path))
     displaced += [(page.id, page.path) for page in in_order if page.path and page.id not in imported]
     for row_id, path in sorted(displaced, key=lambda entry: not is_portable(entry[1])):
-        layout.places[row_id].append(place := plan.take(safe_path(path)))
+        layout.places[row_id].append(place := plan.take(plan.respelled(safe_path(path))))
         layout.remarks += [f"{path} is written as {place}."] if place != path else []
     rows: list[Page | Material] = [*in_order, *layout.materials]
     for row in rows:
         if row.id not in layout.places:
-            layout.places[row.id].append(plan.take(_new_path(row), with_own_name=True))
+            layout.places[row.id].append(plan.take(plan.respelled(_new_path(row)), with_own_name=True))
     empty = named_folders(actor).order_by("path").values_list("path", flat=True)
-    layout.folders = [plan.take_folder(safe_path(folder)) for folder in empty]
+    layout.folders = [plan.take_folder(plan.respelled(safe_path(folder))) for folder in empty]
     layout.places = dict(layout.places)
     return layout
 
