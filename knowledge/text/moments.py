@@ -8,9 +8,10 @@ from datetime import UTC, datetime, timedelta
 from knowledge.refusals import Refusal
 from knowledge.text.dates import read_date
 from knowledge.text.folding import clip, one_line
+from knowledge.text.number_words import numbers_in_words
 
 _UNIT = r"(sec|second|min|minute|hr|hour|day|week|month|year)s?"
-_AGO = re.compile(rf"(?:(\d{{1,9}})|an?|one) ?{_UNIT} ago|last {_UNIT}")
+_AGO = re.compile(rf"(?:(\d{{1,9}})|an?) ?{_UNIT} ago|last {_UNIT}")
 _NAMED_DAY = re.compile(r"(today|yesterday)(?: (?:at )?([01]?\d|2[0-3]):([0-5]\d))?")
 _SECONDS = {"sec": 1, "second": 1, "min": 60, "minute": 60, "hr": 3600, "hour": 3600, "day": 86400, "week": 604800}
 _MONTHS = {"month": 1, "year": 12}
@@ -25,7 +26,7 @@ def read_moment(text: str, now: datetime) -> datetime:
     if day := _NAMED_DAY.fullmatch(words):
         moment = now.replace(hour=int(day[2] or 0), minute=int(day[3] or 0), second=0, microsecond=0)
         return moment - timedelta(days=day[1] == "yesterday")
-    if ago := _AGO.fullmatch(words):
+    if ago := _AGO.fullmatch(_with_digits(words)):
         return _before(now, int(ago[1] or 1), ago[2] or ago[3])
     if date := read_date(text, now.tzinfo or UTC):
         return date
@@ -34,6 +35,12 @@ def read_moment(text: str, now: datetime) -> datetime:
         f'{clip(text, 80)!r} is not a time that I can be sure of. Write it like "2026-03-01", "2026-03-01T14:30+09:00",'
         ' "yesterday", "last week", "2 days ago" or "now".',
     )
+
+
+def _with_digits(words: str) -> str:
+    for number, start, end in numbers_in_words(words):
+        return f"{words[:start]}{number:g}{words[end:]}"
+    return words
 
 
 def _before(now: datetime, count: int, unit: str) -> datetime:
