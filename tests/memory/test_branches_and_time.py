@@ -181,3 +181,8 @@ def test_a_time_before_the_pruning_horizon_is_refused(lab, memory):
     for tool in ("get_state_at", "restore_state_at"):
         with refused("HISTORY_PRUNED"):
             memory(tool, timestamp="2 weeks ago")
+
+
+def test_an_unknown_operation_is_refused_with_a_tool_of_this_toolset(memory):
+    with refused("NOT_FOUND", "get_entity_history"):
+        memory("rewind", to_commit="abc")

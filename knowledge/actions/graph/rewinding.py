@@ -47,12 +47,12 @@ def rewind(scope: Scope, steps: int) -> WentBack:
 
 def rewind_to(scope: Scope, operation_id: str) -> WentBack:
     """To just after that operation."""
-    target = group_of(scope.actor, get_operation(scope.actor, operation_id))[-1]
+    target = group_of(scope.actor, _operation(scope, operation_id))[-1]
     return _go_back(scope, _REWIND, f"Rewind {_where(scope)} to: {clip(target.summary, 300)}", lambda: target.number)
 
 
 def revert_operation(scope: Scope, operation_id: str, *, confirm: bool) -> WentBack:
-    target = get_operation(scope.actor, operation_id)
+    target = _operation(scope, operation_id)
     if not operations_in_space(scope).filter(group=target.group).exists():
         raise Refusal("NOT_FOUND", f"That operation changed nothing in {scope.space.label}, or it has been pruned.")
     undone = undo_operation(scope.actor, target.id, confirm=confirm)
@@ -69,6 +69,17 @@ def revert_session(scope: Scope, session: str, *, confirm: bool) -> WentBack:
             raise Refusal("ALREADY_UNDONE", "All that this session did is undone already.")
         estimate = revert(recorder, standing, confirm=confirm)
     return WentBack(estimate, outcome_of(recorder))
+
+
+def _operation(scope: Scope, operation_id: str) -> Operation:
+    """The usual refusal points to list_operations, which neither the command nor this toolset has."""
+    try:
+        return get_operation(scope.actor, operation_id)
+    except Refusal:
+        finder = "`memory log`" if scope.actor.is_person else "get_entity_history"
+        raise Refusal(
+            "NOT_FOUND", f"No operation has the id {clip(operation_id, 80)!r}. {finder} gives whole ids."
+        ) from None
 
 
 def _where(scope: Scope) -> str:
