@@ -11,8 +11,10 @@ from django.db.backends.sqlite3 import schema
 
 _ROWS = 100_000
 _ROWS_PER_KEY = 5
-# How many values these columns take. Any other is taken for a key.
-_FEW_VALUES = {"vault_id": 1, "set_id": 2, "state": 1, "done": 2, "kind": 3, "table": 2, "role": 4, "space": 2}
+_HIDDEN_ROWS = 100
+# By how much each of these columns narrows a search. Any other is taken for a key. Nearly all pages are notes, so a
+# search for other kinds is narrow.
+_FEW_VALUES = {"vault_id": 1, "set_id": 2, "state": 1, "done": 2, "kind": 50, "table": 2, "role": 4, "space": 2}
 _INDEXED_COLUMNS = """
     SELECT tables.name, indexes.name, indexes."unique", columns.name
     FROM sqlite_master tables, pragma_index_list(tables.name) indexes, pragma_index_info(indexes.name) columns
@@ -26,7 +28,15 @@ class DatabaseSchemaEditor(schema.DatabaseSchemaEditor):
             with self.connection.cursor() as cursor:
                 indexes = groupby(cursor.execute(_INDEXED_COLUMNS).fetchall(), key=lambda row: row[:3])
                 rows = [
-                    (table, index, _statistics([row[3] for row in columns], is_unique=is_unique))
+                    (
+                        table,
+                        index,
+                        _statistics(
+                            [row[3] for row in columns],
+                            _HIDDEN_ROWS if index.startswith("hidden_") else _ROWS,
+                            is_unique=is_unique,
+                        ),
+                    )
                     for (table, index, is_unique), columns in indexes
                 ]
                 values = ", ".join(["(%s, %s, %s)"] * len(rows))
@@ -38,9 +48,9 @@ class DatabaseSchemaEditor(schema.DatabaseSchemaEditor):
                 cursor.execute("ANALYZE sqlite_master")
 
 
-def _statistics(columns: list[str], *, is_unique: bool) -> str:
+def _statistics(columns: list[str], rows: int, *, is_unique: bool) -> str:
     """The table's rows, then the rows that share one value of each longer run of the index's columns."""
-    counts = [_ROWS]
+    counts = [rows]
     for column in columns:
         counts.append(
             max(1, counts[-1] // _FEW_VALUES[column]) if column in _FEW_VALUES else min(counts[-1], _ROWS_PER_KEY)

@@ -6,6 +6,7 @@ import pytest
 
 from benchmarks.scratch import scratch_installation
 from benchmarks.stdio_client import manage
+from knowledge.models import Label
 from knowledge.queries.pages import live_pages
 from tests.conftest import POSTGRES
 
@@ -37,6 +38,8 @@ def test_a_new_database_is_what_the_migrations_make():
 
 
 @pytest.mark.skipif(bool(POSTGRES), reason="Postgres measures its own statistics")
-def test_sqlite_finds_pages_by_id_without_walking_the_vault(lab):
+def test_sqlite_finds_pages_without_walking_the_vault(lab):
     plan = live_pages(lab.person).filter(id__in=[uuid4() for _ in range(200)]).explain()
     assert "(id=?)" in plan
+    assert "USING INDEX hidden_page" in Label.objects.visible_to(lab.assistant).explain().replace("COVERING ", "")
+    assert "page_by_date" in live_pages(lab.person).filter(kind__in=["topic", "answer", "claim", "insight"]).explain()

@@ -33,7 +33,7 @@ def test_a_note_is_made_found_changed_and_restored(lab, in_person):
     assert error(in_person("DELETE", f"{path}?expected_version=1")) == (409, "VERSION_CONFLICT")
     in_the_way = in_person("POST", f"operations/{made.json()['operation_id']}/undo", {})
     assert (error(in_the_way), len(in_the_way.json()["obstacles"])) == ((409, "CONFIRM_REQUIRED"), 1)
-    assert in_person("POST", f"operations/{changed['operation_id']}/undo").json()["effects"]
+    assert in_person("POST", f"operations/{changed['operation_id']}/undo", {}).json()["effects"]
     assert "鉄" in Page.objects.get().body
 
 
