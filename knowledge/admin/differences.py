@@ -10,8 +10,10 @@ from django.utils.translation import gettext as _
 
 from knowledge.actions.tables import TABLES
 from knowledge.actor import Actor
+from knowledge.admin.graph_wording import GraphNames
 from knowledge.admin.wording import FIELDS, moment
 from knowledge.models import ImportedFile, Material, Page, Tracked
+from knowledge.models.graph import InSpace
 from knowledge.models.snapshots import Snapshot, hashes_in, load_blobs, row_from
 from knowledge.queries.claims import worded
 from knowledge.queries.sources import Source, find_sources
@@ -27,7 +29,9 @@ _CITED_ID = re.compile(r"(?<=\[\[source:)[^\]|]+")
 
 @dataclass(frozen=True)
 class Difference:
-    row: Tracked
+    """A row of the graph means little by itself, so a heading stands for it."""
+
+    row: Tracked | str
     is_new: bool
     fields: list[tuple[str, list[Piece]]]
 
@@ -50,8 +54,12 @@ def differences(actor: Actor, changes: Sequence[tuple[str, Snapshot | None, Snap
         one: source.title
         for one, source in find_sources(actor, {one for page in pages for one in page.source_ids}).items()
     }
+    graph_names = GraphNames(actor, (side for pair in pairs for side in pair[1:3] if isinstance(side, InSpace)))
     found = []
     for row, before, after, names in pairs:
+        if isinstance(row, InSpace):
+            found.append(_in_graph(graph_names, row, before, after))
+            continue
         texts = [
             (name, _shown(before, name, titles), _shown(after, name, titles))
             for name in names
@@ -60,6 +68,20 @@ def differences(actor: Actor, changes: Sequence[tuple[str, Snapshot | None, Snap
         fields = [(_field_name(row, name), word_diff(old, new)) for name, old, new in texts if old != new]
         found.append(Difference(row, before is None, fields))
     return found
+
+
+def _in_graph(names: GraphNames, row: InSpace, before: Tracked | None, after: Tracked | None) -> Difference:
+    old, new = (
+        names.fields(side) | (names.placement(side) if before else {}) if isinstance(side, InSpace) else {}
+        for side in (before, after)
+    )
+    fields = [
+        (label, word_diff(old.get(label, ""), new.get(label, "")))
+        for label in old | new
+        # The heading of an observation does not say which it is, so its text is shown even if it stays.
+        if old.get(label, "") != new.get(label, "") or label == _("Text")
+    ]
+    return Difference(names.heading(row), before is None, fields)
 
 
 def _field_name(row: Tracked, name: str) -> str:

@@ -16,8 +16,10 @@ from knowledge.admin.wording import SECTIONS
 from knowledge.models import UNFINISHED, Job, JobState, Material, Page, State
 from knowledge.queries.attention import jobs_in, waiting_proposals
 from knowledge.queries.doubts import doubts_in
+from knowledge.queries.graph.view import Scope, View
 from knowledge.queries.history import operation_groups
 from knowledge.queries.materials import search_materials
+from knowledge.queries.memory.browsing import outlines
 from knowledge.queries.search import Filters, search_pages
 from knowledge.queries.upkeep import check_knowledge
 from knowledge.refusals import Refusal
@@ -26,6 +28,7 @@ from knowledge.text.decoding import storable
 _LATELY = 8
 _HITS = 15
 _FILES = "files"
+_MEMORY = "memory"
 
 
 def home(request: HttpRequest) -> HttpResponse:
@@ -61,28 +64,32 @@ def attention(request: HttpRequest) -> HttpResponse:
 def search(request: HttpRequest) -> HttpResponse:
     actor, text, kind = actor_of(request), storable(request.GET.get("q", "")).strip(), request.GET.get("kind", "")
     number = page_number(request)
-    offset, pages, files, problem = (number - 1) * _HITS, None, None, ""
+    offset, pages, files, entities, problem = (number - 1) * _HITS, None, None, None, ""
     try:
-        if text and kind != _FILES:
+        if text and kind not in (_FILES, _MEMORY):
             pages = search_pages(
                 actor, text, Filters(kinds=[kind] if kind in SECTIONS else []), offset=offset, limit=_HITS
             )
         if text and kind == _FILES:
             files = search_materials(actor, text, offset=offset, limit=_HITS)
+        elif text and kind == _MEMORY:
+            entities = outlines(View(Scope(actor)), text=text, offset=offset, limit=_HITS)
         elif text and not kind and number == 1:
+            entities = outlines(View(Scope(actor)), text=text, limit=5)
             files = search_materials(actor, text, limit=5)
     except Refusal as refusal:
         problem = refusal.message
-    paged = pages or files
+    paged = pages or files or entities
     return show(
         request,
         "search",
         _("Search"),
         text=text,
         kind=kind,
-        tabs=[("", _("All")), *SECTIONS.items(), (_FILES, _("Materials"))],
+        tabs=[("", _("All")), *SECTIONS.items(), (_FILES, _("Materials")), (_MEMORY, _("Memory"))],
         pages=pages,
         files=files,
+        entities=entities,
         problem=problem,
         earlier=number - 1,
         later=number + 1 if paged and paged.total > offset + _HITS else 0,

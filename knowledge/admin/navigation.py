@@ -43,6 +43,7 @@ def sidebar(request: HttpRequest) -> list[dict[str, Any]]:
             item(_("Q&A pages"), "forum", "knowledge_answer"),
             item(_("Claims"), "format_quote", "knowledge_claim"),
             item(_("Insights"), "lightbulb", "knowledge_insight"),
+            item(_("Memory"), "hub", "memory"),
         ],
         _("Upkeep"): [
             item(_("Check"), "checklist", "check"),

@@ -78,6 +78,22 @@ _SHAPES = (
     gettext_noop("Accept: {x}"),
     gettext_noop("Reject: {x}"),
     gettext_noop("Proposed: {x}"),
+    gettext_noop("{x} (on {a})"),
+    gettext_noop("Remember {a}"),
+    gettext_noop("Relate {a}"),
+    gettext_noop("Add observations to {a}"),
+    gettext_noop("Forget observations of {a}"),
+    gettext_noop("Forget relations of {a}"),
+    gettext_noop("Forget {a}"),
+    gettext_noop("Set importance {a} between {b}"),
+    gettext_noop("Save a session's summary on {a}"),
+    gettext_noop("Merge the first into the second: {a}"),
+    gettext_noop("Merge branch {a} into {b}"),
+    gettext_noop("Create branch {a}"),
+    gettext_noop("Delete branch {a}"),
+    gettext_noop("Import memory from {a}"),
+    gettext_noop("Clear memory"),
+    gettext_noop("Clear memory: {a}"),
     gettext_noop('Undo {a} operation(s) of the client "{b}"'),
     gettext_noop('Import "{a}"'),
     gettext_noop('Draw claims from "{a}"'),
@@ -142,6 +158,25 @@ _SHAPES = (
     gettext_noop("{x}: archived → live"),
     gettext_noop("{x}: body restored"),
     gettext_noop("{x}: body changed"),
+    gettext_noop("{x}: text restored"),
+    gettext_noop("{x}: text changed"),
+    gettext_noop("{x}: name restored"),
+    gettext_noop("{x}: name changed"),
+    gettext_noop("{x}: type restored"),
+    gettext_noop("{x}: type changed"),
+    gettext_noop("{x}: added"),
+    gettext_noop("A person wrote the {x}, which would go too."),
+    gettext_noop("A person wrote the {x}."),
+    gettext_noop("The {x} would go out of sight too."),
+    gettext_noop("Another entity is named {a}. Rename one of them, or merge them."),
+    gettext_noop("No entity is named {a} on {b}. {x}"),
+    gettext_noop("Did you mean {a}?"),
+    gettext_noop("Names must be exact."),
+    gettext_noop("It is in the trash of main. Restore it there."),
+    gettext_noop('entity "{a}"'),
+    gettext_noop('observation "{a}"'),
+    gettext_noop('relation "{a}"'),
+    gettext_noop('branch "{a}"'),
     gettext_noop('note "{a}"'),
     gettext_noop('topic "{a}"'),
     gettext_noop('answer "{a}"'),
@@ -150,13 +185,18 @@ _SHAPES = (
     gettext_noop('material "{a}"'),
 )
 _ID = r"(?:[a-z]+:)?[0-9a-f]{8}-[0-9a-f-]{27}"
-_IDS = re.compile(rf" \((?:(?:noteId|id): )?{_ID}\)| in operation {_ID}")
+_AFTER_TABLE = "(?:(?<=of entity)|(?<=of observation)|(?<=of relation))"
+_IDS = re.compile(rf" \((?:(?:noteId|id): )?{_ID}\)| in operation {_ID}|{_AFTER_TABLE} {_ID}")
+_GRAPH_EFFECT = re.compile(r'((?:entity|observation|relation) ".*": )([^"]+)', re.DOTALL)
+_COLUMN = re.compile(r"\b(?:loose_)?([a-z]+?)(?:_id)?\b")
 _PLACE = re.compile(r"\{(\w)\}")
 
 
 def said(text: str) -> str:
     """A message for a person: without the ids that assistants need, and in the person's language if it is known."""
     text = _IDS.sub("", str(text))
+    if effect := _GRAPH_EFFECT.fullmatch(text):
+        text = effect[1] + _COLUMN.sub(r"\1", effect[2]).replace("by_person", "authorship")
     for shape, pattern in () if (get_language() or "en").startswith("en") else _patterns():
         if found := pattern.fullmatch(text):
             parts = {name: said(part) if name in "xy" else part for name, part in found.groupdict().items()}

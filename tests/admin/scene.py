@@ -3,11 +3,15 @@
 import io
 from dataclasses import dataclass
 
+from knowledge.actions.graph.branches import create_branch
+from knowledge.actions.graph.editing import set_row_state
 from knowledge.actions.importing.folder import import_folder
 from knowledge.actions.materials import add_material
+from knowledge.actions.memory.storing import NewEntity, add_observations, remember
 from knowledge.actions.notes import edit_note, set_state
 from knowledge.management.commands.demo import SAMPLE_LAB
-from knowledge.models import Material, Operation, Page, Proposal, State
+from knowledge.models import Entity, Material, Observation, Operation, Page, Proposal, State
+from knowledge.queries.graph.view import Scope, page_reference
 from knowledge.queries.vaults import switches_of
 from knowledge.text.labels import entity_id
 from tests.extract.samples import pdf_bytes
@@ -24,6 +28,29 @@ class Scene:
     twin: Page
     trashed: Page
     addresses: dict
+    entity: Entity
+    forgotten: Entity
+
+
+def fill_memory(lab, note):
+    """Returns an entity with something of everything, one in the trash, and the operation that made the first."""
+    scope = Scope(lab.assistant)
+
+    def store(name, kind, observations=(), links=(), scope=scope):
+        return remember(scope, NewEntity(name, kind, observations), links, force=True)
+
+    store("Hot press", "equipment", ["Gotcha: its thermocouple reads 15 K low."])
+    store("Tellurium loss", "concept", ["It begins above 850 K in vacuum."])
+    links = [("Hot press", "uses"), ("Tellurium loss", "limited_by"), (page_reference(note.id), "recorded_in")]
+    project = store("CuGaTe2 project", "project", ["The aim is a dense, single-phase pellet.", "Mill for 3 h."], links)
+    store("Press at 823 K", "decision", ["Hotter pressing loses tellurium."], [("CuGaTe2 project", "decided_for")])
+    add_observations(Scope(lab.person), [("CuGaTe2 project", ["The report is due in March."])])
+    set_row_state(lab.person, Observation, Observation.objects.get(text="Mill for 3 h.").id, State.TRASHED)
+    forgotten = store("Old furnace", "equipment").created[0]
+    set_row_state(lab.person, Entity, forgotten.id, State.TRASHED)
+    on_branch = Scope(lab.assistant, branch=create_branch(scope, "sps-trial")[0])
+    store("Spark plasma sintering", "concept", links=[("Hot press", "replaces")], scope=on_branch)
+    return project.created[0], forgotten, project.outcome.operation
 
 
 def furnish(lab):
@@ -62,6 +89,7 @@ def furnish(lab):
     revision = Operation.objects.latest("number")
     trashed = lab.note("An old draft")
     set_state(lab.person, [trashed.id], State.TRASHED)
+    entity, forgotten, remembering = fill_memory(lab, first)
     mill = entity_id("tool", "planetary ball mill")
     lists = ("note", "topic", "answer", "claim", "insight", "material", "job", "operation", "proposal")
     addresses = {
@@ -82,6 +110,15 @@ def furnish(lab):
         "material-edit": f"/admin/knowledge/material/{paper.id}/change/",
         "labelled": "/admin/labelled/",
         "runs": f"/admin/labelled/{mill}/",
+        "memory": "/admin/memory/",
+        "memory-found": "/admin/memory/?q=tellurium&branch=sps-trial",
+        "memory-trash": "/admin/memory/trash/",
+        "memory-graph": "/admin/memory/graph/",
+        "memory-entity": f"/admin/memory/{entity.id}/",
+        "memory-history": f"/admin/memory/{entity.id}/history/",
+        "memory-add": "/admin/memory/new/",
+        "memory-edit": f"/admin/memory/entity/{entity.id}/edit/",
+        "memory-operation": f"/admin/knowledge/operation/{remembering.id}/change/",
         "check": "/admin/check/",
         "merge": f"/admin/merge/?page={topic.id}&page={twin.id}",
         "source-check": "/admin/source-check/",
@@ -95,4 +132,4 @@ def furnish(lab):
         "vaults": "/admin/knowledge/vault/",
         "users": "/admin/auth/user/",
     }
-    return Scene(first, paper, topic, Page.objects.get(id=twin.id), trashed, addresses)
+    return Scene(first, paper, topic, Page.objects.get(id=twin.id), trashed, addresses, entity, forgotten)

@@ -131,13 +131,17 @@ def admin_requests(scene, token):
         "vaults": "superuser",
         "users": "superuser",
     }
-    raised |= dict.fromkeys(["note-add", "material-add", "note-edit", "material-edit"], "editor")
+    raised |= dict.fromkeys(
+        ["note-add", "material-add", "note-edit", "material-edit", "memory-add", "memory-edit"], "editor"
+    )
     requests = [(raised.get(name, "reader"), address, None) for name, address in addresses.items()]
     files = [f"/materials/{scene.paper.id}/{part}/" for part in ("file", "view")]
     requests += [
         ("reader", one, None)
         for one in (*files, "/admin/attention/", "/admin/vault/default/", f"{addresses['runs']}runs.csv")
     ]
+    entity = scene.entity.id
+    requests += [("reader", f"/admin/memory/{one}/", None) for one in ("graph/data", f"graph/details/{entity}", "ends")]
     text = {"title": "T", "body": "b", "opened_version": 1}
     versions = {f"version-{page.id}": page.version for page in (topic, scene.twin)}
     return [
@@ -156,6 +160,12 @@ def admin_requests(scene, token):
         ("editor", addresses["merge"].replace("/?", "/save/?"), {"body": "b", **versions}),
         ("editor", f"/admin/check/{topic.id}/1/confirm/", {}),
         ("editor", addresses["operation"], {}),
+        ("editor", "/admin/memory/new/save/", {"name": "Glovebox", "type": "equipment"}),
+        ("editor", f"/admin/memory/{entity}/observe/", {"text": "New."}),
+        ("editor", f"/admin/memory/{entity}/relate/", {"way": "to", "type": "needs", "other": "Hot press"}),
+        ("editor", f"/admin/memory/entity/{entity}/save/", {"name": "N", "type": "t", "opened_version": 1}),
+        ("editor", f"/admin/memory/entity/{entity}/state/", {"trashed": 1}),
+        ("curator", f"/admin/memory/{scene.forgotten.id}/purge/", {"confirm": ""}),
         ("editor", "/admin/trash/act/", {"deed": "restore", "id": scene.trashed.id}),
         ("curator", "/admin/trash/act/", {"deed": "purge", "id": scene.trashed.id}),
         ("curator", f"/admin/findings/{topic.id}/{topic.id}/", {"outcome": "dismissed"}),

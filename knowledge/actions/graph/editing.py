@@ -58,6 +58,28 @@ def set_row_state(
     return draft.outcome
 
 
+def set_state_in(
+    scope: Scope, model: type[GraphRow], row_id: UUID, state: State, *, expected_version: int | None = None
+) -> Outcome:
+    """As seen from a branch, where a row of main's is only hidden, or shown again."""
+    if _current(scope.actor, model, row_id, None).branch_id or not scope.branch:
+        return set_row_state(scope.actor, model, row_id, state, expected_version=expected_version)
+    with drafting(scope, "set_state") as draft:
+        row = _current(scope.actor, model, row_id, expected_version)
+        draft.summarise(f"{state.verb} {model._meta.verbose_name}", [str(row)])
+        if row.state != State.LIVE:
+            raise Refusal("NOT_FOUND", "It is in the trash of main. Restore it there.")
+        if state == State.LIVE:
+            for override in draft.view.overrides:
+                if override.row_id == row.id and override.importance is None:
+                    draft.change(override, state=State.TRASHED)
+        elif draft.view.shows(row) and isinstance(row, Entity):
+            draft.remove_entities([row])
+        elif draft.view.shows(row):
+            draft.remove(row)
+    return draft.outcome
+
+
 def _scope_of(actor: Actor, model: type[GraphRow], row_id: UUID) -> Scope:
     row = _current(actor, model, row_id, None)
     return Scope(actor, Space(row.space), row.branch)

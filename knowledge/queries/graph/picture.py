@@ -4,8 +4,11 @@ from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
 
-from knowledge.models import Entity
-from knowledge.queries.graph.past import view_at
+from django.db.models import Max
+
+from knowledge.models import Entity, RelationUsage
+from knowledge.queries.graph.history import operations_in_space
+from knowledge.queries.graph.past import timeline, view_at
 from knowledge.queries.graph.view import Scope
 from knowledge.queries.graph.walks import components
 from knowledge.queries.graph.weights import WeightedEdge, weighted
@@ -32,3 +35,18 @@ def picture(scope: Scope, at: datetime | None = None) -> Picture:
     degrees = Counter(end.id for edge in edges for end in (edge.source, edge.target) if end)
     numbers = {member: number for number, group in enumerate(components(entities, edges)) for member in group}
     return Picture([Node(one, degrees[one.id], numbers[one.id]) for one in entities], weighted(view, edges, at))
+
+
+def revision(scope: Scope) -> str:
+    """Cheap to ask for, and different after any write to the vault or any recall, which changes weights."""
+    written = timeline(scope.actor).aggregate(last=Max("number"))["last"]
+    recalled = RelationUsage.objects.visible_to(scope.actor).aggregate(last=Max("last_at"))["last"]
+    return f"{written or 0}-{recalled.timestamp() if recalled else 0}"
+
+
+def moments_of_change(scope: Scope, most: int) -> list[datetime]:
+    """When the space was written to, oldest first. Of more than `most`, an even choice from the first to the last."""
+    moments = list(operations_in_space(scope).values_list("at", flat=True))[::-1]
+    if len(moments) <= most:
+        return moments
+    return [moments[step * (len(moments) - 1) // (most - 1)] for step in range(most)]
