@@ -7,6 +7,8 @@ const FEW_LINKS = 300;
 const FEW_NODES = 250;
 const LABELS_IN_A_CROWD = 25;
 const MOST_LABELS = 150;
+const SHADES = 5;
+const SMALLEST_ROUND = 2;
 const DIMMED = 0.22;
 
 // The style sheet lends the theme's colours to these properties of the canvas.
@@ -35,9 +37,9 @@ export function draw(canvas, { model, camera, layout, theme, leastWeight, select
   drawGuides(context, camera, layout, theme);
   const isSparse = links.length <= FEW_LINKS;
   const opacity = (isSparse ? 0.9 : Math.max(0.2, 0.9 * Math.sqrt(FEW_LINKS / links.length))) * (lit ? 0.35 : 1);
-  // Lines of one device pixel are drawn many times faster than wider ones.
-  drawLinks(context, links, theme.quiet, opacity, isSparse ? null : 1 / ratio);
-  drawLinks(context, [...near, ...(hovered?.links ?? []).filter(isShown)], theme.accent, 1.4, null);
+  if (isSparse) drawLinks(context, links, theme.quiet, opacity);
+  else drawHairlines(context, links, theme.quiet, opacity, ratio);
+  drawLinks(context, [...near, ...(hovered?.links ?? []).filter(isShown)], theme.accent, 1.4);
   for (let at = nodes.length - 1; at >= 0; at--) drawNode(context, nodes[at], !lit || lit.has(nodes[at]) ? 1 : DIMMED);
   context.globalAlpha = 1;
   const marked = [hovered, selected].filter(Boolean);
@@ -77,12 +79,26 @@ function drawGuides(context, camera, layout, theme) {
   }
 }
 
-// Without a fixed `width`, a link has an arrowhead and is as wide as it is heavy.
-function drawLinks(context, links, colour, opacity, width) {
+// Lines of one device pixel, in a few long paths, are much cheaper than wide ones with arrowheads.
+function drawHairlines(context, links, colour, opacity, ratio) {
+  Object.assign(context, { strokeStyle: colour, lineWidth: 1 / ratio });
+  for (let shade = 0; shade <= SHADES; shade++) {
+    context.globalAlpha = opacity * (0.25 + (0.75 * shade) / SHADES);
+    context.beginPath();
+    for (const { source, target, weight } of links) {
+      if (Math.round(weight * SHADES) !== shade) continue;
+      context.moveTo(source.screenX, source.screenY);
+      context.lineTo(target.screenX, target.screenY);
+    }
+    context.stroke();
+  }
+}
+
+function drawLinks(context, links, colour, opacity) {
   context.strokeStyle = context.fillStyle = colour;
   for (const { source, target, weight } of links) {
     context.globalAlpha = Math.min(1, opacity * (0.25 + 0.75 * weight));
-    context.lineWidth = width ?? 0.5 + 1.6 * weight;
+    context.lineWidth = 0.5 + 1.6 * weight;
     context.beginPath();
     if (source === target) {
       context.arc(source.screenX + source.screenRadius, source.screenY - source.screenRadius, source.screenRadius, 0, TURN);
@@ -91,7 +107,7 @@ function drawLinks(context, links, colour, opacity, width) {
       context.lineTo(target.screenX, target.screenY);
     }
     context.stroke();
-    if (!width) drawArrowhead(context, source, target);
+    drawArrowhead(context, source, target);
   }
 }
 
@@ -107,12 +123,12 @@ function drawArrowhead(context, source, target) {
   context.fill();
 }
 
-// An entity is a dot, and a page a square.
+// An entity is a dot, and a page a square. So is a dot too small to look round, since a square is cheaper.
 function drawNode(context, { screenX: x, screenY: y, screenRadius: radius, colour, url }, opacity) {
   context.globalAlpha = opacity;
   context.fillStyle = colour;
+  if (url || radius < SMALLEST_ROUND) return context.fillRect(x - radius, y - radius, 2 * radius, 2 * radius);
   context.beginPath();
-  if (url) context.rect(x - radius, y - radius, 2 * radius, 2 * radius);
-  else context.arc(x, y, radius, 0, TURN);
+  context.arc(x, y, radius, 0, TURN);
   context.fill();
 }
