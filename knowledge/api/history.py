@@ -76,5 +76,5 @@ def undo_operation(request: Request, id: UUID, given: Undoing = Undoing()) -> An
 
 @router.post("/purge", response=answering(Purged))
 def purge(request: Request, given: Purging) -> Any:
-    """Removes pages and materials from the trash for good. Only for a curator's token that acts as a person."""
+    """Removes pages, materials and entities from the trash for good. Only for a token that acts as a person."""
     return {"purged": purging.purge(request.auth, given.ids)}
