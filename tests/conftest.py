@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
@@ -19,6 +20,8 @@ hypothesis_settings.load_profile("seeded")
 
 
 def pytest_configure():
+    # Started in a shell's background, we ignore Ctrl+C, and the commands that tests interrupt would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # A developer's own settings must never lead a test to their real vault.
     for name in [name for name in os.environ if name.startswith("GRAPHIUM_") and "_TEST_" not in name]:
         del os.environ[name]

@@ -1,7 +1,6 @@
 """A real `serve` process."""
 
 import re
-import signal
 import subprocess
 from contextlib import contextmanager
 
@@ -18,8 +17,11 @@ def served(lab, *arguments, **options):
                 printed += line
             yield printed
         finally:
-            process.send_signal(signal.SIGINT)
-            process.wait(60)
+            process.terminate()
+            try:
+                process.wait(60)
+            finally:
+                process.kill()
 
 
 def origin_in(printed):
