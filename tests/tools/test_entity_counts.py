@@ -43,7 +43,7 @@ def test_a_hidden_folder_is_left_out_of_counts_and_spellings(lab):
 
     set_switches(lab.person, {"hidden_folders": "Private"})
     assert [one.notes for one in entities.list_entities(lab.person, limit=9).items] == [2, 1]
-    assert counts(lab) == {"die": (1, 1)}
+    assert [(one.text, one.notes) for one in entities.list_entities(lab.assistant, limit=9).items] == [("die", 1)]
     assert lab("find_notes_using", text="die", partial=False).startswith("1 result")
 
 

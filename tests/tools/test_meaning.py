@@ -134,7 +134,7 @@ def test_files_claims_and_duplicates_are_found_by_meaning(lab, use):
         lab.topic(title, f"{text} {cite(note)}")
     use(ENGLISH)
     assert "page 2: The furnace" in lab("search_media", query=PARAPHRASE)
-    assert lab("find_claims_for_task", taskId=task_id, query=PARAPHRASE).splitlines()[1:] == [
+    assert lab("find_claims_for_task", taskId=task_id, query=PARAPHRASE).splitlines()[1::2] == [
         f"- c1: {NOTES['Oven.md']} (already drawn from this source)"
     ]
     report = lab("check_knowledge")

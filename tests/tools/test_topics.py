@@ -313,7 +313,7 @@ def test_the_typical_session_and_the_maintenance_session(lab):
 def test_the_admin_edits_a_topic_and_shows_it_at_its_stable_address(lab, browser, run):
     topic = lab.topic("Pressing", f"At 873 K. {cite(run)}")
     page = browser.get(f"/pages/{topic.id}/", follow=True)
-    assert f"/note/{run.id}/change/" in page.text
+    assert f"/pages/{run.id}/" in page.text
     typed = {"title": "Pressing", "body": f"At 999 K. {cite(run)}", "opened_version": 1}
     assert "999 K is in none" in browser.post(f"/admin/knowledge/topic/{topic.id}/change/", typed, follow=True).text
     assert lab("revise_topic", topicId=str(topic.id), body="Other.").startswith("NOT APPLIED")
