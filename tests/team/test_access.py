@@ -210,10 +210,10 @@ def test_every_admin_screen(lab):
                 )
         for client in (Client(), outsider):
             assert call(client)[0]["Location"].startswith("/admin/login/"), address
-        before = list(Page.objects.values())
+        before = list(Page.objects.order_by("id").values())
         with transaction.atomic():
             response = stranger.get(address) if form is None else stranger.post(address, form)
-            assert list(Page.objects.filter(vault__slug="default").values()) == before, address
+            assert list(Page.objects.filter(vault__slug="default").order_by("id").values()) == before, address
             transaction.set_rollback(True)
         assert not any(secret in response.text for secret in SECRETS), address
 
