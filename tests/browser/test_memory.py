@@ -30,6 +30,7 @@ def test_an_entity_is_made_related_trashed_and_restored(lab, visit):
     tab.get_by_text("Add a relation").click()
     tab.get_by_label("Type").fill("feeds")
     tab.get_by_label("Name or title").fill("Hot press")
+    expect(tab.locator("datalist option")).to_have_count(1)
     expect(tab.locator("datalist option")).to_have_attribute("value", "Hot press")
     tab.locator("#relations").get_by_role("button", name="Save").click()
     expect(tab.locator("#relations li")).to_contain_text("feeds → Hot press")

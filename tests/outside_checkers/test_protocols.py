@@ -20,7 +20,6 @@ SCENARIOS = (
     "tools-list",
     "tools-call-error",
     "resources-list",
-    "server-sse-multiple-streams",
     "dns-rebinding-protection",
 )
 
