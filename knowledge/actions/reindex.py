@@ -9,9 +9,7 @@ from knowledge.actions.operation import announce, vault_lock
 from knowledge.models import Material, MechanicalCheck, Page, State, VectorSet
 from knowledge.models.batching import batches
 from knowledge.search import index
-from knowledge.search.entities import ENTITIES
-from knowledge.search.materials import MATERIAL_PARTS, MATERIALS
-from knowledge.search.pages import PAGES
+from knowledge.search.shelves import SHELVES
 
 
 def rederive(vault_id: int, progress: Callable[[int, int], None] = lambda done, total: None) -> None:
@@ -35,5 +33,5 @@ def rederive(vault_id: int, progress: Callable[[int, int], None] = lambda done, 
 
 
 def rebuild_indexes(vault_id: int) -> None:
-    for shelf in (PAGES, MATERIALS, MATERIAL_PARTS, ENTITIES):
+    for shelf in SHELVES:
         index.rebuild(vault_id, shelf)
