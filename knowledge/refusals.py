@@ -1,11 +1,15 @@
 """The one exception that entrances turn into a message for the caller."""
 
+from typing import Any
+
 
 class Refusal(Exception):
     """A request that was not carried out. `code` is stable; `message` names the cause and what would work."""
 
-    def __init__(self, code: str, message: str) -> None:
+    def __init__(self, code: str, message: str, details: dict[str, Any] | None = None) -> None:
         super().__init__(code, message)
+        self.details = details or {}
+        """For entrances that answer in JSON: the candidates to choose from, say."""
         self.code = code
         self.message = message
 

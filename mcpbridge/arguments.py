@@ -44,6 +44,16 @@ class Stamped(Arguments):
     session_id: str = Field("", description="This conversation's id, for the record.")
 
 
+class Plain(Arguments):
+    """Names travel as they are written here, in snake case, unless a field has an alias."""
+
+    model_config = ConfigDict(alias_generator=str)
+
+
+class PlainStamped(Stamped):
+    model_config = ConfigDict(alias_generator=str)
+
+
 def schema_of(model: type[BaseModel]) -> Schema:
     """Inline, with one type per property: several clients drop a whole server over a `$ref` or a union."""
     full = model.model_json_schema()

@@ -1,5 +1,6 @@
 """Running one tool call, whatever the transport."""
 
+import json
 import logging
 from collections.abc import Mapping
 from dataclasses import replace
@@ -21,29 +22,38 @@ logger = logging.getLogger(__name__)
 
 
 def dispatch(tools: Mapping[str, Tool], actor: Actor, name: str, given: dict[str, Any]) -> Reply:
-    reply = _answer(tools, actor, name, given)
-    if reply.is_error and name in tools and tools[name].refuses_in_json:
-        return Reply(as_json({"error": reply.text}), is_error=True)
-    return reply
+    try:
+        reply = _answer(tools, actor, name, given)
+    except Refusal as refusal:
+        reply = _refused(tools.get(name), refusal)
+    return replace(reply, structured=json.loads(reply.text)) if name in tools and tools[name].is_structured else reply
+
+
+def _refused(tool: Tool | None, refusal: Refusal) -> Reply:
+    text = within_limit(storable(str(refusal)))
+    if tool and tool.refuses_in_json:
+        text = as_json({"error": text} | (tool.refusal_fields(refusal) if tool.refusal_fields else {}))
+    return Reply(text, is_error=True)
 
 
 def _answer(tools: Mapping[str, Tool], actor: Actor, name: str, given: dict[str, Any]) -> Reply:
+    """Whatever goes wrong is raised as a refusal."""
     try:
         tool = tools.get(name) or _refuse_unknown(tools, actor, name)
         answer = _run(tool, actor, given)
         return answer if isinstance(answer, Reply) else Reply(answer if tool.answers_json else within_limit(answer))
-    except Refusal as refusal:
-        return Reply(within_limit(storable(str(refusal))), is_error=True)
+    except Refusal:
+        raise
     except DatabaseError as error:
         logger.exception("%s failed in the database", name)
         # The next call opens a fresh connection, so a restarted server is no reason to restart us.
         connection.close()
-        cause = clip(str(error), 300)
-        return Reply(f"DATABASE_ERROR: {cause}. A write was made wholly or not at all; check, then try again.", True)
+        advice = "A write was made wholly or not at all; check, then try again."
+        raise Refusal("DATABASE_ERROR", f"{clip(str(error), 300)}. {advice}") from error
     except Exception as error:
         logger.exception("%s failed", name)
         cause = clip(storable(f"{type(error).__name__}: {error}"), 300)
-        return Reply(f"INTERNAL_ERROR: {cause}. The server's log has the details.", is_error=True)
+        raise Refusal("INTERNAL_ERROR", f"{cause}. The server's log has the details.") from error
 
 
 def _run(tool: Tool, actor: Actor, given: dict[str, Any]) -> str | Reply:

@@ -70,6 +70,10 @@ class Tool:
     reaches_network: bool = False
     answers_json: bool = False
     refuses_in_json: bool = False
+    refusal_fields: Callable[[Refusal], dict[str, Any]] | None = None
+    """What a refusal in JSON has besides `error`."""
+    is_structured: bool = False
+    """Its JSON is also sent as structured content."""
     output: type[BaseModel] | None = None
     """The shape of its structured content."""
 

@@ -6,7 +6,19 @@ from typing import Any
 from uuid import UUID
 
 from knowledge.actions.tables.base import Write
-from knowledge.models import Advice, Concern, ImportedFile, Material, Operation, Page, Proposal, Tracked, Verdict
+from knowledge.models import (
+    Advice,
+    Concern,
+    Entity,
+    ImportedFile,
+    Material,
+    Operation,
+    Page,
+    Proposal,
+    Relation,
+    Tracked,
+    Verdict,
+)
 from knowledge.text.folding import digest
 from knowledge.text.link_keys import ids_within, url_in
 
@@ -25,6 +37,10 @@ def concerns_of(operation: Operation, writes: Sequence[Write[Any]]) -> list[Conc
 
 def _subjects(row: Tracked) -> Iterator[UUID]:
     yield from filter(None, [getattr(row, "page_id", None)])
+    if isinstance(row, Relation):
+        yield from filter(None, [row.material_id])
+    elif isinstance(row, Entity):
+        yield from filter(None, [row.origin_page_id, row.origin_material_id])
     named: list[str] = []
     if isinstance(row, Page):
         named = row.source_ids

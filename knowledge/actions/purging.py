@@ -48,7 +48,7 @@ _IMPORTS = ("import", "import_memory")
 
 
 def purge(actor: Actor, row_ids: Collection[UUID]) -> int:
-    """Pages, materials and memory's entities, all in the trash. Pages that quote them keep their own words."""
+    """Pages, materials and the graph's entities, all in the trash. Pages that quote them keep their own words."""
     check_is_curator(actor, "purges")
     ids, vault_id = set(row_ids), actor.vault_id
     with vault_lock(vault_id) as number:
@@ -99,11 +99,17 @@ def _remove(actor: Actor, ids: list[UUID]) -> set[str]:
 
 
 def _remove_entities(actor: Actor, ids: list[UUID]) -> set[UUID]:
-    """Those of the ids that are trashed entities, which are returned, with what hangs on them on any branch."""
-    entities = Entity.objects.visible_to(actor).filter(id__in=ids, space=Space.MEMORY, state=State.TRASHED)
-    if not (name_keys := dict(entities.values_list("id", "name_key"))):
+    """Those of the ids that are trashed entities, which are returned, with what hangs on them, as nodes on a map do."""
+    entities = Entity.objects.visible_to(actor)
+    if not (name_keys := dict(entities.filter(id__in=ids, state=State.TRASHED).values_list("id", "name_key"))):
         return set()
-    own, names = list(name_keys), list(name_keys.values())
+    for nodes in batches(entities.filter(map__in=name_keys).values_list("id", flat=True), 200):
+        _erase_entities(actor, nodes, [])
+    _erase_entities(actor, list(name_keys), list(filter(None, name_keys.values())))
+    return set(name_keys)
+
+
+def _erase_entities(actor: Actor, own: list[UUID], names: list[UUID]) -> None:
     loose = Q(source_key__in=names) | Q(target_key__in=names)
     relations = Relation.objects.visible_to(actor).filter(
         Q(source_key__in=own) | Q(target_key__in=own) | (loose & Q(state=State.TRASHED, space=Space.MEMORY))
@@ -128,7 +134,6 @@ def _remove_entities(actor: Actor, ids: list[UUID]) -> set[UUID]:
         _forget(actor, batch)
         for model in (Proposal, Override, Relation, Observation, Entity):
             model.objects.filter(id__in=batch).delete()
-    return set(own)
 
 
 def _forget(actor: Actor, ids: list[UUID]) -> None:

@@ -33,6 +33,7 @@ def status_of(refusal: Refusal) -> int:
 
 def error_body(refusal: Refusal) -> dict[str, object]:
     body: dict[str, object] = {"error": refusal.code, "message": refusal.message}
+    body |= {"candidates": refusal.details["candidates"]} if "candidates" in refusal.details else {}
     return body | {"obstacles": refusal.estimate.obstacles} if isinstance(refusal, ConfirmRequired) else body
 
 

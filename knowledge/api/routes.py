@@ -15,7 +15,7 @@ from ninja.openapi.docs import DocsBase
 
 from graphium_site import __version__
 from knowledge.actor import Actor
-from knowledge.api import finding, history, jobs, knowledge, materials, notes
+from knowledge.api import finding, history, jobs, knowledge, maps, materials, notes
 from knowledge.api.base import TokenAuth
 from knowledge.api.errors import DATABASE_AWAY, refused
 from knowledge.refusals import Refusal
@@ -90,6 +90,7 @@ for prefix, router in {
     api.add_router(prefix, router)
 api.add_router("", finding.router)
 api.add_router("", history.router)
+api.add_router("", maps.router)
 api.add_exception_handler(Refusal, refused)  # type: ignore[arg-type]
 
 

@@ -6,7 +6,7 @@ MANIFEST = "manifest.json"
 _KNOWLEDGE = """
     vault membership token switches
     page folder material importedfolder importedfile proposal verdict advice sentrecord decision
-    branch entity observation relation override relationusage seat
+    branch entity observation relation override relationusage seat receipt
     operation operation_reverts change concern blob feedentry
     job task insightcoverage websnapshot
     step label todo tag link name folderentitycount vaultentitycount extraction textpart mechanicalcheck

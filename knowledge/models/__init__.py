@@ -5,7 +5,7 @@ from knowledge.models.base import State, Tracked
 from knowledge.models.checks import Advice, Decision, MechanicalCheck, Ruling, SentRecord, Verdict
 from knowledge.models.derived import LINEAGE_TYPES, Label, Link, LinkType, Name, Step, Tag, Todo
 from knowledge.models.folders import Folder
-from knowledge.models.graph import Branch, Entity, Observation, Override, Relation, RelationUsage, Seat, Space
+from knowledge.models.graph import Branch, Entity, Observation, Override, Receipt, Relation, RelationUsage, Seat, Space
 from knowledge.models.history import Blob, Change, Concern, FeedEntry, Operation
 from knowledge.models.imports import ImportedFile, ImportedFolder
 from knowledge.models.jobs import UNFINISHED, Job, JobKind, JobState
@@ -61,6 +61,7 @@ __all__ = [
     "PageKind",
     "Proposal",
     "ProposalState",
+    "Receipt",
     "Relation",
     "RelationUsage",
     "Ruling",

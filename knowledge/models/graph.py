@@ -7,6 +7,8 @@ from django.db import models
 from django.db.models import Q
 
 from knowledge.models.base import Authored, InVault, State
+from knowledge.models.history import Operation
+from knowledge.models.materials import Material
 from knowledge.models.pages import Page
 
 MAIN = "main"
@@ -93,6 +95,20 @@ class Entity(GraphRow):
     name = models.TextField()
     name_key = models.UUIDField(null=True, editable=False, help_text="Null in a space where names may repeat.")
     type = models.TextField()
+    status = models.CharField(max_length=32, blank=True, default="", editable=False)
+    layout = models.JSONField(default=dict, editable=False, help_text="Where a canvas draws it, and if collapsed.")
+    origin_page = models.ForeignKey(
+        Page,
+        null=True,
+        on_delete=models.SET_NULL,
+        related_name="+",
+        db_index=False,
+        editable=False,
+        help_text="What its words were taken from. It is hidden from assistants whenever that is.",
+    )
+    origin_material = models.ForeignKey(
+        Material, null=True, on_delete=models.SET_NULL, related_name="+", db_index=False, editable=False
+    )
 
     class Meta(GraphRow.Meta):
         verbose_name_plural = "entities"
@@ -100,6 +116,11 @@ class Entity(GraphRow):
             *GraphRow.Meta.indexes,
             models.Index(fields=["name_key"], name="entity_by_name"),
             models.Index(fields=["map"], condition=Q(map__isnull=False), name="entity_by_map"),
+            models.Index(fields=["origin_page"], condition=Q(origin_page__isnull=False), name="entity_by_page"),
+            models.Index(
+                fields=["origin_material"], condition=Q(origin_material__isnull=False), name="entity_by_material"
+            ),
+            models.Index(fields=["vault", "space", "type"], condition=~Q(space="memory"), name="entity_by_type"),
         ]
         constraints = [
             models.UniqueConstraint(
@@ -110,6 +131,14 @@ class Entity(GraphRow):
 
     def __str__(self) -> str:
         return self.name
+
+
+def is_map(entity: Entity) -> bool:
+    return entity.space == Space.MINDMAP and not entity.map_id
+
+
+def noun_for(entity: Entity) -> str:
+    return "entity" if entity.space == Space.MEMORY else "map" if is_map(entity) else "node"
 
 
 class Observation(GraphRow):
@@ -124,13 +153,14 @@ class Observation(GraphRow):
 
 
 class Relation(GraphRow):
-    """From an entity to an entity or a page. A loose end has only a name, and meets whichever entity bears it."""
+    """From an entity to an entity, page or material. A loose end is a name, and meets whichever entity bears it."""
 
     TABLE = "relation"
 
     source = models.ForeignKey(Entity, null=True, on_delete=models.CASCADE, related_name="+", db_index=False)
     target = models.ForeignKey(Entity, null=True, on_delete=models.CASCADE, related_name="+", db_index=False)
     page = models.ForeignKey(Page, null=True, on_delete=models.CASCADE, related_name="+")
+    material = models.ForeignKey(Material, null=True, on_delete=models.CASCADE, related_name="+")
     loose_source = models.TextField(blank=True, editable=False)
     loose_target = models.TextField(blank=True, editable=False)
     source_key = models.UUIDField(db_index=True, editable=False, help_text="The end's id, or a loose end's name key.")
@@ -173,6 +203,18 @@ class Seat(InVault):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["vault", "token_id"], name="one_seat_per_token")]
+
+
+class Receipt(InVault):
+    """What a call with an idempotency key did, so that its repeat does nothing. It holds ids and no text."""
+
+    key = models.CharField(max_length=64, help_text="A hash of the caller and their key.")
+    fingerprint = models.CharField(max_length=64, help_text="A hash of the other arguments.")
+    result = models.JSONField()
+    operation = models.ForeignKey(Operation, null=True, on_delete=models.SET_NULL, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["vault", "key"], name="one_receipt_per_key")]
 
 
 BRANCHED_MODELS: tuple[type[OnBranch], ...] = (Entity, Observation, Relation, Override)

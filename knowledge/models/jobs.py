@@ -13,6 +13,8 @@ class JobKind(models.TextChoices):
     SNAPSHOT = "snapshot", _("Save a web page")
     INGEST = "ingest", _("Add to knowledge")
     REVIEW = "review", _("Review")
+    DIGEST = "digest", _("Draw claims and entities")
+    SYNTHESIS = "synthesis", _("Write a project's articles")
 
 
 class JobState(models.TextChoices):
@@ -32,6 +34,7 @@ class Job(InVault):
     kind = models.CharField(max_length=32, choices=JobKind)
     subject_id = models.UUIDField(null=True, db_index=True)
     summary = models.TextField()
+    options = models.JSONField(default=dict, help_text="What its kind needs besides the subject.")
     user = models.TextField(help_text="Who asked for it.")
     state = models.CharField(max_length=16, choices=JobState, default=JobState.QUEUED)
     attempts = models.PositiveSmallIntegerField(default=0)

@@ -20,6 +20,8 @@ class TaskKind(models.TextChoices):
     INSIGHT_REVIEW = "insight_review", "submit_insight_review"
     SOURCE_CHECK = "source_check", "submit_source_check"
     SURVEY = "survey", "the review job"
+    DIGEST = "digest", 'mindgraph_ingest with the action "submit"'
+    SYNTHESIS = "synthesis", 'mindgraph_synthesize with the action "submit"'
 
 
 class Task(InVault):

@@ -72,10 +72,11 @@ class Substrings(_Follower):
             parts = [entity.name, entity.type, *(text for of_branch in texts.values() for text in of_branch)]
             self._lowered[entity.id] = "\n".join(parts).lower()
 
-    def holding(self, lowered: str) -> list[UUID]:
+    def holding(self, lowered: str, *others: str) -> list[UUID]:
         with self._lock:
             self._follow()
-            return [entity_id for entity_id, text in self._lowered.items() if lowered in text]
+            found = [entity_id for entity_id, text in self._lowered.items() if lowered in text]
+            return [entity_id for entity_id in found if all(other in self._lowered[entity_id] for other in others)]
 
 
 class Names(_Follower):

@@ -11,6 +11,9 @@ from django.test import Client
 from django.urls import resolve
 from django.utils import timezone
 
+from knowledge.actions.mindmap.links import add_source
+from knowledge.actions.mindmap.maps import create_map
+from knowledge.actions.mindmap.nodes import Attachment, Content, create_node
 from knowledge.actions.vaults import ensure_vault, set_switches
 from knowledge.admin.site import admin_site, screens
 from knowledge.api.routes import api
@@ -64,8 +67,32 @@ def api_calls(scene):
     return calls
 
 
+def map_calls(lab):
+    on_map = create_map(lab.person, "Tellurides").map.id
+    root = create_node(lab.person, Content(title="CuGaTe2"), map_reference=on_map).node.entity.id
+    child = create_node(lab.person, Content(title="Milling"), attachment=Attachment(root))
+    source = add_source(lab.person, root, "https://pages.invalid/").source.id
+    return {
+        **dict.fromkeys(["list_maps", "search_nodes"], ("reader", "", None)),
+        **dict.fromkeys(["get_map", "get_map_context"], ("reader", on_map, None)),
+        **dict.fromkeys(["get_node", "get_branch"], ("reader", root, None)),
+        "create_map": ("editor", "", {"title": "T"}),
+        "edit_map": ("editor", on_map, {"title": "T"}),
+        "tidy_map": ("editor", on_map, None),
+        "create_node": ("editor", on_map, {"title": "T"}),
+        "update_node": ("editor", child.node.entity.id, {"expected_version": 1, "title": "T"}),
+        "delete_node": ("editor", root, None),
+        "move_node": ("editor", root, {"x": 5, "y": 5}),
+        "create_edge": ("editor", root, {"target_id": child.node.entity.id}),
+        "add_node_source": ("editor", root, {"url": "https://other.invalid/"}),
+        "remove_node_source": ("editor", f"{root}/sources/{source}", None),
+        "label_edge": ("editor", child.edge.relation.id, {"label": "L"}),
+        "delete_edge": ("editor", child.edge.relation.id, None),
+    }
+
+
 def test_every_api_route(lab, settings_with_a_model):
-    calls = api_calls(furnish(lab))
+    calls = api_calls(furnish(lab)) | map_calls(lab)
     editor, curator = member("editor"), member("curator")
     demoted = token_of(member("curator", name="former"), acts_as_person=True)
     Membership.objects.filter(user__username="former").update(role="editor")
@@ -87,8 +114,9 @@ def test_every_api_route(lab, settings_with_a_model):
     assert sorted(name for _, _, name in routes) == sorted(calls)
     for method, template, name in routes:
         least, row_id, body = calls[name]
+        path = re.sub(r"\{.*\}", str(row_id), template.removeprefix("/api/v1/"))
 
-        def call(token, query="", method=method, body=body, path=template.removeprefix("/api/v1/").format(id=row_id)):  # noqa: B008
+        def call(token, query="", method=method, body=body, path=path):
             if body == "file":
                 upload = {"file": SimpleUploadedFile("a.txt", b"a")}
                 return undone_afterwards(lambda: Api(token).client.post(f"/api/v1/{path}?{query}", upload))

@@ -126,21 +126,16 @@ def test_what_a_release_wrote_still_opens(lab, release):
 
 
 @pytest.mark.skipif(bool(POSTGRES), reason="only a SQLite database is copied")
-def test_a_copy_precedes_a_migration_and_an_older_archive_is_migrated(lab):
+def test_a_copy_precedes_a_migration(lab):
     lab.note("Run")
-    write_backup(new := lab.scratch / "new.zip")
-    with connection.cursor() as cursor:
-        cursor.execute("DELETE FROM django_migrations WHERE name = '0002_default_vault'")
+    assert lab.run("migrate", "knowledge", "0002").returncode == 0
+    shutil.rmtree(lab.root / "before-migration")
     assert "older version" in lab.run("doctor").stdout
     assert "A copy of it" in lab.run("reindex").stderr
     (copy,) = (lab.root / "before-migration").iterdir()
     with closing(sqlite3.connect(copy)) as database:
         assert database.execute("SELECT title FROM knowledge_page").fetchall() == [("Run",)]
-    with zipfile.ZipFile(new) as source, zipfile.ZipFile(old := lab.scratch / "old.zip", "w") as target:
-        for name in source.namelist():
-            target.writestr(name, source.read(name).replace(b"0002_default_vault", b"0001_initial"))
-    with scratch_installation() as env:
-        assert "Its vaults: default" in lab.run("restore", old, env=env).stdout
+    assert "Run" in lab.titles_found("run")
 
 
 def test_doctor_names_each_kind_of_damage(lab):

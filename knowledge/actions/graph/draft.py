@@ -10,10 +10,11 @@ from uuid import UUID
 from knowledge import limits
 from knowledge.actions.operation import Recorder, operation
 from knowledge.actions.proposing import Outcome, save_or_propose
-from knowledge.models import Entity, Observation, Override, Page, Relation, State
+from knowledge.models import Entity, Material, Observation, Override, Page, Relation, State
 from knowledge.models.graph import DEFAULT_IMPORTANCE, GraphRow, InSpace, OnBranch
 from knowledge.queries.graph.branches import on_branch_with_id
 from knowledge.queries.graph.view import Scope, View
+from knowledge.queries.sources import Source
 from knowledge.refusals import Refusal
 from knowledge.text.folding import clip
 
@@ -55,7 +56,7 @@ class Draft:
         check_size(text)
         return self.add(Observation(entity_id=entity.id, text=text, **self._written(fields)))
 
-    def relate(self, source: Entity | str, target: Entity | Page | str, kind: str, **fields: Any) -> Relation:
+    def relate(self, source: Entity | str, target: Entity | Source | str, kind: str, **fields: Any) -> Relation:
         """An end given as text is loose."""
         check_size(kind, *(end for end in (source, target) if isinstance(end, str)))
         return self.add(Relation(type=kind, **ends(source, target), **self._written(fields)))
@@ -124,13 +125,14 @@ def drafting(scope: Scope, action: str, *, group: UUID | None = None) -> Iterato
         draft.save()
 
 
-def ends(source: Entity | str, target: Entity | Page | str) -> dict[str, Any]:
+def ends(source: Entity | str, target: Entity | Source | str) -> dict[str, Any]:
     """A relation's columns for these ends."""
     return {
         "source_id": source.id if isinstance(source, Entity) else None,
         "loose_source": source if isinstance(source, str) else "",
         "target_id": target.id if isinstance(target, Entity) else None,
         "page_id": target.id if isinstance(target, Page) else None,
+        "material_id": target.id if isinstance(target, Material) else None,
         "loose_target": target if isinstance(target, str) else "",
     }
 

@@ -1,6 +1,7 @@
 """The rules for the graph's tables, in every space."""
 
 from collections.abc import Callable, Iterator, Sequence
+from copy import copy
 from dataclasses import replace
 from itertools import count
 from typing import Any, TypeVar
@@ -12,7 +13,7 @@ from knowledge.actions.tables.base import Protected, TableRules, Write
 from knowledge.actor import Actor, ActorKind
 from knowledge.models import Branch, Entity, Observation, Override, Relation, State
 from knowledge.models.batching import batches
-from knowledge.models.graph import SPACES_WITH_UNIQUE_NAMES, GraphRow, InSpace, name_key
+from knowledge.models.graph import SPACES_WITH_UNIQUE_NAMES, GraphRow, InSpace, is_map, name_key, noun_for
 from knowledge.queries.vaults import switches_of
 from knowledge.text.folding import clip
 
@@ -20,6 +21,7 @@ Row = TypeVar("Row", bound=InSpace)
 Written = TypeVar("Written", bound=GraphRow)
 
 _SHOWN_FIELD: dict[type[GraphRow], str] = {Entity: "name", Observation: "text", Relation: "type"}
+_NOT_WRITING = ("status", "layout")
 
 
 def _leaves(write: Write[Any]) -> bool:
@@ -72,13 +74,13 @@ class _SpaceRules(TableRules[Row]):
 
 class _WritingRules(_SpaceRules[Written]):
     def objection(self, write: Write[Written]) -> str:
-        """A person's row may be merged into main and may gain details. All else about it is theirs."""
+        """A person's row may be merged into main, gain details, and change status or place. The rest is theirs."""
         before, after = write.before, write.row
         assert before is not None
         if not before.by_person:
             return ""
         keeps_details = all(after.details.get(name) == value for name, value in before.details.items())
-        fixed = [name for name in self.fields if name not in ("details", "branch_id")]
+        fixed = [name for name in self.fields if name not in ("details", "branch_id", *_NOT_WRITING)]
         if write.alters(*fixed) or _leaves(write) or not keeps_details:
             return f"A person wrote the {self.describe(before)}."
         return ""
@@ -109,8 +111,23 @@ class BranchRules(_SpaceRules[Branch]):
 
 class EntityRules(_WritingRules[Entity]):
     model = Entity
-    groups = (("name", "type", "by_person"), ("details",), ("map_id",), ("branch_id",), ("state",))
-    searchable = True
+    groups = (
+        ("name", "type", "by_person"),
+        ("details",),
+        ("status",),
+        ("layout",),
+        ("origin_page_id", "origin_material_id"),
+        ("map_id",),
+        ("branch_id",),
+        ("state",),
+    )
+
+    def describe(self, row: Entity) -> str:
+        return f'{noun_for(row)} "{clip(row.name, 80)}"'
+
+    def searched_as(self, write: Write[Entity]) -> list[tuple[str, UUID]]:
+        is_found_alike = not write.alters(*(name for name in self.fields if name not in _NOT_WRITING))
+        return [] if is_found_alike else [(Entity.TABLE, write.row.id)]
 
     def prepare(self, actor: Actor, row: Entity) -> None:
         row.name_key = name_key(row.name) if row.space in SPACES_WITH_UNIQUE_NAMES else None
@@ -121,6 +138,12 @@ class EntityRules(_WritingRules[Entity]):
             (Relation, Q(source_key__in=ids) | Q(target_key__in=ids)),
             (Entity, Q(map__in=ids)),
         ]
+
+    def _held(self, actor: Actor, writes: Sequence[Write[Entity]], test: Q) -> Iterator[GraphRow]:
+        yield from super()._held(actor, writes, test)
+        if maps := [write.row.id for write in writes if _leaves(write) and is_map(write.row)]:
+            nodes = Entity.objects.visible_to(actor).filter(map__in=maps, state=State.LIVE)
+            yield from super()._held(actor, [Write(node, self.retired(copy(node))) for node in nodes], test)
 
     def make_room(self, actor: Actor, writes: Sequence[Write[Entity]]) -> Iterator[str]:
         arriving = [
@@ -168,7 +191,7 @@ class RelationRules(_WritingRules[Relation]):
     groups = (
         ("type", "by_person"),
         ("source_id", "loose_source"),
-        ("target_id", "page_id", "loose_target"),
+        ("target_id", "page_id", "material_id", "loose_target"),
         ("importance",),
         ("details",),
         ("branch_id",),
@@ -180,7 +203,7 @@ class RelationRules(_WritingRules[Relation]):
 
     def prepare(self, actor: Actor, row: Relation) -> None:
         row.source_key = row.source_id or name_key(row.loose_source)
-        row.target_key = row.target_id or row.page_id or name_key(row.loose_target)
+        row.target_key = row.target_id or row.page_id or row.material_id or name_key(row.loose_target)
 
 
 class OverrideRules(_SpaceRules[Override]):

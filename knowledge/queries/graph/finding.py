@@ -25,6 +25,7 @@ _WORTH_SUGGESTING = 0.25
 class Scored:
     entity: Entity
     score: float
+    has_every_word: bool = False
 
 
 def look_up(view: View, references: Iterable[str]) -> dict[str, Entity]:
@@ -99,11 +100,11 @@ def search_entities(
     # On a branch an entity can match twice: as main has it, and with the branch's observations.
     ranking = rank_fused(scope.actor.vault_id, ENTITIES, question, offset=0, limit=limit * (2 if scope.branch else 1))
     entities = view.resolve({match.id for match in ranking.matches})
-    best: dict[Entity, float] = {}
+    best: dict[Entity, Scored] = {}
     for match in ranking.matches:
-        if match.id in entities:
-            best.setdefault(entities[match.id], match.score)
-    return Listing([Scored(*pair) for pair in best.items()][:limit], ranking.total, remark=ranking.remark)
+        if entity := entities.get(match.id):
+            best.setdefault(entity, Scored(entity, match.score, match.has_every_word))
+    return Listing([*best.values()][:limit], ranking.total, remark=ranking.remark)
 
 
 def graph_containing(view: View, text: str) -> Graph:

@@ -11,7 +11,7 @@ from uuid import UUID
 from django.db.models import Q, QuerySet
 
 from knowledge.actor import Actor
-from knowledge.models import Branch, Entity, Observation, Override, Page, Relation, Space, State
+from knowledge.models import Branch, Entity, Material, Observation, Override, Page, Relation, Space, State
 from knowledge.models.batching import batches
 from knowledge.models.graph import MAIN, OnBranch, name_key
 from knowledge.models.prepared import fetch
@@ -27,7 +27,7 @@ KEY_FIELDS: dict[type[OnBranch], tuple[str, ...]] = {
 _BRIEF_FIELDS: dict[type[OnBranch], tuple[str, ...]] = {
     Entity: ("name", "name_key", "type"),
     Observation: ("entity", "text"),
-    Relation: ("source", "target", "page", "loose_source", "loose_target", "type"),
+    Relation: ("source", "target", "page", "material", "loose_source", "loose_target", "type"),
 }
 _IN_ORDER = attrgetter("position")
 
@@ -57,12 +57,23 @@ def page_reference(page_id: UUID) -> str:
 
 @dataclass(frozen=True, slots=True)
 class Edge:
-    """A relation with its ends as the view has them. An end is None where it is a page or a name that nobody bears."""
+    """A relation with its ends as the view has them. An end is None where it is no entity: a page, say."""
 
     relation: Relation
     source: Entity | None
     target: Entity | None
     page: Page | None
+    material: Material | None = None
+
+    @classmethod
+    def to(cls, relation: Relation, source: Entity, end: Entity | Page | Material) -> "Edge":
+        if isinstance(end, Entity):
+            return cls(relation, source, end, None)
+        return cls(relation, source, None, end) if isinstance(end, Page) else cls(relation, source, None, None, end)
+
+    @property
+    def document(self) -> Page | Material | None:
+        return self.page or self.material
 
     @property
     def triple(self) -> tuple[str, str, str]:
@@ -129,13 +140,15 @@ class View:
         ends = {entity.id: entity for entity in entities or ()}
         ends |= self.resolve(None if keys is None else {key for pair in end_keys for key in pair} - ends.keys())
         pages = self._pages({relation.page_id for relation in relations if relation.page_id})
+        materials = self._materials({relation.material_id for relation in relations if relation.material_id})
         edges = []
         for relation, (source_key, target_key) in zip(relations, end_keys, strict=True):
             source, target, page = ends.get(source_key), ends.get(target_key), pages.get(target_key)
             if (relation.source_id and not source) or (relation.target_id and not target):
                 continue
-            if not relation.page_id or (page and page.state != State.TRASHED):
-                edges.append(Edge(relation, source, target, page))
+            document = (edge := Edge(relation, source, target, page, materials.get(target_key))).document
+            if not (relation.page_id or relation.material_id) or (document and document.state != State.TRASHED):
+                edges.append(edge)
         return edges
 
     def graph(self, entities: Iterable[Entity] | None = None) -> Graph:
@@ -200,9 +213,12 @@ class View:
             return {}
         return Page.objects.visible_to(self.scope.actor).only("kind", "state", "title").in_bulk(ids)
 
+    def _materials(self, ids: Collection[UUID]) -> dict[UUID, Material]:
+        return Material.objects.visible_to(self.scope.actor).in_bulk(ids) if ids else {}
+
 
 def _end_keys(relation: Relation) -> tuple[UUID, UUID]:
-    target_key = relation.target_id or relation.page_id or name_key(relation.loose_target)
+    target_key = relation.target_id or relation.page_id or relation.material_id or name_key(relation.loose_target)
     return relation.source_id or name_key(relation.loose_source), target_key
 
 

@@ -4,6 +4,7 @@ import heapq
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import count
 from typing import Literal
 from uuid import UUID
@@ -13,6 +14,8 @@ from knowledge.queries.graph.view import Edge, View
 from knowledge.queries.graph.weights import WeightedEdge, weighted
 
 Direction = Literal["outgoing", "incoming", "both"]
+Links = Callable[[Entity], Sequence[WeightedEdge]]
+"""The edges that touch an entity."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,19 @@ def weakness(link: WeightedEdge) -> float:
     return 1 - link.weight.combined
 
 
+def links_on_demand(view: View) -> Links:
+    return cache(lambda entity: weighted(view, view.edges([entity])))
+
+
+def links_among(view: View, edges: Sequence[Edge]) -> Links:
+    """For a walk that will cover much of what has been read already."""
+    touching: dict[Entity | None, list[WeightedEdge]] = defaultdict(list)
+    for link in weighted(view, edges):
+        for end in {link.edge.source, link.edge.target}:
+            touching[end].append(link)
+    return touching.__getitem__
+
+
 def walk(
     view: View,
     seeds: Sequence[Entity],
@@ -35,12 +51,13 @@ def walk(
     hops: int | None = None,
     direction: Direction = "both",
     cost_of: Callable[[WeightedEdge], float | None] = weakness,
+    links_of: Links | None = None,
 ) -> Iterator[Reached]:
     """Each entity once, cheapest first, read only as far as the caller goes. An edge that costs None is not taken."""
     order = count()
     waiting = [(0.0, next(order), Reached(seed, 0.0, ())) for seed in seeds]
     fewest_hops: dict[UUID, int] = {}
-    links: dict[UUID, list[WeightedEdge]] = {}
+    links_of = links_of or links_on_demand(view)
     while waiting:
         here = heapq.heappop(waiting)[2]
         entity, taken = here.entity, len(here.path)
@@ -52,9 +69,7 @@ def walk(
         fewest_hops[entity.id] = taken
         if taken == hops:
             continue
-        if entity.id not in links:
-            links[entity.id] = weighted(view, view.edges([entity]))
-        for link in links[entity.id]:
+        for link in links_of(entity):
             near_end = {"outgoing": link.edge.source, "incoming": link.edge.target, "both": entity}[direction]
             other = link.edge.beyond(entity)
             if other and near_end == entity and (cost := cost_of(link)) is not None:

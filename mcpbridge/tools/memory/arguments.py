@@ -10,17 +10,12 @@ from knowledge import limits
 from knowledge.actions.memory.seats import current_scope
 from knowledge.queries.graph.view import Scope, View
 from knowledge.text.moments import read_moment
-from mcpbridge.arguments import Arguments, Stamped
+from mcpbridge.arguments import Plain as Plain
+from mcpbridge.arguments import Stamped
 from mcpbridge.registry import Call
 
 TIME_FORMS = 'An ISO date or time, "yesterday", "last week", "2 days ago" or "now".'
 Name = Annotated[str, Field(max_length=limits.TITLE_CHARACTERS)]
-
-
-class Plain(Arguments):
-    """Names travel as they are written here, in snake case, unless a field has an alias."""
-
-    model_config = ConfigDict(alias_generator=str)
 
 
 class Reading(Plain):

@@ -1,0 +1,106 @@
+"""Maps as JSON, in Living Mindmap's keys. The tools, the API and the canvas all send these."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from knowledge.models import Entity, Observation, Page, State
+from knowledge.models.graph import GraphRow
+from knowledge.queries.graph.finding import Scored
+from knowledge.queries.graph.view import Edge
+from knowledge.queries.mindmap.maps import MapFacts
+from knowledge.queries.mindmap.nodes import Node, Role, place_of
+from knowledge.queries.mindmap.searching import Hit
+
+Json = dict[str, Any]
+
+
+def provenance_of(row: GraphRow) -> str:
+    """Who made it, whoever has edited it since."""
+    return "user" if row.author.get("kind") == "person" else "ai"
+
+
+def map_name(on_map: Entity) -> Json:
+    return {"id": str(on_map.id), "title": on_map.name}
+
+
+def map_json(facts: MapFacts) -> Json:
+    return map_name(facts.map) | {
+        "description": facts.description,
+        "archived": facts.map.state == State.ARCHIVED,
+        "provenance": provenance_of(facts.map),
+        "node_count": facts.node_count,
+        "updated_at": facts.updated_at.isoformat(timespec="seconds"),
+    }
+
+
+def short_node(node: Node, *, with_notes: bool = False) -> Json:
+    return {
+        "id": str(node.entity.id),
+        "title": node.entity.name,
+        "summary": node.summary,
+        "tags": node.texts(Role.TAG),
+        "status": node.entity.status,
+        "provenance": provenance_of(node.entity),
+        "open_questions": node.texts(Role.QUESTION),
+    } | ({"notes": node.notes} if with_notes else {"has_notes": bool(node.rows(Role.NOTES))})
+
+
+def full_node(node: Node) -> Json:
+    entity = node.entity
+    x, y = place_of(entity.layout)
+    return short_node(node, with_notes=True) | {
+        "map_id": str(entity.map_id),
+        "questions": node.texts(Role.QUESTION),
+        "x": x,
+        "y": y,
+        "collapsed": bool(entity.layout.get("collapsed")),
+        "made_by": entity.author.get("client") or entity.author.get("user", ""),
+        "created_at": entity.created_at.isoformat(timespec="seconds"),
+        "updated_at": max(row.updated_at for row in (entity, *node.observations)).isoformat(timespec="seconds"),
+    }
+
+
+def edge_json(edge: Edge) -> Json:
+    relation = edge.relation
+    ends = {"from": str(relation.source_id), "to": str(relation.target_id)}
+    return {"id": str(relation.id), **ends, "label": relation.type, "provenance": provenance_of(relation)}
+
+
+def source_json(source: Observation | Edge) -> Json:
+    """A web address is an observation. A note or material is the far end of an edge."""
+    if isinstance(source, Observation):
+        row: GraphRow = source
+        own = {"node_id": str(source.entity_id), "kind": "url", "url": source.text, "source_id": None, "title": ""}
+    else:
+        row, document = source.relation, source.document
+        assert document is not None
+        own = {
+            "node_id": str(source.relation.source_id),
+            "kind": document.kind if isinstance(document, Page) else "material",
+            "url": getattr(document, "url", "") or None,
+            "source_id": document.source_id,
+            "title": document.title,
+        }
+    return {"id": str(row.id), **own, "notes": "", **row.details, "provenance": provenance_of(row)}
+
+
+def sources_of(nodes: Iterable[Node], citations: Sequence[Edge]) -> list[Json]:
+    """Node by node."""
+    cited: dict[Entity | None, list[Edge]] = defaultdict(list)
+    for edge in citations:
+        cited[edge.source].append(edge)
+    return [
+        shape
+        for node in nodes
+        for shape in (*map(source_json, node.rows(Role.SOURCE)), *map(source_json, cited[node.entity]))
+    ]
+
+
+def similar_json(similar: Scored) -> Json:
+    return {"id": str(similar.entity.id), "title": similar.entity.name, "score": round(similar.score, 2)}
+
+
+def hit_json(hit: Hit) -> Json:
+    where = {"map_id": str(hit.map.id), "map_title": hit.map.name}
+    return short_node(hit.node) | where | {"matched": hit.matched, "snippet": hit.snippet}
