@@ -1,12 +1,13 @@
 """Adding, changing and deleting nodes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from uuid import UUID
 
 from knowledge.actions.graph.draft import Draft, drafting
 from knowledge.actions.mindmap.layout import checked_place, place_for
 from knowledge.actions.mindmap.links import clean_label
+from knowledge.actions.mindmap.rebasing import rebased_list, rebased_notes, rebased_text
 from knowledge.actions.mindmap.texts import clean_title, rewrite, set_list, set_notes, set_summary
 from knowledge.actions.proposing import Outcome
 from knowledge.actor import Actor
@@ -97,9 +98,17 @@ def create_node(
 
 
 def update_node(
-    actor: Actor, node_id: str | UUID, content: Content, *, expected_version: int | None = None
+    actor: Actor,
+    node_id: str | UUID,
+    content: Content,
+    *,
+    expected_version: int | None = None,
+    seen: Content | None = None,
 ) -> SavedNode:
-    """An assistant may add to a person's node and change its status. Anything else of theirs is only proposed."""
+    """An assistant may add to a person's node and change its status. Anything else of theirs is only proposed.
+
+    With `seen`, the fields as the writer last read them, what others have added since is kept.
+    """
     with drafting(scope_of(actor), "update_node") as draft:
         _, entity = find_node(actor, node_id)
         if expected_version is not None and expected_version != (version := version_of(actor, entity)):
@@ -108,11 +117,13 @@ def update_node(
                 f"The node is at version {version}, not {expected_version}. Read it again and redo your change.",
             )
         draft.summarise("Edit node", [entity.name])
+        [node] = with_texts(actor, [entity])
+        content = _rebased(content, seen, node) if seen else content
         if content.title is not None:
             rewrite(draft, entity, "name", clean_title(content.title))
         if content.status is not None:
             draft.change(entity, status=_checked_status(content.status))
-        _write_texts(draft, with_texts(actor, [entity])[0], content)
+        _write_texts(draft, node, content)
     return SavedNode(with_texts(actor, [find_node(actor, entity.id)[1]])[0], draft.outcome)
 
 
@@ -143,6 +154,17 @@ def _refuse_duplicates(similar: list[Scored]) -> None:
             f'This map has "{near[0].entity.name}". Add to that with update_node, or give allow_duplicate: true.',
             {"candidates": [*map(similar_json, near)]},
         )
+
+
+def _rebased(typed: Content, seen: Content, node: Node) -> Content:
+    return replace(
+        typed,
+        title=rebased_text(seen.title, typed.title, node.entity.name),
+        summary=rebased_text(seen.summary, typed.summary, node.summary),
+        notes=rebased_notes(seen.notes, typed.notes, node.notes),
+        tags=rebased_list(seen.tags, typed.tags, node.texts(Role.TAG)),
+        questions=rebased_list(seen.questions, typed.questions, node.texts(Role.QUESTION)),
+    )
 
 
 def _checked_status(status: str) -> str:

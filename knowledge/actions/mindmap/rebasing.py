@@ -1,0 +1,36 @@
+"""Carrying an edit of what someone saw onto what is stored now, so that it drops nothing that came in between."""
+
+from collections.abc import Sequence
+
+from knowledge.queries.mindmap.nodes import BETWEEN_NOTES
+from knowledge.refusals import Refusal
+from knowledge.text.folding import one_line
+
+
+def rebased_text(seen: str | None, typed: str | None, stored: str) -> str | None:
+    if seen is None or typed is None or one_line(stored) in (one_line(seen), one_line(typed)):
+        return typed
+    raise _conflict(stored)
+
+
+def rebased_notes(seen: str | None, typed: str | None, stored: str) -> str | None:
+    """What has been appended since stays at the end."""
+    if seen is None or typed is None or stored in (seen, typed):
+        return typed
+    if seen.strip() and not stored.startswith(seen + BETWEEN_NOTES):
+        raise _conflict(stored)
+    appended = stored[len(seen + BETWEEN_NOTES) :] if seen.strip() else stored
+    return BETWEEN_NOTES.join(part for part in (typed, appended) if part.strip())
+
+
+def rebased_list(
+    seen: Sequence[str] | None, typed: Sequence[str] | None, stored: Sequence[str]
+) -> Sequence[str] | None:
+    if seen is None or typed is None:
+        return typed
+    removed = set(seen) - set(typed)
+    return [*(text for text in stored if text not in removed), *(text for text in typed if text not in seen)]
+
+
+def _conflict(stored: str) -> Refusal:
+    return Refusal("VERSION_CONFLICT", "Someone else has rewritten this text meanwhile.", {"stored": stored})
