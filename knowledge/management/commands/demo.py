@@ -5,6 +5,7 @@ import knowledge
 from knowledge.actions.importing.folder import import_folder
 from knowledge.actions.vaults import ensure_vault
 from knowledge.management.base import GraphiumCommand, counted, person_at_terminal
+from knowledge.management.sample_map import TITLE, add_sample_map
 
 SAMPLE_LAB = Path(knowledge.__file__).parent / "sample_lab"
 
@@ -14,8 +15,11 @@ class Command(GraphiumCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         vault = ensure_vault("demo", "Demo lab (fictional)")
-        report = import_folder(person_at_terminal(vault, "demo"), SAMPLE_LAB, name="sample lab")
+        person = person_at_terminal(vault, "demo")
+        report = import_folder(person, SAMPLE_LAB, name="sample lab")
         notes = sum(result.is_note for result in report.results)
         self.stdout.write(f"The vault demo holds {counted(notes, 'fictional note')}.")
+        if add_sample_map(person):
+            self.stdout.write(f'Its mind map, "{TITLE}", is in the admin under Mind maps.')
         self.stdout.write("Connect an assistant to it with: graphium mcp_config --vault demo")
         self.stdout.write('Then ask: "What conditions did I use when I ball-milled CuGaTe2?"')
