@@ -34,6 +34,7 @@ class Difference:
     row: Tracked | str
     is_new: bool
     fields: list[tuple[str, list[Piece]]]
+    address: str = ""
 
     @property
     def source(self) -> Source | None:
@@ -81,7 +82,7 @@ def _in_graph(names: GraphNames, row: InSpace, before: Tracked | None, after: Tr
         # The heading of an observation does not say which it is, so its text is shown even if it stays.
         if old.get(label, "") != new.get(label, "") or label == _("Text")
     ]
-    return Difference(names.heading(row), before is None, fields)
+    return Difference(names.heading(row), before is None, fields, names.address(row))
 
 
 def _field_name(row: Tracked, name: str) -> str:

@@ -6,9 +6,12 @@ from uuid import UUID
 from django.utils.translation import gettext as _
 
 from knowledge.actor import Actor
-from knowledge.models import Branch, Entity, Observation, Override, Page, Relation, State
-from knowledge.models.graph import MAIN, GraphRow, InSpace, OnBranch
+from knowledge.admin.addresses import graph_url
+from knowledge.admin.map_wording import STATUS_NAMES, TEXT_HEADINGS
+from knowledge.models import Branch, Entity, Material, Observation, Override, Page, Relation, Space, State
+from knowledge.models.graph import MAIN, GraphRow, InSpace, OnBranch, is_map
 from knowledge.queries.claims import worded
+from knowledge.queries.mindmap.nodes import Role, place_of
 from knowledge.text.folding import clip
 
 
@@ -26,16 +29,27 @@ class GraphNames:
             pointing = (*given, *self._overridden.values())
             return {one for row in pointing for field in fields if (one := getattr(row, field, None))}
 
-        entities = Entity.objects.visible_to(actor).filter(id__in=pointed_at("entity_id", "source_id", "target_id"))
+        self._entities = Entity.objects.visible_to(actor).in_bulk(
+            pointed_at("id", "entity_id", "source_id", "target_id")
+        )
+        materials = Material.objects.visible_to(actor).filter(id__in=pointed_at("material_id"))
         self._names: dict[UUID | None, str] = {
             # What a proposal would make is not stored yet.
             **{row.id: row.name for row in given if isinstance(row, Entity)},
-            **dict(entities.values_list("id", "name")),
+            **{entity.id: entity.name for entity in self._entities.values()},
+            **{material.id: material.title for material in materials},
             **dict(Page.objects.visible_to(actor).filter(id__in=pointed_at("page_id")).values_list("id", "title")),
             **dict(Branch.objects.visible_to(actor).filter(id__in=pointed_at("branch_id")).values_list("id", "name")),
         }
 
+    def address(self, row: InSpace) -> str:
+        """Of the entity that the row is or belongs to, if that is stored."""
+        entity_id = getattr(row, "entity_id", None) or getattr(row, "source_id", None) or row.id
+        return graph_url(self._entities[entity_id]) if entity_id in self._entities else ""
+
     def heading(self, row: InSpace) -> str:
+        if row.space == Space.MINDMAP:
+            return self._heading_on_map(row)
         if isinstance(row, Override):
             overridden = self._overridden.get(row.row_id)
             return self.heading(overridden) if overridden else self._name(None)
@@ -47,7 +61,7 @@ class GraphNames:
 
     def sentence(self, relation: Relation) -> str:
         source, target = self._ends(relation)
-        return f"{source} → {clip(relation.type, 40)} → {target}"
+        return " → ".join(filter(None, [source, clip(relation.type, 40), target]))
 
     def fields(self, row: InSpace) -> dict[str, str]:
         """By label. What goes without saying for a new row is left to `placement`."""
@@ -59,6 +73,8 @@ class GraphNames:
             return {_("Hidden on this branch"): str(self._overridden.get(row.row_id, ""))}
         assert isinstance(row, GraphRow)
         details = "\n".join(f"{key.replace('_', ' ')}: {worded(item)}" for key, item in sorted(row.details.items()))
+        if row.space == Space.MINDMAP:
+            return _fields_on_map(row) | {_("Details"): details}
         if isinstance(row, Entity):
             return {_("Name"): row.name, _("Type"): row.type, _("Details"): details}
         if isinstance(row, Observation):
@@ -76,10 +92,35 @@ class GraphNames:
             found[_("Ends")] = " → ".join(self._ends(row))
         return found
 
+    def _heading_on_map(self, row: InSpace) -> str:
+        if isinstance(row, Observation):
+            return str(TEXT_HEADINGS.get(row.role, "%s")) % self._name(row.entity_id)
+        if isinstance(row, Relation) and row.target_id:
+            return _("Edge: %s") % self.sentence(row)
+        if isinstance(row, Relation):
+            return str(TEXT_HEADINGS[Role.SOURCE]) % " → ".join(self._ends(row))
+        return (_("Mind map: %s") if isinstance(row, Entity) and is_map(row) else _("Node: %s")) % clip(str(row), 120)
+
     def _ends(self, relation: Relation) -> tuple[str, str]:
-        target_id = relation.target_id or relation.page_id
+        target_id = relation.target_id or relation.page_id or relation.material_id
         source = self._name(relation.source_id) if relation.source_id else clip(relation.loose_source, 70)
         return source, self._name(target_id) if target_id else clip(relation.loose_target, 70)
 
     def _name(self, row_id: UUID | None) -> str:
         return clip(self._names[row_id], 70) if row_id in self._names else _("Not in the vault")
+
+
+def _fields_on_map(row: GraphRow) -> dict[str, str]:
+    if isinstance(row, Observation):
+        return {_("Text"): row.text}
+    if isinstance(row, Relation):
+        return {_("Label"): row.type} if row.target_id else {}
+    assert isinstance(row, Entity)
+    if is_map(row):
+        return {_("Title"): row.name}
+    place = "{}, {}".format(*place_of(row.layout))
+    return {
+        _("Title"): row.name,
+        _("Status"): str(STATUS_NAMES.get(row.status, row.status)),
+        _("Place"): _("%s, collapsed") % place if row.layout.get("collapsed") else place,
+    }

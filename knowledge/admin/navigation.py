@@ -44,6 +44,7 @@ def sidebar(request: HttpRequest) -> list[dict[str, Any]]:
             item(_("Claims"), "format_quote", "knowledge_claim"),
             item(_("Insights"), "lightbulb", "knowledge_insight"),
             item(_("Memory"), "hub", "memory"),
+            item(_("Mind maps"), "account_tree", "maps"),
         ],
         _("Upkeep"): [
             item(_("Check"), "checklist", "check"),

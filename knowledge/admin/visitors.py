@@ -58,8 +58,11 @@ def enter_vault(request: HttpRequest, vault: Vault) -> None:
         request.session[_SESSION_KEY] = vault.slug
 
 
-def find_row(request: HttpRequest, model: type[Row], row_id: object) -> Row:
-    """A row of any vault that is open to the visitor, which becomes the current one: an address works from anywhere."""
+def find_row(request: HttpRequest, model: type[Row], row_id: object, *, in_passing: bool = False) -> Row:
+    """A row of any vault that is open to the visitor, which becomes the current one: an address works from anywhere.
+
+    `in_passing` is for this request only, so that a tab that polls does not switch the vault of the others.
+    """
     visitor = visitor_of(request)
     for vault in sorted(visitor.roles, key=lambda vault: vault != visitor.vault):
         assert isinstance(request.user, User)
@@ -69,6 +72,8 @@ def find_row(request: HttpRequest, model: type[Row], row_id: object) -> Row:
         except (ValidationError, ValueError):
             break
         if row:
-            enter_vault(request, vault)
+            visitor.vault = vault
+            if not in_passing:
+                enter_vault(request, vault)
             return row
     raise Http404

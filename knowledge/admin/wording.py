@@ -79,6 +79,7 @@ _SHAPES = (
     gettext_noop("Reject: {x}"),
     gettext_noop("Proposed: {x}"),
     gettext_noop("{x} (on {a})"),
+    gettext_noop("{x} and {a} more"),
     gettext_noop("Remember {a}"),
     gettext_noop("Relate {a}"),
     gettext_noop("Add observations to {a}"),
@@ -92,6 +93,16 @@ _SHAPES = (
     gettext_noop("Create branch {a}"),
     gettext_noop("Delete branch {a}"),
     gettext_noop("Import memory from {a}"),
+    gettext_noop("Add a source to {a}"),
+    gettext_noop("Remove a source from {a}"),
+    gettext_noop("Delete node {a}"),
+    gettext_noop("Move {a}"),
+    gettext_noop("Collapse {a}"),
+    gettext_noop("Expand {a}"),
+    gettext_noop("Tidy map {a}"),
+    gettext_noop("Connect {a}"),
+    gettext_noop("Disconnect {a}"),
+    gettext_noop("Label the edge between {a}"),
     gettext_noop("Clear memory"),
     gettext_noop("Clear memory: {a}"),
     gettext_noop('Undo {a} operation(s) of the client "{b}"'),
@@ -164,6 +175,10 @@ _SHAPES = (
     gettext_noop("{x}: name changed"),
     gettext_noop("{x}: type restored"),
     gettext_noop("{x}: type changed"),
+    gettext_noop("{x}: status restored"),
+    gettext_noop("{x}: status changed"),
+    gettext_noop("{x}: layout restored"),
+    gettext_noop("{x}: layout changed"),
     gettext_noop("{x}: added"),
     gettext_noop("A person wrote the {x}, which would go too."),
     gettext_noop("A person wrote the {x}."),
@@ -173,6 +188,12 @@ _SHAPES = (
     gettext_noop("Did you mean {a}?"),
     gettext_noop("Names must be exact."),
     gettext_noop("It is in the trash of main. Restore it there."),
+    gettext_noop('There is a map called "{a}". Use that one, or choose another title.'),
+    gettext_noop("You have no change to undo on this map."),
+    gettext_noop("There is nothing to redo."),
+    gettext_noop("unlabelled edge"),
+    gettext_noop('map "{a}"'),
+    gettext_noop('node "{a}"'),
     gettext_noop('entity "{a}"'),
     gettext_noop('observation "{a}"'),
     gettext_noop('relation "{a}"'),
@@ -187,7 +208,7 @@ _SHAPES = (
 _ID = r"(?:[a-z]+:)?[0-9a-f]{8}-[0-9a-f-]{27}"
 _AFTER_TABLE = "(?:(?<=of entity)|(?<=of observation)|(?<=of relation))"
 _IDS = re.compile(rf" \((?:(?:noteId|id): )?{_ID}\)| in operation {_ID}|{_AFTER_TABLE} {_ID}")
-_GRAPH_EFFECT = re.compile(r'((?:entity|observation|relation) ".*": )([^"]+)', re.DOTALL)
+_GRAPH_EFFECT = re.compile(r'((?:entity|map|node|observation|relation) ".*": )([^"]+)', re.DOTALL)
 _COLUMN = re.compile(r"\b(?:loose_)?([a-z]+?)(?:_id)?\b")
 _PLACE = re.compile(r"\{(\w)\}")
 
@@ -197,6 +218,7 @@ def said(text: str) -> str:
     text = _IDS.sub("", str(text))
     if effect := _GRAPH_EFFECT.fullmatch(text):
         text = effect[1] + _COLUMN.sub(r"\1", effect[2]).replace("by_person", "authorship")
+    text = text.replace('relation ""', "unlabelled edge")
     for shape, pattern in () if (get_language() or "en").startswith("en") else _patterns():
         if found := pattern.fullmatch(text):
             parts = {name: said(part) if name in "xy" else part for name, part in found.groupdict().items()}

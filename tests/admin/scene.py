@@ -10,6 +10,7 @@ from knowledge.actions.materials import add_material
 from knowledge.actions.memory.storing import NewEntity, add_observations, remember
 from knowledge.actions.notes import edit_note, set_state
 from knowledge.management.commands.demo import SAMPLE_LAB
+from knowledge.management.sample_map import add_sample_map
 from knowledge.models import Entity, Material, Observation, Operation, Page, Proposal, State
 from knowledge.queries.graph.view import Scope, page_reference
 from knowledge.queries.vaults import switches_of
@@ -90,6 +91,8 @@ def furnish(lab):
     trashed = lab.note("An old draft")
     set_state(lab.person, [trashed.id], State.TRASHED)
     entity, forgotten, remembering = fill_memory(lab, first)
+    on_map = add_sample_map(lab.person)
+    node_added = Operation.objects.get(summary='Add node "Tellurium loss"')
     mill = entity_id("tool", "planetary ball mill")
     lists = ("note", "topic", "answer", "claim", "insight", "material", "job", "operation", "proposal")
     addresses = {
@@ -119,6 +122,10 @@ def furnish(lab):
         "memory-add": "/admin/memory/new/",
         "memory-edit": f"/admin/memory/entity/{entity.id}/edit/",
         "memory-operation": f"/admin/knowledge/operation/{remembering.id}/change/",
+        "maps": "/admin/maps/",
+        "map": f"/admin/maps/{on_map.id}/",
+        "map-edit": f"/admin/maps/{on_map.id}/edit/",
+        "map-operation": f"/admin/knowledge/operation/{node_added.id}/change/",
         "check": "/admin/check/",
         "merge": f"/admin/merge/?page={topic.id}&page={twin.id}",
         "source-check": "/admin/source-check/",

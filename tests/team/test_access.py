@@ -160,7 +160,7 @@ def admin_requests(scene, token):
         "users": "superuser",
     }
     raised |= dict.fromkeys(
-        ["note-add", "material-add", "note-edit", "material-edit", "memory-add", "memory-edit"], "editor"
+        ["note-add", "material-add", "note-edit", "material-edit", "memory-add", "memory-edit", "map-edit"], "editor"
     )
     requests = [(raised.get(name, "reader"), address, None) for name, address in addresses.items()]
     files = [f"/materials/{scene.paper.id}/{part}/" for part in ("file", "view")]
@@ -170,6 +170,8 @@ def admin_requests(scene, token):
     ]
     entity = scene.entity.id
     requests += [("reader", f"/admin/memory/{one}/", None) for one in ("graph/data", f"graph/details/{entity}", "ends")]
+    on_map = addresses["map"]
+    requests += [("reader", f"{on_map}{one}", None) for one in ("data/", "search/?q=zT", "documents/?q=pellet")]
     text = {"title": "T", "body": "b", "opened_version": 1}
     versions = {f"version-{page.id}": page.version for page in (topic, scene.twin)}
     return [
@@ -194,6 +196,12 @@ def admin_requests(scene, token):
         ("editor", f"/admin/memory/entity/{entity}/save/", {"name": "N", "type": "t", "opened_version": 1}),
         ("editor", f"/admin/memory/entity/{entity}/state/", {"trashed": 1}),
         ("curator", f"/admin/memory/{scene.forgotten.id}/purge/", {"confirm": ""}),
+        ("editor", "/admin/maps/new/", {"title": "T"}),
+        ("editor", f"{on_map}save/", {"title": "T"}),
+        ("editor", f"{on_map}state/", {"state": "trashed"}),
+        ("curator", f"{on_map}purge/", {}),
+        ("reader", f"{on_map}context/", {}),
+        ("editor", f"{on_map}do/add_node/", {"arguments": '{"title": "T", "at": [0, 0]}'}),
         ("editor", "/admin/trash/act/", {"deed": "restore", "id": scene.trashed.id}),
         ("curator", "/admin/trash/act/", {"deed": "purge", "id": scene.trashed.id}),
         ("curator", f"/admin/findings/{topic.id}/{topic.id}/", {"outcome": "dismissed"}),
