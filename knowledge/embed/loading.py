@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from knowledge.embed.embedder import Embedder, ModelUnavailable
+from knowledge.embed.freeing import release_freed_memory
 
 _WEIGHTS = (
     "onnx/model_quantized.onnx",
@@ -33,6 +34,7 @@ def load_embedder(name: str, api_key: str = "") -> Embedder:
         raise
     except Exception as error:  # The runtime and the tokenizer raise bare Exceptions for damaged files.
         raise ModelUnavailable(f"{name} could not be loaded: {error}") from error
+    release_freed_memory()
     return embedder
 
 

@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from django.db import Error as DatabaseError
 from django.db import connection
 
+from knowledge.embed.freeing import release_freed_memory
 from knowledge.models import Entity, Material, Page, Vault
 from knowledge.search import meaning
 from knowledge.search.index import feed_head
@@ -17,6 +18,8 @@ logger = logging.getLogger(__name__)
 
 _TABLES = (Page.TABLE, Material.TABLE, Entity.TABLE)
 _IDLE_SECONDS = 1
+_LULL_SECONDS = 0.2
+_MOST_LULLS_AWAITED = 15
 _SECONDS_BETWEEN_LOADS = 300
 _SECONDS_AFTER_A_FAULT = 20
 
@@ -40,13 +43,14 @@ def background_embedding(vault_id: int | None, *, may_write: bool = True) -> Ite
 
 def _keep_up(vault_id: int | None, may_write: bool, stop: threading.Event) -> None:
     # The first wait keeps the handshake free of us.
-    pause = 1
+    pause, sequence = 1, 0
     while not stop.wait(pause):
         if not meaning.load_model():
             logger.warning("Search goes by words only: %s", meaning.why_no_model())
             pause = _SECONDS_BETWEEN_LOADS
             continue
         try:
+            sequence = _wait_for_a_lull(sequence, stop) if may_write else 0
             for one in [vault_id] if vault_id else Vault.objects.values_list("id", flat=True):
                 _catch_up(one, may_write=may_write)
             pause = _IDLE_SECONDS
@@ -55,6 +59,16 @@ def _keep_up(vault_id: int | None, may_write: bool, stop: threading.Event) -> No
                 logger.warning("Embedding paused: %s", error)
             connection.close()
             pause = _SECONDS_AFTER_A_FAULT
+
+
+def _wait_for_a_lull(seen: int, stop: threading.Event) -> int:
+    """Embedding takes every core, so a run of writes is let through first. Returns how far the writes have come."""
+    for _ in range(_MOST_LULLS_AWAITED):
+        sequence = sum(Vault.objects.values_list("sequence", flat=True))
+        if sequence == seen or stop.wait(_LULL_SECONDS):
+            break
+        seen = sequence
+    return seen
 
 
 def _catch_up(
@@ -67,6 +81,7 @@ def _catch_up(
         if not _load(vault_id, table) and embedder and may_write:
             is_done &= fill(vault_id, table, meaning.model_name(), embedder, progress)
             _load(vault_id, table)
+            release_freed_memory()
     return is_done
 
 

@@ -1,6 +1,6 @@
 """The one search over pages, used by the tools and the admin."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
@@ -16,7 +16,7 @@ from knowledge.search.pages import PAGES
 from knowledge.search.ranking import Ranking, Restriction, rank
 from knowledge.text import paths
 from knowledge.text.folding import key_of
-from knowledge.text.passages import best_block
+from knowledge.text.passages import Passages, best_block
 from knowledge.text.query import Query, read_query
 
 
@@ -59,20 +59,27 @@ class Hit:
 def search_pages(actor: Actor, text: str, filters: Filters, *, offset: int = 0, limit: int = 10) -> Listing[Hit]:
     """Live pages that match `text`, best first. Without any text, those that pass the filters, newest first."""
     if text.strip():
-        return _hits(actor, rank_pages(actor, text, filters, offset=offset, limit=limit), offset)
+        reader = _HitReader(actor, offset)
+        return reader.hits(rank_pages(actor, text, filters, offset=offset, limit=limit, meanwhile=reader.hits))
     pages = page_of(filtered_pages(actor, filters).order_by("-date", "path", "id"), offset, limit)
     return Listing([Hit(page, *best_block(page.body, page.spans[:5], {})) for page in pages.items], pages.total, offset)
 
 
 def match_pages(actor: Actor, query: Query, filters: Filters, *, offset: int, limit: int) -> Listing[Hit]:
     """By words alone."""
-    return _hits(
-        actor, rank(actor.vault_id, PAGES, query, filters.restriction(actor), offset=offset, limit=limit), offset
-    )
+    ranking = rank(actor.vault_id, PAGES, query, filters.restriction(actor), offset=offset, limit=limit)
+    return _HitReader(actor, offset).hits(ranking)
 
 
 def rank_pages(
-    actor: Actor, text: str, filters: Filters, *, query: Query | None = None, offset: int = 0, limit: int
+    actor: Actor,
+    text: str,
+    filters: Filters,
+    *,
+    query: Query | None = None,
+    offset: int = 0,
+    limit: int,
+    meanwhile: Callable[[Ranking], object] | None = None,
 ) -> Ranking:
     """The order of `search_pages`, by words and meaning. The caller still reads the rows through the gate."""
 
@@ -86,20 +93,30 @@ def rank_pages(
         restriction=filters.restriction(actor),
         kinds=filters.kinds,
         among=among,
+        meanwhile=meanwhile,
     )
     return rank_fused(actor.vault_id, PAGES, question, offset=offset, limit=limit)
 
 
-def _hits(actor: Actor, ranking: Ranking, offset: int) -> Listing[Hit]:
-    pages = live_pages_by_id(
-        actor, [match.id for match in ranking.matches], "kind", "title", "body", "blocks", "path", "date"
-    )
-    hits = []
-    for match in ranking.matches:
-        if page := pages.get(match.id):
-            passage = best_block(page.body, page.spans, ranking.weights, near=match.start)
-            hits.append(Hit(page, *passage, match.score, match.has_every_word, match.is_by_meaning))
-    return Listing(hits, ranking.total, offset, ranking.remark)
+class _HitReader:
+    """Reads each page of one search once, however many rankings name it."""
+
+    def __init__(self, actor: Actor, offset: int) -> None:
+        self._actor, self._offset = actor, offset
+        self._read: dict[UUID, tuple[Page, Passages]] = {}
+
+    def hits(self, ranking: Ranking) -> Listing[Hit]:
+        if unread := [match.id for match in ranking.matches if match.id not in self._read]:
+            pages = live_pages_by_id(self._actor, unread, "kind", "title", "body", "blocks", "path", "date")
+            self._read |= {key: (page, Passages(page.body, page.spans, ranking.weights)) for key, page in pages.items()}
+        hits = []
+        for match in ranking.matches:
+            if match.id in self._read:
+                page, passages = self._read[match.id]
+                hits.append(
+                    Hit(page, *passages.best(match.start), match.score, match.has_every_word, match.is_by_meaning)
+                )
+        return Listing(hits, ranking.total, self._offset, ranking.remark)
 
 
 def filtered_pages(actor: Actor, filters: Filters) -> QuerySet[Page]:

@@ -1,6 +1,7 @@
 """One ranking from words and meaning, by weighted scores."""
 
 from collections.abc import Callable, Collection
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 from uuid import UUID
@@ -12,12 +13,14 @@ from knowledge.text.folding import clip
 from knowledge.text.query import Query
 
 if TYPE_CHECKING:
-    from knowledge.embed.embedder import Embedder
+    from knowledge.embed.embedder import Embedder, Floats
 
 _MEANING_WEIGHT = 0.4
 # The first pages are fused from a fixed pool, so that paging never shows a hit twice. The rest follow by words.
 _BY_WORDS = 50
 _PASSAGES_BY_MEANING = 30
+# A model needs no database and lets go of the interpreter, so it runs beside the search by words.
+_embedders = ThreadPoolExecutor(8, thread_name_prefix="query")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +32,8 @@ class Question:
     restriction: Restriction
     kinds: Collection[str] = ()
     among: Callable[[], Collection[UUID] | None] = lambda: None
+    meanwhile: Callable[[Ranking], object] | None = None
+    """Is given the page by words alone while the query is being embedded. Most of it will be in the fused page."""
 
 
 def rank_fused(vault_id: int, shelf: Shelf, question: Question, *, offset: int, limit: int) -> Ranking:
@@ -42,6 +47,9 @@ def rank_fused(vault_id: int, shelf: Shelf, question: Question, *, offset: int, 
     from knowledge.embed.embedder import ModelUnavailable
 
     is_for_meaning = not question.query.phrases and embedder.understands(question.text)
+    embedding = (
+        _embedders.submit(embedder.embed_query, question.text) if is_for_meaning and question.query.terms else None
+    )
     words = (
         by_words(0, max(_BY_WORDS, offset + limit + _PASSAGES_BY_MEANING))
         if is_for_meaning
@@ -49,12 +57,12 @@ def rank_fused(vault_id: int, shelf: Shelf, question: Question, *, offset: int, 
     )
     is_complete = meaning.space_of(vault_id, shelf.table).follow(words.head)
     remark = "" if is_complete else "Search by meaning is still catching up; what it lacks was searched by words."
-    if not is_for_meaning or not question.query.terms:
+    if not embedding:
         return replace(words, remark=remark)
+    if question.meanwhile:
+        question.meanwhile(replace(words, matches=words.matches[offset : offset + limit]))
     try:
-        pool, newcomers = _fused(
-            vault_id, shelf, question, words.matches[:_BY_WORDS], embedder, has_rest=words.total > _BY_WORDS
-        )
+        pool, newcomers = _fused(vault_id, shelf, question, words, embedder, embedding.result())
     except ModelUnavailable as error:
         return replace(words, matches=words.matches[offset : offset + limit], remark=_by_words_only(str(error)))
     pooled = {match.id for match in pool}
@@ -70,14 +78,14 @@ def _by_words_only(reason: str) -> str:
 
 
 def _fused(
-    vault_id: int, shelf: Shelf, question: Question, matches: list[Match], embedder: "Embedder", *, has_rest: bool
+    vault_id: int, shelf: Shelf, question: Question, words: Ranking, embedder: "Embedder", vector: "Floats"
 ) -> tuple[list[Match], int]:
     """The pool in its fused order, and how many of it no word found."""
-    space, vector = meaning.space_of(vault_id, shelf.table), embedder.embed_query(question.text)
+    space = meaning.space_of(vault_id, shelf.table)
     nearest = space.nearest(vector, _PASSAGES_BY_MEANING, question.kinds, question.among())
     near = {row_id: one for row_id, one in nearest.items() if one.cosine >= embedder.closeness()}
-    pool = {match.id: match for match in matches}
-    if has_rest and (others := near.keys() - pool.keys()):
+    pool = {match.id: match for match in words.matches[:_BY_WORDS]}
+    if words.total > _BY_WORDS and (others := near.keys() - pool.keys()):
         among = replace(question.restriction, only=others)
         pool |= {
             one.id: one for one in rank(vault_id, shelf, question.query, among, offset=0, limit=len(others)).matches

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from knowledge.text.patterns import compile_later
+
 _SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _VALUES: dict[str, float] = {
@@ -17,7 +19,7 @@ _VALUES: dict[str, float] = {
 _KANJI_DIGITS = "〇一二三四五六七八九"
 _KANJI_PLACES = {"十": 10, "百": 100, "千": 1000}
 _ONES = "|".join(_SMALL.split()[1:10])
-_NUMBER = re.compile(
+_NUMBER = compile_later(
     rf"\b(?=[aefhnostz])(?:(?P<tens>{_TENS.replace(' ', '|')})[- ](?P<ones>{_ONES})|(?P<half>half)(?: an?)?"
     rf"|(?P<word>(?:{'|'.join(word for word in _VALUES if len(word) > 2)})|an?(?= (?:hour|day|week|month|year)\b))"
     r"(?P<hundred> hundred)?)\b"

@@ -12,23 +12,39 @@ from knowledge.text.plain import readable, searchable
 
 SNIPPET_LENGTH = 240
 _THOUSANDS = re.compile(r",(?=\d{3})(?<=\d,)")
+_WORD = re.compile(r"(?<![a-z])(?!(?<=[\d.])\d)\S[\w.()]{0,200}")
 _SEGMENT = re.compile(r".{40,160}?(?:[.!?](?=\s)|[。！？]|$)|.{1,160}(?=\s|$)|.{1,160}", re.DOTALL)
+
+
+class Passages:
+    """One page's blocks as answers to one query. Asking a second time costs next to nothing."""
+
+    def __init__(self, body: str, spans: Sequence[BlockSpan], weights: Mapping[str, float]) -> None:
+        self._spans, self._weights = spans, weights
+        self._texts = [body[span.start : span.end] for span in spans]
+        # A heading or the front matter names the subject; the answer is more likely in the text below it.
+        self._factors = [0.5 if text.startswith(("#", "---")) else 1.0 for text in self._texts]
+        self._scores = _scores(self._texts, weights) if len(spans) > 1 else [1.0]
+        self._snippets: dict[int, str] = {}
+
+    def best(self, near: int | None = None) -> tuple[str, str]:
+        """A block id and a snippet. Without a word in the body, those of the first prose from offset `near` on."""
+        spans, factors = self._spans, self._factors
+        if not spans:
+            return "", ""
+        best = max(
+            range(len(spans)),
+            key=lambda at: (self._scores[at] * factors[at], spans[at].end > (near or 0), factors[at], -at),
+        )
+        if best not in self._snippets:
+            self._snippets[best] = snippet(readable(self._texts[best]), self._weights)
+        return spans[best].id, self._snippets[best]
 
 
 def best_block(
     body: str, spans: Sequence[BlockSpan], weights: Mapping[str, float], near: int | None = None
 ) -> tuple[str, str]:
-    """A block id and a snippet. Without a word in the body, those of the first prose from offset `near` on."""
-    if not spans:
-        return "", ""
-    texts = [body[span.start : span.end] for span in spans]
-    # A heading or the front matter names the subject; the answer is more likely in the text below it.
-    factors = [0.5 if text.startswith(("#", "---")) else 1.0 for text in texts]
-    scores = _scores(texts, weights) if len(texts) > 1 else [1.0]
-    best = max(
-        range(len(spans)), key=lambda at: (scores[at] * factors[at], spans[at].end > (near or 0), factors[at], -at)
-    )
-    return spans[best].id, snippet(readable(texts[best]), weights)
+    return Passages(body, spans, weights).best(near)
 
 
 def snippet(text: str, weights: Mapping[str, float], length: int = SNIPPET_LENGTH) -> str:
@@ -54,20 +70,23 @@ def _term_finder(terms: tuple[str, ...]) -> Callable[[str], set[str]]:
     """Only words that begin like a term are stemmed, which is several times quicker than stemming all."""
     characters = [term for term in terms if tokens.is_cjk(term)]
     # A stem, less its last letter, begins the word it came from.
-    beginnings = [
-        r"(?<![\d.])" * term[0].isdigit() + re.escape(term[:-1] if len(term) > 3 else term)
-        for term in terms
-        if term not in characters
-    ]
-    candidates = re.compile(rf"(?<![a-z])(?:{'|'.join(beginnings) or '(?!)'})[\w.()]*")
+    beginnings = [(term, term[:-1] if len(term) > 3 else term) for term in terms if term not in characters]
 
     def find(text: str) -> set[str]:
         folded = fold(searchable(text))
-        words = candidates.findall(_THOUSANDS.sub("", folded))
-        found = {term for word in words for term in _terms_of(word) if term in terms}
+        joined = _THOUSANDS.sub("", folded) if "," in folded else folded
+        found = {term for term, beginning in beginnings if beginning in joined and _occurs(term, beginning, joined)}
         return found.union(term for term in characters if term in folded) if characters else found
 
     return find
+
+
+def _occurs(term: str, beginning: str, folded: str) -> bool:
+    at = -1
+    while (at := folded.find(beginning, at + 1)) >= 0:
+        if (word := _WORD.match(folded, at)) and term in _terms_of(word[0]):
+            return True
+    return False
 
 
 _terms_of = lru_cache(maxsize=20_000)(tokens.terms)

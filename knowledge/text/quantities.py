@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from knowledge.text.number_words import numbers_in_words
+from knowledge.text.patterns import compile_later
 from knowledge.text.sentences import CITATION
 from knowledge.text.units import LETTER, Unit, read_unit
 
@@ -15,7 +16,7 @@ _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketran
 )
 _PLAIN_POWERS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻", "0123456789+-")
 _DIGITS_ONLY = str.maketrans("", "", ",\\")
-_NOT_FIGURES = re.compile(
+_NOT_FIGURES = compile_later(
     # The first test turns most positions away at once.
     r"(?:^|(?=[\[\]!&^(#*$\\図表手])|(?<![A-Za-z0-9])(?=[A-Za-z0-9]))(?:"
     rf"{CITATION}|\[\[[^\[\]|\n]{{1,300}}+\||!\[\[[^\[\]\n]{{1,300}}+\]\]"
@@ -29,12 +30,12 @@ _NOT_FIGURES = re.compile(
     r"|\\(?:mathrm|text)\{)",
     re.MULTILINE,
 )
-_THIN_THOUSANDS = re.compile(r"[\u2009\u202f](?<=\d.)(?=\d{3}(?!\d))")
-_NO_UNIT = re.compile(r"(?<=(?:19|20)\d0)s|分の[0-9]")
-_LATEX_DEGREE = re.compile(r"\^\{?\\circ\}?\$? *")
-_SUBSCRIPT = re.compile(r"<sub>([^<>\n]{1,30})</sub>|_\{([^{}\n]{1,30})\}")
+_THIN_THOUSANDS = compile_later(r"[\u2009\u202f](?<=\d.)(?=\d{3}(?!\d))")
+_NO_UNIT = compile_later(r"(?<=(?:19|20)\d0)s|分の[0-9]")
+_LATEX_DEGREE = compile_later(r"\^\{?\\circ\}?\$? *")
+_SUBSCRIPT = compile_later(r"<sub>([^<>\n]{1,30})</sub>|_\{([^{}\n]{1,30})\}")
 _EXPONENT = r"(?:\^[{(]?[-+]?\d{1,3}[})]?|<sup>[-+]?\d{1,3}</sup>|[⁺⁻]?[⁰¹²³⁴-⁹]{1,3})"
-_TOKEN = re.compile(
+_TOKEN = compile_later(
     # A name is matched in order to step over its digits.
     rf"(?<!{LETTER})(?!pH\d|x(?<![^\d ]x)\d){LETTER}++(?:[)\]]{{1,2}}|[-_^]|\^-|<sup>-?)?[0-9]"
     rf"(?:{LETTER}|[0-9_]|[-.+)\]](?=[0-9]))*+"
@@ -48,22 +49,22 @@ _TOKEN = re.compile(
     r"(?P<large>[万億千]| (?:thousand|million|billion)\b)?"
 )
 _LARGE = {"千": 3, "万": 4, "億": 8, "thousand": 3, "million": 6, "billion": 9}
-_GAP = re.compile(r" {0,20}(?:\r?\n {0,4})?")
-_REST_OF_NAME = re.compile(
+_GAP = compile_later(r" {0,20}(?:\r?\n {0,4})?")
+_REST_OF_NAME = compile_later(
     rf"(?:,[0-9]{{1,2}}'?){{0,8}}+(?!-?(?:fold|times?|x|X|steps?|cycles?|points?|to|and|or)(?!{LETTER}))-?{LETTER}"
     rf"(?:{LETTER}|[0-9]|[-.](?=[0-9]))*+"
 )
 # 500bp and 96-well are figures whose unit is unknown. 2-propanol and 3rd are not.
-_COUNTED = re.compile(r"(?:(?<=\d\d)-|(?!st\b|nd\b|rd\b|th\b))(?:[A-Za-z][a-z]++|s)(?![A-Za-z0-9(])")
+_COUNTED = compile_later(r"(?:(?<=\d\d)-|(?!st\b|nd\b|rd\b|th\b))(?:[A-Za-z][a-z]++|s)(?![A-Za-z0-9(])")
 _LONGEST_NUMBER = 40
 _RANGE = re.compile(r" {0,2}(?:-{1,2}|~|±|\+/?-|to|から) ?").fullmatch
 _TOLERANCE = re.compile(r" ?(?:±|\+/?-) ?").fullmatch
 _SIXTIETHS: dict[Unit, Unit] = {(("hour", 1),): (("minute", 1),), (("minute", 1),): (("second", 1),)}
 _SERIES = re.compile(r",? (?:and|or) |, ?|、| ?[×x/] ?|と|および|または").fullmatch
-_HEADER_UNIT = re.compile(r"(?:[(\[]|/ ?|, )([^()\[\]:;|\n]{1,24}?)[)\]]?\**$")
-_BEFORE_VALUE = re.compile(r"[(\[]([^()\[\]:;|\n]{1,24})[)\]] ?(?:::?|=) ?[~<>≈]?$")
-_TABLE = re.compile(r"^([^\n|]*+\|[^\n]*+)\n[ >]*+[-:|][-:| ]*+\r?\n((?:[^\n|]*+\|[^\n]*+\n?)++)", re.MULTILINE)
-_CELL = re.compile(r"((?:\\\||[^|\n])*+)(?:\||$)")
+_HEADER_UNIT = compile_later(r"(?:[(\[]|/ ?|, )([^()\[\]:;|\n]{1,24}?)[)\]]?\**$")
+_BEFORE_VALUE = compile_later(r"[(\[]([^()\[\]:;|\n]{1,24})[)\]] ?(?:::?|=) ?[~<>≈]?$")
+_TABLE = compile_later(r"^([^\n|]*+\|[^\n]*+)\n[ >]*+[-:|][-:| ]*+\r?\n((?:[^\n|]*+\|[^\n]*+\n?)++)", re.MULTILINE)
+_CELL = compile_later(r"((?:\\\||[^|\n])*+)(?:\||$)")
 
 
 @dataclass(slots=True)

@@ -1,20 +1,20 @@
 """A search query, read as words and quoted phrases. There is no other syntax, so none can be wrong."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass
 
 from knowledge import limits
 from knowledge.refusals import Refusal
 from knowledge.text import tokens
+from knowledge.text.patterns import compile_later
 from knowledge.text.plain import searchable
 
 # A quotation mark after a digit is inches.
-_QUOTED = re.compile(r'(?<![A-Za-z0-9])["“”＂]([^"“”＂]+)["“”＂]')
-_ELEMENT_LIKE_STOP_WORD = re.compile(r"(?<!^)(?<![.?!] )\b(?:In|As|At|Be)\b|^(?:In|As|At|Be)(?=\W*\w*\W*$)")
+_QUOTED = compile_later(r'(?<![A-Za-z0-9])["“”＂]([^"“”＂]+)["“”＂]')
+_ELEMENT_LIKE_STOP_WORD = compile_later(r"(?<!^)(?<![.?!] )\b(?:In|As|At|Be)\b|^(?:In|As|At|Be)(?=\W*\w*\W*$)")
 _SAMPLE = 5000
 _LIKENESS_TERMS = 200
-_KANJI_PAIR = re.compile(f"[{tokens.KANJI}]{{2}}")
+_KANJI_PAIR = compile_later(f"[{tokens.KANJI}]{{2}}")
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from functools import partial
 from itertools import accumulate
 
 from knowledge.text.folding import one_line
+from knowledge.text.patterns import compile_later
 from knowledge.text.plain import readable
 from knowledge.text.sentences import CITATION
 from knowledge.text.source_cache import SourceCache
@@ -38,24 +39,26 @@ _INLINE_MARKUP = (
 )
 _LINE_MARKER = r"\n[ \t]*+(?:>(?![ ]?\d)[ \t]*+)*+(?:(?:[-+•]|\d{1,3}[.)])[ \t]+(?:\[[ xX]\])?)?"
 _ROUND_FIELD = r"\([^\[\]():\n]{1,64}+::[ \t](?P<value>[^()\n]{1,200}+)\)"
-_MARKUP = re.compile(rf"(?=[\[\]!<~=^#\n(])(?:{_INLINE_MARKUP}|{_ROUND_FIELD}|(?P<line>{_LINE_MARKER}))", re.MULTILINE)
-_RUN_IN_LIST_NUMBER = re.compile(r"(?<!\S)\d{1,3}[.)][ \t]")
-_REFERENCES = re.compile(_REFERENCE)
+_MARKUP = compile_later(
+    rf"(?=[\[\]!<~=^#\n(])(?:{_INLINE_MARKUP}|{_ROUND_FIELD}|(?P<line>{_LINE_MARKER}))", re.MULTILINE
+)
+_RUN_IN_LIST_NUMBER = compile_later(r"(?<!\S)\d{1,3}[.)][ \t]")
+_REFERENCES = compile_later(_REFERENCE)
 
-_SUPERSCRIPT = re.compile(r"(?<=\d)(?=[⁰¹²³⁴-⁹⁺⁻])")
-_UNSEEN = re.compile(r"(?<=\d)(\0+)(?=\d)|\0+|\*\*|[\[\]{}\\$`\u00ad\u200b-\u200d\u2060\ufeff]")
+_SUPERSCRIPT = compile_later(r"(?<=\d)(?=[⁰¹²³⁴-⁹⁺⁻])")
+_UNSEEN = compile_later(r"(?<=\d)(\0+)(?=\d)|\0+|\*\*|[\[\]{}\\$`\u00ad\u200b-\u200d\u2060\ufeff]")
 _PLAIN_DASHES = str.maketrans(dict.fromkeys(_DASHES, "-"))
 # Case is all that tells mK from MK, and mm from mM.
 _CASED_UNIT = r"(?:[nμ]?[mM]{1,2}(?![A-Za-z])|[mM](?=(?i:[kwvjasntgω]|pa|hz|ev|wh)(?![A-Za-z])))"
-_FIGURE = re.compile(
+_FIGURE = compile_later(
     r"((?<=\d)\^)?(?:(-)\s{0,4})?((?:(?<![\w.)])\.)?\d+(?:[.,:]\d+)*)"
     rf"(?:\s{{0,4}}(?=[nμmM][A-Za-zΩ]{{0,2}}(?![A-Za-z]))({_CASED_UNIT}))?"
 )
 _LETTER = rf"[^\W\d_{CJK}]"
-_CUT_AT_START = re.compile(
+_CUT_AT_START = compile_later(
     rf"(?:[\d^-]|\d[.,:]|(?<![\w.)])\.|{_LETTER})\|\d|\d\|(?:[.,]\d|\^)|(?:{_LETTER}|\d)\|{_LETTER}"
 )
-_CUT_AT_END = re.compile(
+_CUT_AT_END = compile_later(
     rf"\d\|(?:[.,:^-]?-?\d|[eE]-?\d|\s?[×x]\s?10\^|[万億千])|{_LETTER}\|(?:{_LETTER}|\d)|[万億千]\|\d"
 )
 _KANJI_NUMERALS = frozenset("〇一二三四五六七八九十百千万億")

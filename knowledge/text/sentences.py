@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from string import ascii_letters
 
+from knowledge.text.patterns import compile_later
 from knowledge.text.tokens import CJK
 
 CITATION = r"\[\[source:(?:[^\[\]]|\[[^\[\]]*+\]){1,4000}+\]\]"
@@ -17,22 +18,22 @@ _UNBROKEN = (
     r"|\[[^\[\]\n]{0,300}+\]\([^()\n]{1,500}+\)"
     r"|\$(?=\S)[^$\n]{1,200}+(?<=\S)\$(?!\d)"
 )
-_STOP = re.compile(rf"(?=[\\`\[$.!?。｡．！？])(?:{_UNBROKEN}|(?P<stop>[.!?。｡．！？]++))")
+_STOP = compile_later(rf"(?=[\\`\[$.!?。｡．！？])(?:{_UNBROKEN}|(?P<stop>[.!?。｡．！？]++))")
 _CLOSERS = r"[\"'”’»)\]」』）】*_~]*+"
 _REFERENCE_MARK = (
     r" ?\[(?:\d[\d,–\- ]{0,30}|\^[\w-]{1,30})\](?![(:])"
     r"|[⁰¹²³⁴-⁹]+|(?<=[a-z]{3}\.)\d{1,3}(?:[,–-]\d{1,3})*(?= [A-Z])"
 )
-_TAIL = re.compile(
+_TAIL = compile_later(
     rf"{_CLOSERS}(?:{_REFERENCE_MARK})*+"
     rf"(?P<cited>(?:[\s>]*+[,、]?[ ]?{CITATION}|\s*+[(（](?:[ ,、]*+{CITATION})++[)）])++[.。]?{_CLOSERS})?"
 )
-_NEXT_WORD = re.compile(r"\s*+(?:>\s*+)*+[*_\"“‘]*+(\S{0,30})")
+_NEXT_WORD = compile_later(r"\s*+(?:>\s*+)*+[*_\"“‘]*+(\S{0,30})")
 _IS_CJK = re.compile(f"[{CJK}]").match
 _IS_INITIAL = re.compile(r"(?:[A-Z]\.-?)*[A-Z]\.?,?").fullmatch
 _CONTINUES_QUOTATION = re.compile("と(?!ころ|き|ても|くに)|って|[をがはのにで、]").match
-_LINE = re.compile(r"[^\r\n\f]*+(?:\r\n?|[\n\f]|$)")
-_LINE_OPENING = re.compile(
+_LINE = compile_later(r"[^\r\n\f]*+(?:\r\n?|[\n\f]|$)")
+_LINE_OPENING = compile_later(
     r"[ \t>]*+(?:(?P<alone>#{1,6}[ \t]+|(?=\||```|~~~|[-=*_]{3,}\s*$))"
     r"|(?P<bullet>[-*+][ \t]+|[•・●■][ \t]*)|(?P<number>\d{1,3})[.)][ \t]+)?"
 )

@@ -11,6 +11,7 @@ from typing import Generic, TypeVar
 from rapidfuzz.distance import OSA
 
 from knowledge.text.folding import fold, fold_name
+from knowledge.text.patterns import compile_later
 from knowledge.text.tokens import CJK, KANJI
 
 NEAR_DUPLICATE = 0.85
@@ -23,21 +24,21 @@ _SHORTEST_STEM = 4
 _MOST_FOR_A_STEM = 0.8
 _LONGEST_WORD = 40
 _LETTER = rf"[^\W\d_{CJK}]"
-_WORD = re.compile(
+_WORD = compile_later(
     # A ratio, range or date is one word, because the order of its numbers matters.
     rf"(?:(?<![^\s(])-|[<>≤≥])?\d+(?:[.,:/^-]+\d+)*|%"
     rf"|{_LETTER}(?:{_LETTER}|[\d\u0900-\u0dff\u0e31-\u0e4e]|(?<=\d)\.(?=\d))*(?:[+#]+(?!\w))?"
     rf"|[{KANJI}]+|[ァ-ヺー]+|[ぁ-ゖ]+|[{CJK}]+"
 )
 _DASHES = str.maketrans(dict.fromkeys("‐‑‒–—−", "-"))
-_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
-_POSSESSIVE = re.compile(r"(?<=\w)['’]s\b")
-_FORMULA = re.compile(r"(?<![A-Za-z])(?:[A-Z][a-z]?){2,}+(?![A-Za-z])")
+_THOUSANDS = compile_later(r"(?<=\d),(?=\d{3}(?!\d))")
+_POSSESSIVE = compile_later(r"(?<=\w)['’]s\b")
+_FORMULA = compile_later(r"(?<![A-Za-z])(?:[A-Z][a-z]?){2,}+(?![A-Za-z])")
 _FIRM = re.compile(
     r".*[\d%+#].*|[a-zα-ω]{1,2}|[ivx]{3,4}|not|non|without|.*[一二三四五六七八九十百千非不無].*|.*ない"
 ).fullmatch
-_PLURAL = re.compile(r"(?<=..[^siu])s$|(?<=ss|ch|sh)es$|(?<=x)es$|(?<=...)ー$")
-_ENDING = re.compile(r"(?:ate|ite|ide|ane|ene|yne|ine|one|ol|al)$")
+_PLURAL = compile_later(r"(?<=..[^siu])s$|(?<=ss|ch|sh)es$|(?<=x)es$|(?<=...)ー$")
+_ENDING = compile_later(r"(?:ate|ite|ide|ane|ene|yne|ine|one|ol|al)$")
 _OPPOSED_BEGINNINGS = (("ab", "ad"), ("mic", "mac"), ("hyper", "hypo"), ("inter", "intra"), ("endo", "exo"))
 # fmt: off
 _FILLERS = frozenset({

@@ -8,24 +8,27 @@ from itertools import zip_longest
 from knowledge.text.blocks import Block
 from knowledge.text.inline import Marks, read_inline
 from knowledge.text.notes import ParsedNote
+from knowledge.text.patterns import compile_later
 from knowledge.text.sentences import CITATION, CODE_SPAN, WIKILINK, sentence_spans, spans_in_paragraph
 from knowledge.text.tokens import CJK
 
 __all__ = ["Cited", "Statement", "sentence_spans", "statements_of"]
 
-_MARKERS = re.compile(r"(?:[\ufeff \t>]|(?:[-*+]|\d{1,9}[.)])\s+|\[\^[^\]\s]+\]:)*+(?:\[[ xX]\]\s+|\[!\w+\][-+]?\s*)?")
-_BLOCK_ID = re.compile(r"\s\^[A-Za-z0-9-]{1,64}$")
-_QUOTE_MARKERS = re.compile(r"(?<=[\r\n])[ \t]*+>[ \t>]*+")
-_HEADING_MARKS = re.compile(r"^#{1,6}[ \t]|[ \t]#++$|[\r\n][ \t]*+[-=]++$")
-_LINE = re.compile(r"[^\r\n]+")
-_CELL_BORDER = re.compile(rf"\\.|{CITATION}|{WIKILINK}|(?P<border>\|)")
-_CITATION_RUN = re.compile(
+_MARKERS = compile_later(
+    r"(?:[\ufeff \t>]|(?:[-*+]|\d{1,9}[.)])\s+|\[\^[^\]\s]+\]:)*+(?:\[[ xX]\]\s+|\[!\w+\][-+]?\s*)?"
+)
+_BLOCK_ID = compile_later(r"\s\^[A-Za-z0-9-]{1,64}$")
+_QUOTE_MARKERS = compile_later(r"(?<=[\r\n])[ \t]*+>[ \t>]*+")
+_HEADING_MARKS = compile_later(r"^#{1,6}[ \t]|[ \t]#++$|[\r\n][ \t]*+[-=]++$")
+_LINE = compile_later(r"[^\r\n]+")
+_CELL_BORDER = compile_later(rf"\\.|{CITATION}|{WIKILINK}|(?P<border>\|)")
+_CITATION_RUN = compile_later(
     rf"\\.|{CODE_SPAN}|(?<!\s)\s*+(?P<run>[(（](?:[ ,、]*+{CITATION})++[)）]|{CITATION}(?:[\s,、]*+{CITATION})*+)"
 )
-_DOUBLED_STOP = re.compile(r"(?<=[^.][.。])[.。]$")
-_WRAPPED_JAPANESE = re.compile(rf"(?<=[{CJK}、])\r?\n[ \t]*(?=[{CJK}])")
+_DOUBLED_STOP = compile_later(r"(?<=[^.][.。])[.。]$")
+_WRAPPED_JAPANESE = compile_later(rf"(?<=[{CJK}、])\r?\n[ \t]*(?=[{CJK}])")
 # Emphasis over several sentences leaves each with half of its markers.
-_HALF_EMPHASIS = re.compile(r"^[*_]{1,3}(?=\w)|(?<=[.!?。！？])[*_]{1,3}$")
+_HALF_EMPHASIS = compile_later(r"^[*_]{1,3}(?=\w)|(?<=[.!?。！？])[*_]{1,3}$")
 _HAS_WORDING = re.compile(r"[^\W_]").search
 
 

@@ -8,6 +8,7 @@ from itertools import chain
 import Stemmer
 
 from knowledge.text.folding import fold
+from knowledge.text.patterns import compile_later
 
 VERSION = 1
 """Raise this with any change to the terms produced; indexes then rebuild themselves."""
@@ -16,14 +17,14 @@ KANJI = "\u3005-\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000313
 _KANA = "\u3041-\u3096\u309d-\u309f\u30a1-\u30fa\u30fc-\u30ff"
 CJK = f"{KANJI}{_KANA}\uac00-\ud7a3"
 _LETTER = rf"[^\W_{CJK}]"
-_PIECE = re.compile(
+_PIECE = compile_later(
     rf"[{CJK}]+"
     # A word may hold decimal points, thousands separators and bracketed groups: Li0.5CoO2, 1,200, Mg(OH)2.
     rf"|(?:{_LETTER}+|\([a-z][a-z0-9]{{0,15}}\)(?=\d)|(?<=\d)\.(?=\d)|(?<=\d),(?=\d{{3}}(?!\d)))+"
 )
-_POSSESSIVE = re.compile(r"['’](?<=\w.)s\b")
-_WRAPPED_CJK = re.compile(rf"(?<=[{KANJI}{_KANA}])\r?\n[ \t]*(?=[{KANJI}{_KANA}])")
-_NUMBER_WITH_UNIT = re.compile(r"(\d+(?:\.\d+)?)([^\W\d]+)")
+_POSSESSIVE = compile_later(r"['’](?<=\w.)s\b")
+_WRAPPED_CJK = compile_later(rf"(?<=[{KANJI}{_KANA}])\r?\n[ \t]*(?=[{KANJI}{_KANA}])")
+_NUMBER_WITH_UNIT = compile_later(r"(\d+(?:\.\d+)?)([^\W\d]+)")
 _IS_CJK = re.compile(f"[{CJK}]").match
 _IS_KANJI = re.compile(f"[{KANJI}]").match
 _LONGEST_WORD = 80

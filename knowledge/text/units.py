@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from functools import lru_cache
 
+from knowledge.text.patterns import compile_later
 from knowledge.text.si import Scale, dimension_of, size_of
 from knowledge.text.tokens import CJK
 
@@ -133,15 +134,15 @@ def _spellings() -> tuple[dict[str, str], dict[str, str]]:
 
 _NAME_OF_SYMBOL, _NAME_OF_WORD = _spellings()
 _SIGNS = sorted((symbol for symbol in _NAME_OF_SYMBOL if not re.fullmatch(f"{LETTER}+", symbol)), key=len)[::-1]
-_ATOM = re.compile(
+_ATOM = compile_later(
     "|".join(rf"(?P<{name}>{phrase})(?!{LETTER})" for name, phrase in _PHRASES.items())
     + f"|{'|'.join(_SIGNS)}|{LETTER}{{1,16}}+"
 )
-_POWER = re.compile(
+_POWER = compile_later(
     r"(?:\^[{(]?|<sup>)(-?[1-4])(?:[})]|</sup>)?|(⁻?[¹²³⁴])|( ?-[1-3]|[23])(?![\d%°℃]|[.,]\d)" + f"(?!{LETTER})"
 )
 _PLAIN_POWERS = str.maketrans("⁻¹²³⁴", "-1234")
-_JOINT = re.compile(r"(?P<divides> ?/ ?(?P<bracket>\()?| per |毎)|[ ]?[·⋅・*][ ]?|[ .]|")
+_JOINT = compile_later(r"(?P<divides> ?/ ?(?P<bracket>\()?| per |毎)|[ ]?[·⋅・*][ ]?|[ .]|")
 _MOST_FACTORS = 5
 # W/mK is a thermal conductivity, and never watts per millikelvin.
 _AS_MEANT: dict[Unit, Unit] = {(("millikelvin", -1), ("watt", 1)): (("kelvin", -1), ("meter", -1), ("watt", 1))}

@@ -17,7 +17,7 @@ from knowledge.management.base import GraphiumCommand
 from knowledge.queries.access import choose_vault, local_roles
 from mcpbridge.management.options import add_server_arguments
 from mcpbridge.registry import choose_tools
-from mcpbridge.server import serve_stdio
+from mcpbridge.sdk_loading import load_sdk
 from mcpbridge.vault_choice import VaultChoice
 
 
@@ -29,6 +29,9 @@ class Command(GraphiumCommand):
         add_server_arguments(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
+        load_sdk()
+        from mcpbridge.server import serve_stdio
+
         roles = local_roles(settings.GRAPHIUM_USER)
         vault = choose_vault(roles, options["vault"])
         read_only = options["read_only"] or roles[vault] is Role.READER
