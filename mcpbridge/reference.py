@@ -37,7 +37,7 @@ def _page(toolset: str) -> Iterator[str]:
 def _section(tool: Tool) -> Iterator[str]:
     yield f"## {tool.name}\n"
     yield f"{_cell(tool.description)}\n"
-    yield _EFFECTS[tool.effect] + (" Answers JSON.\n" if tool.answers_json or tool.output else "\n")
+    yield _EFFECTS[tool.effect] + (" Answers JSON.\n" if _always_answers_json(tool) else "\n")
     if tool.schema["properties"]:
         yield "| Argument | Type | Meaning |\n|---|---|---|"
         for name, schema in tool.schema["properties"].items():
@@ -45,6 +45,11 @@ def _section(tool: Tool) -> Iterator[str]:
             default = f" Default: {json.dumps(schema['default'])}." if "default" in schema else ""
             yield f"| {shown} | {_type(schema)} | {(_cell(schema.get('description', '')) + default).strip()} |"
         yield ""
+
+
+def _always_answers_json(tool: Tool) -> bool:
+    can_answer_text = "text" in tool.schema["properties"].get("format", {}).get("enum", ())
+    return bool(tool.answers_json or tool.output) and not can_answer_text
 
 
 def _type(schema: Schema) -> str:

@@ -16,14 +16,20 @@ class Submission(Stamped):
     output: str = Field(description="The JSON that the task asks for.")
 
 
-def task_reply(task: Task, head: str = "", offset: int = 0) -> str:
-    """A task of any length, a part at a time. Nothing is left out."""
+def task_text(task: Task, offset: int) -> str:
+    """All of it, once `offset` is known to be inside."""
     whole = (
         f"=== SYSTEM PROMPT ===\n{task.instructions}\n=== END SYSTEM PROMPT ===\n"
         f"=== USER MESSAGE ===\n{task.material}\n=== END USER MESSAGE ==="
     )
     if offset >= len(whole):
         raise Refusal("OUT_OF_RANGE", f"offset is past the end: the task has {len(whole)} characters.")
+    return whole
+
+
+def task_reply(task: Task, head: str = "", offset: int = 0) -> str:
+    """A task of any length, a part at a time. Nothing is left out."""
+    whole = task_text(task, offset)
     head = "\n".join(filter(None, [head, f"taskId: {task.id}  expires: {moment(task.expires_at)}"]))
     room = reply_bytes() - size(head) - 400
     part = prefix_within(whole[offset : offset + room], room)

@@ -12,10 +12,12 @@ from knowledge.models import (
     Entity,
     ImportedFile,
     Material,
+    Observation,
     Operation,
     Page,
     Proposal,
     Relation,
+    Space,
     Tracked,
     Verdict,
 )
@@ -32,7 +34,23 @@ def concerns_of(operation: Operation, writes: Sequence[Write[Any]]) -> list[Conc
         if side and not isinstance(side, ImportedFile)
         for subject in _subjects(side)
     }
+    pairs |= set(_through_origins(writes))
     return [Concern(operation=operation, row_id=row_id, subject_id=subject) for row_id, subject in pairs]
+
+
+def _through_origins(writes: Sequence[Write[Any]]) -> Iterator[tuple[UUID, UUID]]:
+    """An operation that adds to a node names it, and so tells of what the node was taken from."""
+    ends = [
+        (row.id, end)
+        for row in (write.row for write in writes)
+        if isinstance(row, Observation | Relation) and row.space == Space.REASONING
+        for end in ([row.entity_id] if isinstance(row, Observation) else [row.source_id, row.target_id])
+        if end
+    ]
+    nodes = Entity.objects.only("origin_page", "origin_material").in_bulk({end for _, end in ends})
+    for row_id, end in ends:
+        if end in nodes and (origin := nodes[end].origin_page_id or nodes[end].origin_material_id):
+            yield row_id, origin
 
 
 def _subjects(row: Tracked) -> Iterator[UUID]:

@@ -10,7 +10,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from knowledge.actor import Actor
-from knowledge.models import UNFINISHED, Extraction, Job, JobKind, JobState, Material, Vault
+from knowledge.models import UNFINISHED, Entity, Extraction, Job, JobKind, JobState, Material, Vault
 from knowledge.models.batching import batches
 from knowledge.queries.sources import Source
 from knowledge.refusals import Refusal
@@ -70,8 +70,12 @@ def retry_jobs(actor: Actor, job_ids: Sequence[UUID]) -> int:
     return len(ids)
 
 
+def model_is_set() -> bool:
+    return bool(settings.GRAPHIUM_LLM_BASE_URL and settings.GRAPHIUM_LLM_MODEL)
+
+
 def check_model_is_set() -> None:
-    if not (settings.GRAPHIUM_LLM_BASE_URL and settings.GRAPHIUM_LLM_MODEL):
+    if not model_is_set():
         raise Refusal(
             "NO_MODEL",
             "No language model is set. Set GRAPHIUM_LLM_BASE_URL and GRAPHIUM_LLM_MODEL, or ask a connected assistant,"
@@ -91,7 +95,19 @@ def queue_review(actor: Actor) -> list[Job]:
     return _queue_model_jobs(actor, JobKind.REVIEW, {None: "Review the knowledge pages"})
 
 
-def _queue_model_jobs(actor: Actor, kind: JobKind, summaries: Mapping[Any, str]) -> list[Job]:
+def queue_digest(actor: Actor, source: Source, *, layers: Sequence[str] = (), characters: int | None = None) -> Job:
+    """`characters` is how much of the text the model gets at a time, if less than the setting allows."""
+    summary = f'Draw claims and nodes from "{clip(source.title, 200)}"'
+    return _queue_model_jobs(actor, JobKind.DIGEST, {source.id: summary}, layers=list(layers), characters=characters)[0]
+
+
+def queue_synthesis(actor: Actor, project: Entity) -> Job:
+    return _queue_model_jobs(actor, JobKind.SYNTHESIS, {project.id: f'Write articles for "{clip(project.name, 200)}"'})[
+        0
+    ]
+
+
+def _queue_model_jobs(actor: Actor, kind: JobKind, summaries: Mapping[Any, str], **options: Any) -> list[Job]:
     """A subject that has such a job waiting gets no second one."""
     if actor.read_only:
         raise Refusal("READ_ONLY", "You may only read here, and a model job writes.")
@@ -101,7 +117,14 @@ def _queue_model_jobs(actor: Actor, kind: JobKind, summaries: Mapping[Any, str])
         waiting = {job.subject_id: job for job in Job.objects.visible_to(actor).filter(kind=kind, state__in=UNFINISHED)}
         jobs = [
             waiting.get(subject)
-            or Job(vault_id=actor.vault_id, kind=kind, subject_id=subject, summary=summary, user=actor.user)
+            or Job(
+                vault_id=actor.vault_id,
+                kind=kind,
+                subject_id=subject,
+                summary=summary,
+                user=actor.user,
+                options=options,
+            )
             for subject, summary in summaries.items()
         ]
         start_jobs([job for job in jobs if job.subject_id not in waiting])

@@ -29,17 +29,23 @@ class Saved:
 
 def create_note(actor: Actor, title: str, body: str, *, folder: str = "", citations: Sequence[Citation] = ()) -> Saved:
     """A new note, which is a person's from the start. It never replaces another, whatever its title."""
-    title, folder = clean_title(title), paths.clean_folder(storable(folder))
     text, unknown = with_references(actor, body, citations)
-    content = read_body(text)
+    page = new_note(actor, title, text, folder=folder)
+    with operation(actor, "create_note", f'Create note "{clip(page.title, 200)}"') as recorder:
+        take_free_paths(actor, [page])
+        recorder.save(page)
+    return Saved(page, outcome_of(recorder), unknown)
+
+
+def new_note(actor: Actor, title: str, body: str, *, folder: str = "") -> Page:
+    """Read, but not saved. Reading takes time, so it comes before the vault's lock."""
+    title, folder = clean_title(title), paths.clean_folder(storable(folder))
+    content = read_body(body)
     page = Page(kind=PageKind.NOTE, title=title, folder=folder, belongs_to_person=True)
     page.path = paths.join(folder, paths.file_name_for(title))
     page.date = content.date or timezone.now()
     put_body(page, content, by_person=actor.is_person)
-    with operation(actor, "create_note", f'Create note "{clip(title, 200)}"') as recorder:
-        take_free_paths(actor, [page])
-        recorder.save(page)
-    return Saved(page, outcome_of(recorder), unknown)
+    return page
 
 
 def edit_note(

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from knowledge.actions.tasks import claim_fields, insights, topics
+from knowledge.actions.tasks import claim_fields, digest, insights, topics
 from knowledge.models import Advice, Ruling, Task, TaskKind
 from knowledge.queries.claims import CERTAINTIES
 
@@ -95,6 +95,7 @@ _VERDICT = _object({"index": _INDEX, "verdict": _choice(Ruling.values), "quote":
 _FINDING = _object({"kind": _choice(Advice.KINDS), "pages": _list(_TEXT), "subject": _TEXT, "reason": _TEXT})
 _SHAPES: dict[str, Schema] = {
     TaskKind.TOPICS: _object({"pages": _list(_PAGE)}),
+    TaskKind.SYNTHESIS: _object({"pages": _list(_PAGE)}),
     TaskKind.CLAIMS: _object({"wikis": _list(_CLAIM)}),
     TaskKind.REWRITE: _object({"sections": _SECTIONS}),
     TaskKind.INSIGHTS: _object({"atoms": _list(_ATOM)}),
@@ -108,4 +109,9 @@ def shape_of(task: Task) -> Schema:
     if task.kind == TaskKind.SOURCE_CHECK:
         count = len(task.data["sentences"])
         return _object({"verdicts": _list(_VERDICT) | {"minItems": count, "maxItems": count}})
+    if task.kind == TaskKind.DIGEST:
+        node = _object({"type": _choice(task.data["types"]), "label": _TEXT, "quote": _TEXT}, summary=_TEXT)
+        link = _object({"from": _TEXT, "to": _TEXT, "type": _choice(digest.LINK_TYPES)})
+        claims = {"wikis": _list(_CLAIM)} if "listed" in task.data else {}
+        return _object(claims | {"nodes": _list(node)}, links=_list(link))
     return _SHAPES[task.kind]

@@ -4,7 +4,17 @@ from collections.abc import Callable
 
 from django.conf import settings
 
-from knowledge.actions.tasks import claims, insight_review, insights, rewrites, source_check, survey, topics
+from knowledge.actions.tasks import (
+    claims,
+    digest,
+    insight_review,
+    insights,
+    rewrites,
+    source_check,
+    survey,
+    synthesis,
+    topics,
+)
 from knowledge.actions.tasks.protocol import Report, first_report
 from knowledge.actor import Actor, ActorKind
 from knowledge.jobs.answer_shapes import shape_of
@@ -23,6 +33,8 @@ _SUBMIT: dict[str, Callable[[Actor, str, str], Report]] = {
     TaskKind.INSIGHT_REVIEW: insight_review.submit_insight_review,
     TaskKind.SOURCE_CHECK: source_check.submit_source_check,
     TaskKind.SURVEY: survey.submit_survey,
+    TaskKind.DIGEST: digest.submit_digest,
+    TaskKind.SYNTHESIS: synthesis.submit_synthesis,
 }
 _CUT_OFF = "Your answer was cut off at the length limit. Answer again, more briefly and with fewer entries."
 

@@ -1,4 +1,4 @@
-"""Reading materials without a worker: in the background of mcp_serve, or while a command waits."""
+"""Running jobs without a worker: in the background of mcp_serve, or while a command waits."""
 
 import logging
 import threading
@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from django.db import Error as DatabaseError
 from django.db import connection
 
-from knowledge.actions.jobs import work_arrived
+from knowledge.actions.jobs import model_is_set, work_arrived
 from knowledge.actor import Actor
 from knowledge.jobs.runner import due_jobs, give_back_held_jobs, run_job
 from knowledge.models import UNFINISHED, Job, JobKind, JobState, Material
@@ -18,6 +18,7 @@ from knowledge.queries.sources import find_sources
 logger = logging.getLogger(__name__)
 
 _READING = (JobKind.EXTRACT, JobKind.SNAPSHOT)
+_BEGUN_BY_TOOLS = (JobKind.DIGEST, JobKind.SYNTHESIS)
 _IDLE_SECONDS = 2
 _SECONDS_FOR_ANOTHER_PROCESS = 40
 _reading_in_background = threading.Event()
@@ -26,7 +27,10 @@ _reading_in_background = threading.Event()
 @contextmanager
 def background_reading(vault_id: int) -> Iterator[None]:
     _reading_in_background.set()
-    threading.Thread(target=_keep_reading, args=[vault_id], daemon=True, name="reading").start()
+    threading.Thread(target=_keep_running, args=[vault_id, _READING], daemon=True, name="reading").start()
+    if model_is_set():
+        # A thread of their own, or a slow model would keep files waiting.
+        threading.Thread(target=_keep_running, args=[vault_id, _BEGUN_BY_TOOLS], daemon=True, name="model").start()
     try:
         yield
     finally:
@@ -35,19 +39,19 @@ def background_reading(vault_id: int) -> Iterator[None]:
             give_back_held_jobs()
 
 
-def _keep_reading(vault_id: int) -> None:
+def _keep_running(vault_id: int, kinds: tuple[JobKind, ...]) -> None:
     # The first wait keeps the handshake free of us.
     work_arrived.wait(1)
     while _reading_in_background.is_set():
         work_arrived.clear()
         try:
             # Files come before web pages, and new ones first: somebody may be waiting for them.
-            job = due_jobs(_READING).filter(vault_id=vault_id).order_by("kind", "-created_at").first()
+            job = due_jobs(kinds).filter(vault_id=vault_id).order_by("kind", "-created_at").first()
             if job:
                 run_job(job.id)
                 continue
         except DatabaseError as error:
-            logger.warning("Background reading paused: %s", error)
+            logger.warning("Background work paused: %s", error)
             connection.close()
         work_arrived.wait(_IDLE_SECONDS)
 

@@ -27,6 +27,8 @@ _WORK = {
     JobKind.SNAPSHOT: "knowledge.jobs.reading.save_web_page",
     JobKind.INGEST: "knowledge.jobs.ingest.ingest",
     JobKind.REVIEW: "knowledge.jobs.review.review",
+    JobKind.DIGEST: "knowledge.jobs.ingest.digest",
+    JobKind.SYNTHESIS: "knowledge.jobs.ingest.synthesize",
 }
 _held: set[uuid.UUID] = set()
 

@@ -15,9 +15,9 @@ from knowledge.queries.listing import Listing, page_of
 from knowledge.queries.source_text import Place
 from knowledge.queries.sources import find_sources
 from knowledge.refusals import Refusal
-from knowledge.search.fusion import Question, rank_fused
+from knowledge.search.fusion import Means, Question, rank_fused
 from knowledge.search.materials import MATERIAL_PARTS, MATERIALS
-from knowledge.search.ranking import Match, Restriction, rank
+from knowledge.search.ranking import Match, Ranking, Restriction, rank
 from knowledge.text import paths
 from knowledge.text.folding import clip
 from knowledge.text.passages import snippet
@@ -83,10 +83,22 @@ def used_in(actor: Actor, materials: Iterable[Material]) -> dict[UUID, list[Page
 def search_materials(
     actor: Actor, text: str, *, media_type: str = "", offset: int = 0, limit: int
 ) -> Listing[MaterialHit]:
-    query = read_query(text)
+    return material_hits(
+        actor, text, rank_materials(actor, text, media_type=media_type, offset=offset, limit=limit), offset
+    )
+
+
+def rank_materials(
+    actor: Actor, text: str, *, media_type: str = "", by: Means = "both", offset: int = 0, limit: int
+) -> Ranking:
     restriction = Restriction([[f"type:{media_type}"]] if media_type else [], with_hidden=actor.is_person)
-    question = Question(text=text, query=query, restriction=restriction, kinds=[media_type] if media_type else [])
-    ranking = rank_fused(actor.vault_id, MATERIALS, question, offset=offset, limit=limit)
+    kinds = [media_type] if media_type else []
+    question = Question(text=text, query=read_query(text), restriction=restriction, kinds=kinds, by=by)
+    return rank_fused(actor.vault_id, MATERIALS, question, offset=offset, limit=limit)
+
+
+def material_hits(actor: Actor, text: str, ranking: Ranking, offset: int = 0) -> Listing[MaterialHit]:
+    query = read_query(text)
     materials = live_materials(actor).select_related("extraction").in_bulk([match.id for match in ranking.matches])
     users = used_in(actor, materials.values())
     hits = [

@@ -11,7 +11,7 @@ from knowledge.actor import Actor
 from knowledge.models import Page, Tag
 from knowledge.queries.listing import Listing, page_of
 from knowledge.queries.pages import live_pages, live_pages_by_id
-from knowledge.search.fusion import Question, rank_fused
+from knowledge.search.fusion import Means, Question, rank_fused
 from knowledge.search.pages import PAGES
 from knowledge.search.ranking import Ranking, Restriction, rank
 from knowledge.text import paths
@@ -59,7 +59,7 @@ class Hit:
 def search_pages(actor: Actor, text: str, filters: Filters, *, offset: int = 0, limit: int = 10) -> Listing[Hit]:
     """Live pages that match `text`, best first. Without any text, those that pass the filters, newest first."""
     if text.strip():
-        reader = _HitReader(actor, offset)
+        reader = HitReader(actor, offset)
         return reader.hits(rank_pages(actor, text, filters, offset=offset, limit=limit, meanwhile=reader.hits))
     pages = page_of(filtered_pages(actor, filters).order_by("-date", "path", "id"), offset, limit)
     return Listing([Hit(page, *best_block(page.body, page.spans[:5], {})) for page in pages.items], pages.total, offset)
@@ -68,7 +68,7 @@ def search_pages(actor: Actor, text: str, filters: Filters, *, offset: int = 0, 
 def match_pages(actor: Actor, query: Query, filters: Filters, *, offset: int, limit: int) -> Listing[Hit]:
     """By words alone."""
     ranking = rank(actor.vault_id, PAGES, query, filters.restriction(actor), offset=offset, limit=limit)
-    return _HitReader(actor, offset).hits(ranking)
+    return HitReader(actor, offset).hits(ranking)
 
 
 def rank_pages(
@@ -79,6 +79,7 @@ def rank_pages(
     query: Query | None = None,
     offset: int = 0,
     limit: int,
+    by: Means = "both",
     meanwhile: Callable[[Ranking], object] | None = None,
 ) -> Ranking:
     """The order of `search_pages`, by words and meaning. The caller still reads the rows through the gate."""
@@ -93,15 +94,16 @@ def rank_pages(
         restriction=filters.restriction(actor),
         kinds=filters.kinds,
         among=among,
+        by=by,
         meanwhile=meanwhile,
     )
     return rank_fused(actor.vault_id, PAGES, question, offset=offset, limit=limit)
 
 
-class _HitReader:
+class HitReader:
     """Reads each page of one search once, however many rankings name it."""
 
-    def __init__(self, actor: Actor, offset: int) -> None:
+    def __init__(self, actor: Actor, offset: int = 0) -> None:
         self._actor, self._offset = actor, offset
         self._read: dict[UUID, tuple[Page, Passages]] = {}
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 from uuid import UUID
 
 from knowledge.search import meaning
@@ -22,6 +22,8 @@ _PASSAGES_BY_MEANING = 30
 # A model needs no database and lets go of the interpreter, so it runs beside the search by words.
 _embedders = ThreadPoolExecutor(8, thread_name_prefix="query")
 
+Means = Literal["both", "words", "meaning"]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Question:
@@ -32,6 +34,7 @@ class Question:
     restriction: Restriction
     kinds: Collection[str] = ()
     among: Callable[[], Collection[UUID] | None] = lambda: None
+    by: Means = "both"
     meanwhile: Callable[[Ranking], object] | None = None
     """Is given the page by words alone while the query is being embedded. Most of it will be in the fused page."""
 
@@ -40,8 +43,9 @@ def rank_fused(vault_id: int, shelf: Shelf, question: Question, *, offset: int, 
     def by_words(start: int, count: int) -> Ranking:
         return rank(vault_id, shelf, question.query, question.restriction, offset=start, limit=count)
 
-    if not meaning.model_name():
-        return by_words(offset, limit)
+    if not meaning.model_name() or question.by == "words":
+        remark = "Search by meaning is off, so this is by words only." if question.by == "meaning" else ""
+        return replace(by_words(offset, limit), remark=remark)
     if not (embedder := meaning.loaded_model()):
         return replace(by_words(offset, limit), remark=_by_words_only(meaning.why_no_model()))
     from knowledge.embed.embedder import ModelUnavailable
@@ -65,6 +69,8 @@ def rank_fused(vault_id: int, shelf: Shelf, question: Question, *, offset: int, 
         pool, newcomers = _fused(vault_id, shelf, question, words, embedder, embedding.result())
     except ModelUnavailable as error:
         return replace(words, matches=words.matches[offset : offset + limit], remark=_by_words_only(str(error)))
+    if question.by == "meaning":
+        return replace(words, matches=pool[offset : offset + limit], total=len(pool), remark=remark)
     pooled = {match.id for match in pool}
     top = words.matches[0].score if words.matches else 1
     rest = [
@@ -84,6 +90,12 @@ def _fused(
     space = meaning.space_of(vault_id, shelf.table)
     nearest = space.nearest(vector, _PASSAGES_BY_MEANING, question.kinds, question.among())
     near = {row_id: one for row_id, one in nearest.items() if one.cosine >= embedder.closeness()}
+    if question.by == "meaning":
+        by_nearness = [
+            Match(row_id, 0, one.cosine, has_every_word=False, is_by_meaning=True, start=one.start)
+            for row_id, one in near.items()
+        ]
+        return by_nearness, 0
     pool = {match.id: match for match in words.matches[:_BY_WORDS]}
     if words.total > _BY_WORDS and (others := near.keys() - pool.keys()):
         among = replace(question.restriction, only=others)

@@ -16,6 +16,7 @@ from knowledge.jobs.schedule import on_the_clock
 from knowledge.models import Job, Operation, Page, Task
 from tests.lab import cite, markers, wait_until
 from tests.lab import claim as a_claim
+from tests.mindgraph.mind import Mind, drawn
 from tests.store.test_jobs import cluster
 
 
@@ -222,3 +223,26 @@ def test_a_real_server_takes_our_requests_and_its_answers_are_saved(lab):
         assert job.state == "done" or job.message.startswith("INVALID_OUTPUT"), job.message
         assert "not valid JSON" not in job.message
     assert Operation.objects.filter(actor_kind="job").exists()
+
+
+def test_mcp_serve_runs_a_digest_and_a_synthesis_by_itself(lab, model):
+    text = "Acme Labs pressed the pellet. " * 60
+    digest = {
+        "wikis": [a_claim("It was pressed", evidenceSpan="pressed the pellet")],
+        "nodes": [drawn("Organization", "Acme Labs")],
+    }
+    model.script = ["not JSON", json.dumps(digest), json.dumps({"nodes": digest["nodes"]})]
+    with lab.connect("--tools", "mindgraph") as call:
+        mind = Mind(call)
+        project = mind.uid("commit", "project", "Pellets")
+        job = mind("ingest", "document", content=text, project_uid=project, chunk_size=300)
+        assert mind("ingest", "job_status", job_id=job["job_id"], wait_seconds=50)["status"] == "completed"
+        model.script = [
+            json.dumps({"pages": [{"title": "Pressing", "body": f"Pressed. [[source:{job['document_uid']}]]"}]})
+        ]
+        assert mind("synthesize", "run", project_uid=project, wait_seconds=50)["status"] == "completed"
+        made = {
+            one["node_type"]: one["made_by"]
+            for one in mind.nodes("recent", node_types=["Claim", "Article", "Organization"])
+        }
+    assert (made, len(model.requests)) == (dict.fromkeys(["Claim", "Article", "Organization"], "job"), 4)

@@ -79,7 +79,7 @@ def test_every_read_answers_as_if_the_secrets_were_not_there(lab, toolset, where
     readers = [
         tool.name for tool in tools_of(toolset) if tool.effect is Effect.READS and tool.name != "list_operations"
     ]
-    calls = [(name, getattr(generators, name)()) for name in readers * 2]
+    calls = [(name, getattr(generators, name)()) for name in readers * generators.reads_per_tool]
     call = Api(token_of(member("curator")))
 
     def everything():
@@ -116,11 +116,11 @@ def test_no_call_aimed_at_a_hidden_row_reads_or_changes_it(lab, toolset):
     hide(lab, "Private")
     secrets = Page.objects.filter(id__in=list(Page.objects.filter(is_hidden=True).values_list("id", flat=True)))
     before = list(secrets.order_by("id").values())
-    for tool in tools_of(toolset) * 3:
+    for tool in tools_of(toolset) * (generators.reads_per_tool + 1):
         with suppress(ToolRefused):
             arguments = getattr(generators, tool.name)()
             reply = outcome(lab, tool.name, arguments)
-            assert not reply.startswith("INTERNAL_ERROR"), tool.name
+            assert "INTERNAL_ERROR" not in reply, tool.name
             assert "zorbium" in json.dumps(arguments).lower() or "zorbium" not in reply.lower(), (tool.name, reply)
     assert list(secrets.order_by("id").values()) == before
 

@@ -25,6 +25,9 @@ class Generators:
     feeders = ("submit_claims", "submit_topics")
     """Tools that are called in every round, since the others use up what they make."""
 
+    reads_per_tool = 2
+    """How many calls it takes to try a read tool in all its ways."""
+
     def furnish(self):
         """Add what the toolset's tools need to work on."""
 

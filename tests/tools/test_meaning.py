@@ -19,6 +19,7 @@ from knowledge.models import State, Vector, VectorSet
 from knowledge.search import meaning
 from tests.extract.samples import pdf_bytes
 from tests.lab import cite, every_part, marker, markers, wait_until
+from tests.mindgraph.mind import Mind
 
 ENGLISH = "Xenova/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -206,3 +207,14 @@ def test_the_sign_bit_search_finds_what_the_exact_one_does_and_obeys_its_mask():
     wanted = np.arange(3000) % 2 == 0
     for number, centre in enumerate(centres[:20].astype(np.float32)):
         assert set(matrix.nearest(centre, wanted, 5, exact_up_to=200)) == set(range(10 * number, 10 * number + 10, 2))
+
+
+def test_typed_nodes_are_searched_by_words_by_meaning_or_by_both(lab, use):
+    lab.use("mindgraph")
+    mind = Mind(lab)
+    for label in (NOTES["Oven.md"], NOTES["Bread.md"]):
+        mind("capture", "observation", label=label)
+    lab.note("Sensor", "An invoice for a violin, a ferry ticket and a pizza.")
+    use(ENGLISH)
+    found = {action: mind.labels(action, query=PARAPHRASE) for action in ("text", "semantic", "hybrid")}
+    assert (found["text"], found["semantic"][0], len(found["hybrid"])) == (["Sensor"], NOTES["Oven.md"], 2)

@@ -151,7 +151,9 @@ def test_no_read_tool_writes(lab, toolset):
             return execute(sql, *rest)
 
         with connection.execute_wrapper(record):
-            for name in [tool.name for tool in tools_of(toolset) if tool.effect is Effect.READS] * 2:
+            for name in [
+                tool.name for tool in tools_of(toolset) if tool.effect is Effect.READS
+            ] * generators.reads_per_tool:
                 lab(name, **getattr(generators, name)())
         return statements
 

@@ -14,6 +14,7 @@ from knowledge.actor import Actor, ActorKind
 from knowledge.models import Branch, Entity, Observation, Override, Relation, State
 from knowledge.models.batching import batches
 from knowledge.models.graph import SPACES_WITH_UNIQUE_NAMES, GraphRow, InSpace, is_map, name_key, noun_for
+from knowledge.queries.reasoning.types import SUPERSEDED
 from knowledge.queries.vaults import switches_of
 from knowledge.text.folding import clip
 
@@ -121,6 +122,11 @@ class EntityRules(_WritingRules[Entity]):
         ("branch_id",),
         ("state",),
     )
+
+    def objection(self, write: Write[Entity]) -> str:
+        if write.before and write.before.by_person and write.alters("status") and write.row.status == SUPERSEDED:
+            return f"A person wrote the {self.describe(write.before)}, which would be superseded."
+        return super().objection(write)
 
     def describe(self, row: Entity) -> str:
         return f'{noun_for(row)} "{clip(row.name, 80)}"'

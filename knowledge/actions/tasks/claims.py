@@ -30,7 +30,7 @@ from knowledge.actor import Actor
 from knowledge.models import Page, PageKind, Task, TaskKind
 from knowledge.queries.claims import evidenced_sources, is_corroborated
 from knowledge.queries.knowledge import alike, nearest, of_kinds, references_of, titled
-from knowledge.queries.sources import find_sources, get_source
+from knowledge.queries.sources import Source, find_sources, get_source
 from knowledge.queries.tasks import get_task
 from knowledge.refusals import Refusal
 from knowledge.text.folding import clip, fold_name
@@ -45,22 +45,32 @@ _SHOWN_AT_LENGTH = 15
 
 def start_claim_task(actor: Actor, source_id: str, *, language: str = "", span: tuple[int, int] | None = None) -> Task:
     check_claims_on(actor)
+    source = source_to_draw_from(actor, source_id)
+    text = text_for_task(actor, source)
+    wording = text.read(*(span or (0, text.length)))
+    existing, listed = existing_claims(actor, source, wording)
+    material = f"{source_section(source, text, span)}\n\n{existing}"
+    data = {"source": source.source_id, "listed": listed}
+    return open_task(
+        actor, TaskKind.CLAIMS, material, language=language or language_of(wording), rests_on=[source], data=data
+    )
+
+
+def source_to_draw_from(actor: Actor, source_id: str) -> Source:
     source = find_sources(actor, [source_id]).get(source_id)
     if source is None:
         raise Refusal("NOT_FOUND", f"No note or material has the id {clip(source_id, 80)!r}. Search for it first.")
     if isinstance(source, Page) and source.kind != PageKind.NOTE:
         raise Refusal("NOT_A_NOTE", f"Claims are drawn from notes and materials, not from a {source.kind}.")
-    text = text_for_task(actor, source)
-    wording = text.read(*(span or (0, text.length)))
+    return source
+
+
+def existing_claims(actor: Actor, source: Source, wording: str) -> tuple[str, list[str]]:
+    """The part of a task that lists the claims which it may add to, and their ids."""
     listed = nearest(actor, f"{source.title}\n{wording}", _CLAIMS, _LISTED)
     omitted = of_kinds(actor, _CLAIMS).count() - len(listed)
     heading = f"## Existing claims ({len(listed)} listed, {omitted} omitted)"
-    lines = _listed(listed, source.source_id, first=1)
-    material = "\n".join([source_section(source, text, span), "", heading, *lines])
-    data = {"source": source.source_id, "listed": [str(claim.id) for claim in listed]}
-    return open_task(
-        actor, TaskKind.CLAIMS, material, language=language or language_of(wording), rests_on=[source], data=data
-    )
+    return "\n".join([heading, *_listed(listed, source.source_id, first=1)]), [str(claim.id) for claim in listed]
 
 
 def _listed(claims: Sequence[Page], source_id: str, *, first: int) -> Iterator[str]:
@@ -101,10 +111,10 @@ class _Draft:
 
 def submit_claims(actor: Actor, task_id: str | UUID, output: str) -> Report:
     check_claims_on(actor)
-    return submit(actor, task_id, TaskKind.CLAIMS, output, _check)
+    return submit(actor, task_id, TaskKind.CLAIMS, output, check_claims)
 
 
-def _check(actor: Actor, task: Task, answer: Any, report: Report) -> Saving:
+def check_claims(actor: Actor, task: Task, answer: Any, report: Report) -> Saving:
     source = get_source(actor, task.data["source"])
     text = text_for_task(actor, source).whole()
     items = items_of(answer, "wikis", "claim", report.remarks)

@@ -1,5 +1,6 @@
 """The topic task: a source in, topics created or revised out."""
 
+from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass
 from typing import Any
@@ -26,7 +27,7 @@ from knowledge.actor import Actor
 from knowledge.models import LinkType, Page, PageKind, Task, TaskKind
 from knowledge.queries.knowledge import MAINTAINED, get_maintained, nearest, titled
 from knowledge.queries.links import links_to
-from knowledge.queries.sources import get_source
+from knowledge.queries.sources import Source, get_source
 from knowledge.refusals import Refusal
 from knowledge.text.folding import clip, fold_name
 from knowledge.text.language import language_of
@@ -41,27 +42,29 @@ def start_topic_task(actor: Actor, source_id: str, *, language: str = "", span: 
     source = get_source(actor, source_id)
     text = text_for_task(actor, source)
     wording = text.read(*(span or (0, text.length)))
+    existing, versions = existing_pages(actor, [source], f"{source.title}\n{wording}")
+    material = f"{source_section(source, text, span)}\n\n{existing}"
+    data = {"source": source.source_id, "versions": versions}
+    language = language or language_of(wording)
+    return open_task(actor, TaskKind.TOPICS, material, language=language, rests_on=[source], data=data)
+
+
+def existing_pages(actor: Actor, sources: Sequence[Source], wording: str) -> tuple[str, dict[str, int]]:
+    """The part of a task that shows the pages which it may revise, and their versions."""
     citing = [
-        found.link.page_id
-        for found in links_to(actor, [source], [LinkType.CITES])
-        if found.link.page.kind in MAINTAINED
+        found.link.page_id for found in links_to(actor, sources, [LinkType.CITES]) if found.link.page.kind in MAINTAINED
     ]
-    related = [
-        page for page in nearest(actor, f"{source.title}\n{wording}", MAINTAINED, _SHOWN_BY_TITLE) if page != source
-    ]
+    related = [page for page in nearest(actor, wording, MAINTAINED, _SHOWN_BY_TITLE) if page not in sources]
     whole = list(
         dict.fromkeys([*(get_maintained(actor, str(one)) for one in dict.fromkeys(citing)), *related[:_SHOWN_WHOLE]])
     )
     others = [f'- {page.kind} "{clip(page.title, 200)}" (id: {page.id})' for page in related if page not in whole]
     sections = [
-        source_section(source, text, span),
         "## Existing pages that you may revise",
         *([_page_section(page) for page in whole] or ["None."]),
         *(["## Other existing pages, by title only", *others] if others else []),
     ]
-    data = {"source": source.source_id, "versions": {str(page.id): page.version for page in whole}}
-    language = language or language_of(wording)
-    return open_task(actor, TaskKind.TOPICS, "\n\n".join(sections), language=language, rests_on=[source], data=data)
+    return "\n\n".join(sections), {str(page.id): page.version for page in whole}
 
 
 def _page_section(page: Page) -> str:
@@ -85,10 +88,11 @@ class _Draft:
 
 
 def submit_topics(actor: Actor, task_id: str | UUID, output: str) -> Report:
-    return submit(actor, task_id, TaskKind.TOPICS, output, _check)
+    return submit(actor, task_id, TaskKind.TOPICS, output, check_topics)
 
 
-def _check(actor: Actor, task: Task, answer: Any, report: Report) -> Saving:
+def check_topics(actor: Actor, task: Task, answer: Any, report: Report) -> Saving:
+    """For a task with one `source` or several `sources`."""
     drafts = []
     for item in items_of(answer, "pages", "page", report.remarks):
         item.ignore_others(("id", "title", "body", "topicType", "expectedVersion"))
@@ -109,8 +113,8 @@ def _check(actor: Actor, task: Task, answer: Any, report: Report) -> Saving:
                 ) from None
             if pages.setdefault(page.id if page.version else fold_name(page.title), page) is not page:
                 raise invalid(f'"{clip(page.title, 80)}" comes twice. Give each page once.')
-        source = get_source(actor, task.data["source"])
-        recorder.operation.summary = f'Write topics from "{clip(source.title, 200)}"'
+        subject = task.data.get("subject") or get_source(actor, task.data["source"]).title
+        recorder.operation.summary = f'Write topics from "{clip(subject, 200)}"'
         report.pages = list(pages.values())
         report.lines += [] if pages else ["No page was needed."]
         report.outcome = save_or_propose(recorder, *report.pages)
@@ -122,11 +126,11 @@ def _written(actor: Actor, task: Task, draft: _Draft, report: Report) -> Page:
     page = _page_for(actor, task, draft)
     old = copy(page)
     put_body(page, draft.body, by_person=False)
-    set_sources(actor, page, page.source_ids, seen=[task.data["source"]])
-    if not page.version and task.data["source"] not in page.source_ids:
-        raise Refusal(
-            "INVALID_OUTPUT", f"It never cites [[source:{task.data['source']}]], which it is to be written from."
-        )
+    given = task.data.get("sources") or [task.data["source"]]
+    set_sources(actor, page, page.source_ids, seen=given)
+    if not page.version and set(given).isdisjoint(page.source_ids):
+        citations = " or ".join(f"[[source:{one}]]" for one in given[:3])
+        raise Refusal("INVALID_OUTPUT", f"It never cites {citations}, which it is to be written from.")
     if topic_type := draft.item.choice("topicType", TOPIC_TYPES):
         page.details = page.details | {"topic_type": topic_type}
     name = f'{page.kind} "{clip(page.title, 200)}"'

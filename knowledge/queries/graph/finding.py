@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from datetime import datetime
 from uuid import UUID
 
 from knowledge.models import Entity, Page, Relation, State
@@ -11,7 +12,7 @@ from knowledge.queries.listing import Listing
 from knowledge.refusals import Refusal
 from knowledge.search.entities import ENTITIES, branch_facet, vector_kind
 from knowledge.search.entity_caches import Names, Substrings
-from knowledge.search.fusion import Question, rank_fused
+from knowledge.search.fusion import Means, Question, rank_fused
 from knowledge.search.ranking import Restriction
 from knowledge.text.folding import clip
 from knowledge.text.link_keys import id_in
@@ -76,9 +77,17 @@ def get_edge(view: View, reference: str) -> Edge:
 
 
 def search_entities(
-    view: View, text: str, *, query: Query | None = None, types: Collection[str] = (), limit: int
+    view: View,
+    text: str,
+    *,
+    query: Query | None = None,
+    types: Collection[str] = (),
+    limit: int,
+    by: Means = "both",
+    since: datetime | None = None,
+    before: datetime | None = None,
 ) -> Listing[Scored]:
-    """By words and meaning, best first."""
+    """Best first. `since` and `before` narrow what words find to entities made then."""
     scope = view.scope
     facets = [[f"space:{scope.space}"], [branch_facet(None), branch_facet(scope.branch_id)]]
     facets += [[f"map:{scope.map_id}"]] if scope.map_id else []
@@ -93,9 +102,10 @@ def search_entities(
     question = Question(
         text=text,
         query=query or read_query(text),
-        restriction=Restriction(facets, excluded=hidden),
+        restriction=Restriction(facets, since, before, excluded=hidden),
         kinds={vector_kind(scope.space, on_branch=on_branch) for on_branch in (False, bool(scope.branch))},
         among=among,
+        by=by,
     )
     # On a branch an entity can match twice: as main has it, and with the branch's observations.
     ranking = rank_fused(scope.actor.vault_id, ENTITIES, question, offset=0, limit=limit * (2 if scope.branch else 1))

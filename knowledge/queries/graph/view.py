@@ -130,11 +130,14 @@ class View:
             grouped[self.twins[row.entity_id].id if row.entity_id in self.twins else row.entity_id].append(row)
         return grouped
 
-    def edges(self, entities: Sequence[Entity] | None, names: Iterable[str] = ()) -> list[Edge]:
-        """Those that touch these entities, or have a loose end with one of these names. None stands for all."""
+    def edges(
+        self, entities: Sequence[Entity] | None, names: Iterable[str] = (), *, documents: Iterable[UUID] = ()
+    ) -> list[Edge]:
+        """Those that touch these entities or documents, or have a loose end of these names. None stands for all."""
         keys = None
         if entities is not None:
             keys = {*self.ids_of(entities), *filter(None, (one.name_key for one in entities)), *map(name_key, names)}
+            keys.update(documents)
         relations = sorted(self._shown(Relation, keys), key=_IN_ORDER)
         end_keys = [_end_keys(relation) for relation in relations]
         ends = {entity.id: entity for entity in entities or ()}

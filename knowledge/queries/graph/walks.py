@@ -2,7 +2,7 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import count
@@ -79,17 +79,21 @@ def walk(
 
 def components(entities: Sequence[Entity], edges: Sequence[Edge]) -> list[list[UUID]]:
     """The ids of entities that are connected, the largest group first."""
+    pairs = [(edge.source.id, edge.target.id) for edge in edges if edge.source and edge.target]
+    return connected([entity.id for entity in entities], pairs)
+
+
+def connected(ids: Iterable[UUID], pairs: Iterable[tuple[UUID, UUID]]) -> list[list[UUID]]:
     neighbours: dict[UUID, list[UUID]] = defaultdict(list)
-    for edge in edges:
-        if edge.source and edge.target:
-            neighbours[edge.source.id].append(edge.target.id)
-            neighbours[edge.target.id].append(edge.source.id)
+    for one, other in pairs:
+        neighbours[one].append(other)
+        neighbours[other].append(one)
     seen: set[UUID] = set()
     groups = []
-    for entity in entities:
-        if entity.id not in seen:
-            seen.add(entity.id)
-            groups.append(group := [entity.id])
+    for first in ids:
+        if first not in seen:
+            seen.add(first)
+            groups.append(group := [first])
             for member in group:
                 found = [other for other in dict.fromkeys(neighbours[member]) if other not in seen]
                 seen.update(found)

@@ -1,0 +1,1 @@
+"""Typed reasoning over the vault, under MindGraph's names."""

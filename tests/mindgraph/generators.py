@@ -1,0 +1,120 @@
+"""Random arguments for the typed reasoning tools. Each call takes one of its tool's actions."""
+
+import json
+
+from knowledge.actions.reasoning import capturing, deciding
+from knowledge.actions.reasoning.placing import NewNode, Tie
+from knowledge.models import Entity, Observation, Page, Relation
+from knowledge.queries.reasoning.searching import Search
+from knowledge.queries.reasoning.selection import Selection
+from mcpbridge.registry import tools_of
+from tests.lab import cite, claim
+from tests.mindgraph.mind import drawn
+from tests.tools import generators
+
+
+class Generators(generators.Generators):
+    feeders = ("mindgraph_capture", "mindgraph_reason", "mindgraph_commit") * 3 + ("mindgraph_ingest",)
+
+    def furnish(self):
+        person = self.lab.person
+
+        def persons(kind, label, *ties):
+            return capturing.capture(person, NewNode(kind, label, "Mine.", details={"salience": 0.9}, ties=ties)).ids[
+                "uid"
+            ]
+
+        notes = [Tie(str(note.id), "HAS_DOCUMENT") for note in Page.objects.filter(kind="note")]
+        self.project = persons("Project", "Firing", *notes)
+        self.goal = persons("Goal", "Dense quartz", Tie(self.project, "PART_OF"))
+        self.decision = persons("Decision", "Which kiln", Tie(self.goal))
+        chosen = [
+            deciding.add_to_decision(person, self.decision, NewNode("Option", label)).ids["uid"] for label in "AB"
+        ]
+        deciding.resolve_decision(person, self.decision, chosen[0])
+        for tie in notes:
+            task = json.loads(self.lab("mindgraph_ingest", action="document", document_uid=tie.uid))
+            nodes = [drawn("Entity", word) for word in ("quartz", "zorbium", "alumina")]
+            self.lab("mindgraph_ingest", action="submit", task_id=task["task_id"], output={"nodes": nodes})
+        self._retrievals = iter(
+            next(one for one in tools_of("mindgraph") if "retrieve" in one.name).schema["properties"]["action"]["enum"]
+            * 9
+        )
+
+    reads_per_tool = 22
+
+    def persons_writing(self):
+        fields = {Entity: ("name", "type"), Observation: ("text",), Relation: ("type", "importance")}
+        written = [
+            list(model.objects.filter(by_person=True).order_by("position").values_list(*names, "state"))
+            for model, names in fields.items()
+        ]
+        nodes = Entity.objects.filter(by_person=True).order_by("position")
+        return written, [(node.status == "superseded", node.details.get("salience")) for node in nodes]
+
+    def derived(self):
+        found = (Search(self.lab.person, word, Selection(), pool=1000) for word in generators.WORDS)
+        return [{entry.row.id for entry in search.entries} for search in found]
+
+    def _node(self, *types):
+        nodes = Entity.objects.filter(space="reasoning", state="live").order_by("position")
+        return str(self.rng.choice(list(nodes.filter(type__in=types)) or list(nodes)).id)
+
+    def _fields(self, kind):
+        extras = [
+            {},
+            {"confirm_new": True},
+            {"reuse_uid": self._node(kind), "props": {"status": "completed"}},
+            {"supersedes_uid": self._node()},
+            {"contradicts_uid": self._id("claim")},
+            {"idempotency_key": str(self.rng.random())},
+            {"links": [{"uid": self.rng.choice([self._node(), self._id("note"), self._material()])}]},
+        ]
+        return {"label": self._text(), "summary": self._text(), "salience": 0.4} | self.rng.choice(extras)
+
+    def mindgraph_capture(self):
+        action = self.rng.choice(["entity", "observation", "source", "snippet", "concept", "journal", "lesson"])
+        quoted = {"source_uid": self._id("note"), "content": "quartz"} if action == "snippet" else {}
+        return {"action": action, **quoted, **self._fields(action.capitalize())}
+
+    def mindgraph_reason(self):
+        grounds = {"evidence": [{"label": self._text()}], "warrant": {"label": "So"}, "argument": {"label": "Thus"}}
+        action = self.rng.choice(["claim", "claim", "question", "hypothesis"])
+        return {"action": action, **(grounds if action == "claim" else {}), **self._fields(action.capitalize())}
+
+    def mindgraph_commit(self):
+        action = self.rng.choice(
+            ["goal", "project", "open_decision", "add_option", "add_constraint", "resolve_decision"]
+        )
+        decision = {"decision_uid": self._node("Decision"), "chosen_option_uid": self._node("Option")}
+        return {"action": action, **decision, **self._fields(action.rpartition("_")[2].capitalize())}
+
+    def mindgraph_ingest(self):
+        if self.rng.random() < 0.4:
+            return {"action": "document", "content": self._text(), "project_uid": self.project}
+        task = json.loads(self.lab("mindgraph_ingest", action="document", document_uid=self._id("note", stray=0)))
+        output = {
+            "wikis": [claim(self._text(), evidenceSpan="quartz")],
+            "nodes": [drawn("Concept", word) for word in generators.WORDS[:4]],
+            "links": [{"from": "quartz", "to": "alumina", "type": "RELEVANT_TO"}],
+        }
+        return {"action": "submit", "task_id": task["task_id"], "output": output}
+
+    def mindgraph_synthesize(self):
+        if self.rng.random() < 0.3:
+            return {"action": "signals", "project_uid": self.project}
+        task = json.loads(self.lab("mindgraph_synthesize", action="run", project_uid=self.project))
+        page = {"title": self._text(), "body": f"Quartz. {cite(Page.objects.get(title='Typed'))}"}
+        return {"action": "submit", "task_id": task["task_id"], "output": {"pages": [page]}}
+
+    def mindgraph_retrieve(self):
+        action = next(self._retrievals)
+        own = {"layer": {"layer": "reality"}}.get(action, {})
+        own |= {"query": "quartz"} if action in ("context", "text", "semantic", "hybrid") else {}
+        return {
+            "action": action,
+            "start_uid": self.project,
+            "end_uid": self.decision,
+            "include_provenance": True,
+            **own,
+        }
