@@ -1,7 +1,5 @@
 """Where things are read."""
 
-from collections.abc import Callable
-
 from django.urls import reverse
 from django.utils.http import urlencode
 
@@ -15,22 +13,10 @@ def url_of(source: Page | Material, **place: object) -> str:
     return reverse("page" if isinstance(source, Page) else "material", args=[source.id]) + (query and f"?{query}")
 
 
-def _in_memory(entity: Entity) -> str:
-    return reverse("memory_entity", args=[entity.id])
-
-
-def _on_canvas(entity: Entity) -> str:
-    return reverse("map", args=[entity.map_id or entity.id]) + (f"?node={entity.id}" if entity.map_id else "")
-
-
-_ADDRESS_BY_SPACE: dict[str, Callable[[Entity], str]] = {Space.MEMORY: _in_memory, Space.MINDMAP: _on_canvas}
-"""A space with screens of its own says here where its entities are read."""
-
-
 def graph_url(entity: Entity) -> str:
-    """Empty for a space that has no screens."""
-    address = _ADDRESS_BY_SPACE.get(entity.space)
-    return address(entity) if address else ""
+    if entity.space == Space.MINDMAP:
+        return reverse("map", args=[entity.map_id or entity.id]) + (f"?node={entity.id}" if entity.map_id else "")
+    return reverse("memory_entity" if entity.space == Space.MEMORY else "reasoning_node", args=[entity.id])
 
 
 def entity_url(role: str, text: str) -> str:

@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from knowledge.actor import Actor
 from knowledge.admin.addresses import graph_url
 from knowledge.admin.map_wording import STATUS_NAMES, TEXT_HEADINGS
+from knowledge.admin.reasoning_wording import status_name, type_name
 from knowledge.models import Branch, Entity, Material, Observation, Override, Page, Relation, Space, State
 from knowledge.models.graph import MAIN, GraphRow, InSpace, OnBranch, is_map
 from knowledge.queries.claims import worded
@@ -50,6 +51,10 @@ class GraphNames:
     def heading(self, row: InSpace) -> str:
         if row.space == Space.MINDMAP:
             return self._heading_on_map(row)
+        if row.space == Space.REASONING and isinstance(row, Entity):
+            return f"{type_name(row.type)}: {clip(row.name, 120)}"
+        if row.space == Space.REASONING and isinstance(row, Observation):
+            return _("Text of %s") % self._name(row.entity_id)
         if isinstance(row, Override):
             overridden = self._overridden.get(row.row_id)
             return self.heading(overridden) if overridden else self._name(None)
@@ -76,7 +81,12 @@ class GraphNames:
         if row.space == Space.MINDMAP:
             return _fields_on_map(row) | {_("Details"): details}
         if isinstance(row, Entity):
-            return {_("Name"): row.name, _("Type"): row.type, _("Details"): details}
+            return {
+                _("Name"): row.name,
+                _("Type"): row.type,
+                _("Status"): status_name(row.status),
+                _("Details"): details,
+            }
         if isinstance(row, Observation):
             return {_("Text"): row.text, _("Role"): row.role, _("Details"): details}
         assert isinstance(row, Relation)

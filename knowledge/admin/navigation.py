@@ -45,6 +45,7 @@ def sidebar(request: HttpRequest) -> list[dict[str, Any]]:
             item(_("Insights"), "lightbulb", "knowledge_insight"),
             item(_("Memory"), "hub", "memory"),
             item(_("Mind maps"), "account_tree", "maps"),
+            item(_("Goals and decisions"), "flag", "reasoning"),
         ],
         _("Upkeep"): [
             item(_("Check"), "checklist", "check"),

@@ -12,11 +12,12 @@ from knowledge.actor import Actor
 from knowledge.api import map_shapes as shapes
 from knowledge.api.base import CREATED, WRITTEN, Done, Paged, Paging, Request, Text, answering, done, paged
 from knowledge.models import Observation, State
+from knowledge.queries.graph.finding import version_of
 from knowledge.queries.listing import Listing, slice_of
 from knowledge.queries.mindmap import maps as map_queries
 from knowledge.queries.mindmap import searching
 from knowledge.queries.mindmap.context import context_markdown
-from knowledge.queries.mindmap.nodes import Part, branch_of, surroundings, version_of, whole_map
+from knowledge.queries.mindmap.nodes import Part, branch_of, surroundings, whole_map
 from knowledge.queries.mindmap.shapes import edge_json, full_node, map_json, sources_of
 
 router = Router(tags=["maps"])

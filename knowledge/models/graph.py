@@ -14,6 +14,8 @@ from knowledge.models.pages import Page
 MAIN = "main"
 """What the rows of no branch are called."""
 DEFAULT_IMPORTANCE = 0.3
+BETWEEN_PARTS = "\n\n"
+"""Joins the observations of one role into a text. Each addition is a row, so each keeps its own author."""
 
 
 class Space(models.TextChoices):

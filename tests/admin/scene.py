@@ -9,6 +9,9 @@ from knowledge.actions.importing.folder import import_folder
 from knowledge.actions.materials import add_material
 from knowledge.actions.memory.storing import NewEntity, add_observations, remember
 from knowledge.actions.notes import edit_note, set_state
+from knowledge.actions.reasoning.capturing import capture
+from knowledge.actions.reasoning.deciding import add_to_decision
+from knowledge.actions.reasoning.placing import NewNode, Tie
 from knowledge.management.commands.demo import SAMPLE_LAB
 from knowledge.management.sample_map import add_sample_map
 from knowledge.models import Entity, Material, Observation, Operation, Page, Proposal, State
@@ -54,6 +57,21 @@ def fill_memory(lab, note):
     return project.created[0], forgotten, project.outcome.operation
 
 
+def fill_reasoning(lab, note):
+    """Returns a decision with options and grounds."""
+
+    def store(kind, label, *ties, **fields):
+        return capture(lab.assistant, NewNode(kind, label, ties=ties, **fields)).ids["uid"]
+
+    goal = store("Goal", "Reach zT 1.0 at 873 K", summary="By the March report.", details={"salience": 0.9})
+    store("OpenQuestion", "Why does longer milling stop helping?", Tie(goal))
+    ties = Tie(goal, "PART_OF"), Tie(str(note.id), "INFORMED_BY")
+    decision = store("Decision", "Which die for the next run", *ties, summary="Graphite wears.", details={"due": "May"})
+    for label in ("Graphite again", "Tungsten carbide"):
+        add_to_decision(lab.assistant, decision, NewNode("Option", label))
+    return decision
+
+
 def furnish(lab):
     import_folder(lab.person, SAMPLE_LAB)
     first, second = (Page.objects.get(title=f"CuGaTe2 run {number}") for number in (1, 2))
@@ -92,6 +110,7 @@ def furnish(lab):
     set_state(lab.person, [trashed.id], State.TRASHED)
     entity, forgotten, remembering = fill_memory(lab, first)
     on_map = add_sample_map(lab.person)
+    decision = fill_reasoning(lab, first)
     node_added = Operation.objects.get(summary='Add node "Tellurium loss"')
     mill = entity_id("tool", "planetary ball mill")
     lists = ("note", "topic", "answer", "claim", "insight", "material", "job", "operation", "proposal")
@@ -126,6 +145,11 @@ def furnish(lab):
         "map": f"/admin/maps/{on_map.id}/",
         "map-edit": f"/admin/maps/{on_map.id}/edit/",
         "map-operation": f"/admin/knowledge/operation/{node_added.id}/change/",
+        "goals": "/admin/reasoning/",
+        "decisions": "/admin/reasoning/?tab=decisions",
+        "reasoning-search": "/admin/reasoning/?tab=all&q=milling",
+        "reasoning-node": f"/admin/reasoning/{decision}/",
+        "reasoning-edit": f"/admin/reasoning/{decision}/edit/",
         "check": "/admin/check/",
         "merge": f"/admin/merge/?page={topic.id}&page={twin.id}",
         "source-check": "/admin/source-check/",

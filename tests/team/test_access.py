@@ -160,7 +160,17 @@ def admin_requests(scene, token):
         "users": "superuser",
     }
     raised |= dict.fromkeys(
-        ["note-add", "material-add", "note-edit", "material-edit", "memory-add", "memory-edit", "map-edit"], "editor"
+        [
+            "note-add",
+            "material-add",
+            "note-edit",
+            "material-edit",
+            "memory-add",
+            "memory-edit",
+            "map-edit",
+            "reasoning-edit",
+        ],
+        "editor",
     )
     requests = [(raised.get(name, "reader"), address, None) for name, address in addresses.items()]
     files = [f"/materials/{scene.paper.id}/{part}/" for part in ("file", "view")]
@@ -170,7 +180,7 @@ def admin_requests(scene, token):
     ]
     entity = scene.entity.id
     requests += [("reader", f"/admin/memory/{one}/", None) for one in ("graph/data", f"graph/details/{entity}", "ends")]
-    on_map = addresses["map"]
+    on_map, node = addresses["map"], addresses["reasoning-node"]
     requests += [("reader", f"{on_map}{one}", None) for one in ("data/", "search/?q=zT", "documents/?q=pellet")]
     text = {"title": "T", "body": "b", "opened_version": 1}
     versions = {f"version-{page.id}": page.version for page in (topic, scene.twin)}
@@ -202,6 +212,11 @@ def admin_requests(scene, token):
         ("curator", f"{on_map}purge/", {}),
         ("reader", f"{on_map}context/", {}),
         ("editor", f"{on_map}do/add_node/", {"arguments": '{"title": "T", "at": [0, 0]}'}),
+        ("editor", "/admin/reasoning/new/", {"type": "Goal", "label": "T"}),
+        ("editor", f"{node}save/", {"label": "T", "expected_version": 2}),
+        ("editor", f"{node}settle/", {"status": "abandoned"}),
+        ("editor", f"{node}state/", {"trashed": ""}),
+        ("curator", f"{node}purge/", {}),
         ("editor", "/admin/trash/act/", {"deed": "restore", "id": scene.trashed.id}),
         ("curator", "/admin/trash/act/", {"deed": "purge", "id": scene.trashed.id}),
         ("curator", f"/admin/findings/{topic.id}/{topic.id}/", {"outcome": "dismissed"}),

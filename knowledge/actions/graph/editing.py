@@ -8,7 +8,7 @@ from knowledge.actions.operation import check_version
 from knowledge.actions.proposing import Outcome
 from knowledge.actor import Actor
 from knowledge.models import Entity, Observation, Relation, Space, State
-from knowledge.models.graph import GraphRow, name_key
+from knowledge.models.graph import GraphRow, name_key, noun_for
 from knowledge.queries.graph.view import Scope
 from knowledge.refusals import Refusal
 from knowledge.text.decoding import storable
@@ -49,7 +49,9 @@ def set_row_state(
 ) -> Outcome:
     with drafting(_scope_of(actor, model, row_id), "set_state") as draft:
         row = _current(actor, model, row_id, expected_version)
-        draft.summarise(f"{state.verb} {model._meta.verbose_name}", [str(row)])
+        draft.summarise(
+            f"{state.verb} {noun_for(row) if isinstance(row, Entity) else model._meta.verbose_name}", [str(row)]
+        )
         if isinstance(row, Entity) and state == State.LIVE:
             _check_name_is_free(actor, row, row.name)
         elif isinstance(row, Entity) and row.state == State.LIVE and not row.branch_id:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from knowledge.actions.graph.draft import Draft, drafting
-from knowledge.actions.mindmap.texts import LABEL_CHARACTERS, SUMMARY_CHARACTERS, TITLE_CHARACTERS, rewrite, within
+from knowledge.actions.graph.texts import rewrite
+from knowledge.actions.mindmap.texts import LABEL_CHARACTERS, SUMMARY_CHARACTERS, TITLE_CHARACTERS, within
 from knowledge.actions.proposing import Outcome
 from knowledge.actor import Actor
 from knowledge.models import Entity, Observation, Relation, State

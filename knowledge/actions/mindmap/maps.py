@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from knowledge.actions.graph.draft import drafting
-from knowledge.actions.mindmap.texts import clean_title, rewrite, set_summary
+from knowledge.actions.graph.texts import rewrite
+from knowledge.actions.mindmap.texts import clean_title, set_summary
 from knowledge.actions.proposing import Outcome
 from knowledge.actor import Actor
 from knowledge.models import Entity, State

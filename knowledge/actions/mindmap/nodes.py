@@ -5,26 +5,19 @@ from dataclasses import dataclass, field, replace
 from uuid import UUID
 
 from knowledge.actions.graph.draft import Draft, drafting
+from knowledge.actions.graph.texts import check_node_version, rewrite, set_parts
 from knowledge.actions.mindmap.layout import checked_place, place_for
 from knowledge.actions.mindmap.links import clean_label
 from knowledge.actions.mindmap.rebasing import rebased_list, rebased_notes, rebased_text
-from knowledge.actions.mindmap.texts import clean_title, rewrite, set_list, set_notes, set_summary
+from knowledge.actions.mindmap.texts import clean_title, set_list, set_summary
 from knowledge.actions.proposing import Outcome
 from knowledge.actor import Actor
 from knowledge.models import Entity
+from knowledge.models.graph import BETWEEN_PARTS
 from knowledge.queries.graph.finding import Scored, similar_entities
 from knowledge.queries.graph.view import Edge, View
 from knowledge.queries.mindmap.maps import find_map, scope_of
-from knowledge.queries.mindmap.nodes import (
-    BETWEEN_NOTES,
-    STATUSES,
-    Node,
-    Role,
-    find_node,
-    find_nodes,
-    version_of,
-    with_texts,
-)
+from knowledge.queries.mindmap.nodes import STATUSES, Node, Role, find_node, find_nodes, with_texts
 from knowledge.queries.mindmap.shapes import similar_json
 from knowledge.refusals import Refusal
 from knowledge.search.entity_caches import Names
@@ -111,11 +104,7 @@ def update_node(
     """
     with drafting(scope_of(actor), "update_node") as draft:
         _, entity = find_node(actor, node_id)
-        if expected_version is not None and expected_version != (version := version_of(actor, entity)):
-            raise Refusal(
-                "VERSION_CONFLICT",
-                f"The node is at version {version}, not {expected_version}. Read it again and redo your change.",
-            )
+        check_node_version(draft, entity, expected_version)
         draft.summarise("Edit node", [entity.name])
         [node] = with_texts(actor, [entity])
         content = _rebased(content, seen, node) if seen else content
@@ -178,7 +167,13 @@ def _write_texts(draft: Draft, node: Node, content: Content) -> None:
         set_summary(draft, node, content.summary)
     if content.notes is not None or content.append_notes.strip():
         notes = node.notes if content.notes is None else content.notes
-        set_notes(draft, node, BETWEEN_NOTES.join(part for part in (notes, content.append_notes) if part.strip()))
+        set_parts(
+            draft,
+            node.entity,
+            Role.NOTES,
+            node.rows(Role.NOTES),
+            BETWEEN_PARTS.join(part for part in (notes, content.append_notes) if part.strip()),
+        )
     for role, given, added in (
         (Role.TAG, content.tags, content.add_tags),
         (Role.QUESTION, content.questions, content.add_questions),

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from knowledge.queries.mindmap.nodes import BETWEEN_NOTES
+from knowledge.models.graph import BETWEEN_PARTS
 from knowledge.refusals import Refusal
 from knowledge.text.folding import one_line
 
@@ -17,10 +17,10 @@ def rebased_notes(seen: str | None, typed: str | None, stored: str) -> str | Non
     """What has been appended since stays at the end."""
     if seen is None or typed is None or stored in (seen, typed):
         return typed
-    if seen.strip() and not stored.startswith(seen + BETWEEN_NOTES):
+    if seen.strip() and not stored.startswith(seen + BETWEEN_PARTS):
         raise _conflict(stored)
-    appended = stored[len(seen + BETWEEN_NOTES) :] if seen.strip() else stored
-    return BETWEEN_NOTES.join(part for part in (typed, appended) if part.strip())
+    appended = stored[len(seen + BETWEEN_PARTS) :] if seen.strip() else stored
+    return BETWEEN_PARTS.join(part for part in (typed, appended) if part.strip())
 
 
 def rebased_list(

@@ -1,10 +1,10 @@
-"""Bringing a node's texts to what was asked with the fewest changes, so that what stays keeps its author."""
+"""The limits on a map's texts, and setting a node's summary, tags and questions."""
 
 from collections.abc import Iterable
 
-from knowledge.actions.graph.draft import Draft, check_size
-from knowledge.models.graph import GraphRow
-from knowledge.queries.mindmap.nodes import BETWEEN_NOTES, Node, Role
+from knowledge.actions.graph.draft import Draft
+from knowledge.actions.graph.texts import rewrite
+from knowledge.queries.mindmap.nodes import Node, Role
 from knowledge.refusals import Refusal
 from knowledge.text.decoding import storable
 from knowledge.text.folding import fold_name, one_line
@@ -26,12 +26,6 @@ def clean_title(title: str) -> str:
     return within("title", title, TITLE_CHARACTERS)
 
 
-def rewrite(draft: Draft, row: GraphRow, field: str, text: str) -> None:
-    """What a person rewrites is theirs from then on."""
-    if text != getattr(row, field):
-        draft.change(row, **{field: text}, by_person=row.by_person or draft.scope.actor.is_person)
-
-
 def set_summary(draft: Draft, node: Node, text: str) -> None:
     text, rows = within("summary", text, SUMMARY_CHARACTERS).strip(), node.rows(Role.SUMMARY)
     if text == node.summary:
@@ -42,18 +36,6 @@ def set_summary(draft: Draft, node: Node, text: str) -> None:
         draft.observe(node.entity, text, role=Role.SUMMARY)
     for row in rows:
         draft.remove(row)
-
-
-def set_notes(draft: Draft, node: Node, text: str) -> None:
-    """The parts that the new text begins with are kept, so notes sent back with more at the end are only added to."""
-    check_size(text)
-    rest, rows = storable(text), node.rows(Role.NOTES)
-    while rows and (rest + BETWEEN_NOTES).startswith(rows[0].text + BETWEEN_NOTES):
-        rest = rest[len(rows.pop(0).text) + len(BETWEEN_NOTES) :]
-    for row in rows:
-        draft.remove(row)
-    if rest.strip():
-        draft.observe(node.entity, rest, role=Role.NOTES)
 
 
 def set_list(draft: Draft, node: Node, role: Role, texts: Iterable[str]) -> None:

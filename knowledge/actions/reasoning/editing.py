@@ -2,13 +2,12 @@
 
 from uuid import UUID
 
-from knowledge.actions.graph.draft import check_size, drafting
-from knowledge.actions.operation import check_version
+from knowledge.actions.graph.draft import drafting
+from knowledge.actions.graph.texts import check_node_version, rewrite, set_parts
 from knowledge.actions.proposing import Outcome
 from knowledge.actions.reasoning.placing import clean_label, clean_status
 from knowledge.actor import Actor
 from knowledge.queries.reasoning.items import Role, get_node, view_of
-from knowledge.text.decoding import storable
 
 
 def edit_node(
@@ -17,24 +16,25 @@ def edit_node(
     *,
     label: str | None = None,
     summary: str | None = None,
+    content: str | None = None,
     status: str | None = None,
     expected_version: int | None = None,
 ) -> Outcome:
-    """Change the parts that are given."""
-    view = view_of(actor)
-    with drafting(view.scope, "edit_node") as draft:
+    """Change the parts that are given. A decision that is opened again has no choice any more."""
+    with drafting(view_of(actor).scope, "edit_node") as draft:
         node = get_node(actor, uid)
-        check_version(node, expected_version)
+        check_node_version(draft, node, expected_version)
         draft.summarise("Edit node", [node.name])
-        if label is not None and (label := clean_label(label)) != node.name:
-            draft.change(node, name=label, by_person=node.by_person or actor.is_person)
+        if label is not None:
+            rewrite(draft, node, "name", clean_label(label))
         if status is not None:
-            draft.change(node, status=clean_status(status))
-        rows = [one for one in view.observations([node])[node.id] if one.role == Role.SUMMARY]
-        if summary is not None and summary != "\n\n".join(row.text for row in rows):
-            check_size(summary)
-            for row in rows:
-                draft.remove(row)
-            if summary.strip():
-                draft.observe(node, storable(summary), role=Role.SUMMARY)
+            draft.change(node, status=(status := clean_status(status)))
+        if status == "open":
+            for edge in draft.view.edges([node]):
+                if edge.source == node and edge.relation.type == "DECIDED_ON":
+                    draft.remove(edge.relation)
+        texts = draft.view.observations([node])[node.id]
+        for role, text in ((Role.SUMMARY, summary), (Role.CONTENT, content)):
+            if text is not None:
+                set_parts(draft, node, role, [one for one in texts if one.role == role], text)
     return draft.outcome

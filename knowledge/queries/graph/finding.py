@@ -6,7 +6,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
-from knowledge.models import Entity, Page, Relation, State
+from django.db.models import Sum
+
+from knowledge.actor import Actor
+from knowledge.models import Entity, Observation, Page, Relation, State
 from knowledge.queries.graph.view import Edge, Graph, View
 from knowledge.queries.listing import Listing
 from knowledge.refusals import Refusal
@@ -137,3 +140,9 @@ def similar_entities(view: View, name: str, least: float) -> list[Scored]:
     found = {entity: scores[key] for key, entity in view.resolve(scores).items() if key in scores}
     ranked = sorted(found, key=lambda entity: (entity.name != name, -found[entity], entity.position))
     return [Scored(entity, found[entity]) for entity in ranked]
+
+
+def version_of(actor: Actor, entity: Entity) -> int:
+    """It rises with every change to a node or its texts."""
+    of_texts = Observation.objects.visible_to(actor).filter(entity=entity).aggregate(total=Sum("version"))["total"]
+    return entity.version + (of_texts or 0)

@@ -6,10 +6,9 @@ from enum import StrEnum
 from typing import Literal, get_args
 from uuid import UUID
 
-from django.db.models import Sum
-
 from knowledge.actor import Actor
 from knowledge.models import Entity, Observation
+from knowledge.models.graph import BETWEEN_PARTS
 from knowledge.queries.graph.view import Edge, View
 from knowledge.queries.graph.walks import links_among, walk
 from knowledge.queries.mindmap.maps import maps_in, scope_of
@@ -20,11 +19,10 @@ from knowledge.text.tree_layout import Point
 
 Status = Literal["seed", "exploring", "understood"]
 STATUSES: tuple[str, ...] = get_args(Status)
-BETWEEN_NOTES = "\n\n"
 
 
 class Role(StrEnum):
-    """What an observation is to its node. Each addition to the notes is a row, so each keeps its own author."""
+    """What an observation is to its node."""
 
     SUMMARY = "summary"
     NOTES = "notes"
@@ -46,11 +44,11 @@ class Node:
 
     @property
     def summary(self) -> str:
-        return BETWEEN_NOTES.join(self.texts(Role.SUMMARY))
+        return BETWEEN_PARTS.join(self.texts(Role.SUMMARY))
 
     @property
     def notes(self) -> str:
-        return BETWEEN_NOTES.join(self.texts(Role.NOTES))
+        return BETWEEN_PARTS.join(self.texts(Role.NOTES))
 
 
 @dataclass(frozen=True)
@@ -104,12 +102,6 @@ def find_node(actor: Actor, reference: str | UUID) -> tuple[Entity, Entity]:
 def with_texts(actor: Actor, entities: Sequence[Entity]) -> list[Node]:
     observations = View(scope_of(actor)).observations(entities)
     return [Node(entity, observations[entity.id]) for entity in entities]
-
-
-def version_of(actor: Actor, entity: Entity) -> int:
-    """It rises with every change to a node or its texts."""
-    of_texts = Observation.objects.visible_to(actor).filter(entity=entity).aggregate(total=Sum("version"))["total"]
-    return entity.version + (of_texts or 0)
 
 
 def surroundings(actor: Actor, reference: str | UUID) -> Surroundings:

@@ -10,6 +10,7 @@ from uuid import UUID
 
 from knowledge.actor import Actor
 from knowledge.models import Entity, Material, Page, PageKind, Proposal, Space, State
+from knowledge.models.graph import BETWEEN_PARTS
 from knowledge.queries.claims import describe_claim_or_insight
 from knowledge.queries.graph.view import Edge, Scope, View
 from knowledge.queries.knowledge import references_of_pages, summary_of
@@ -153,7 +154,7 @@ def _describe_nodes(actor: Actor, items: list[Item]) -> None:
     origins = find_sources(actor, filter(None, map(_origin_of, nodes))) if any(map(_origin_of, nodes)) else {}
     for node, item in nodes.items():
         texts = {role: [one.text for one in observations[node.id] if one.role == role] for role in Role}
-        item.summary, item.content = "\n\n".join(texts[Role.SUMMARY]), "\n\n".join(texts[Role.CONTENT])
+        item.summary, item.content = (BETWEEN_PARTS.join(texts[role]) for role in (Role.SUMMARY, Role.CONTENT))
         item.confidence, item.salience = map(node.details.get, _MEASURES)
         item.props = {name: value for name, value in node.details.items() if name not in _MEASURES}
         item.props |= {"tags": texts[Role.TAG]} if texts[Role.TAG] else {}

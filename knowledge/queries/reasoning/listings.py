@@ -9,7 +9,7 @@ from typing import Any
 from django.db.models import Count, Q, QuerySet
 
 from knowledge.actor import Actor
-from knowledge.models import Entity, Page, Proposal, ProposalState, Relation
+from knowledge.models import Entity, Page, Proposal, ProposalState, Relation, Space, State
 from knowledge.queries.listing import Listing, MoreThan, page_of
 from knowledge.queries.materials import live_materials
 from knowledge.queries.pages import live_pages
@@ -23,6 +23,14 @@ _COUNTED = 1000
 def nodes_of(actor: Actor, types: Iterable[str]) -> QuerySet[Entity]:
     """The newest first."""
     return view_of(actor).stored(Entity).filter(type__in=list(types)).order_by("-position")
+
+
+def trashed_nodes(actor: Actor) -> QuerySet[Entity]:
+    return (
+        Entity.objects.visible_to(actor)
+        .filter(space=Space.REASONING, state=State.TRASHED)
+        .order_by("-updated_at", "id")
+    )
 
 
 def still_open(actor: Actor, selection: Selection, *types: str) -> list[Entry]:

@@ -6,9 +6,10 @@ from typing import Literal
 from pydantic import Field
 
 from knowledge.models import State
+from knowledge.queries.graph.finding import version_of
 from knowledge.queries.graph.view import Edge
 from knowledge.queries.mindmap import maps, searching
-from knowledge.queries.mindmap.nodes import Node, Part, branch_of, surroundings, version_of, whole_map
+from knowledge.queries.mindmap.nodes import Node, Part, branch_of, surroundings, whole_map
 from knowledge.queries.mindmap.shapes import (
     edge_json,
     full_node,
