@@ -16,6 +16,9 @@ def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = SETTINGS
     # At Python's default of 700, collecting takes a fifth of the start and of an import, and finds next to nothing.
     gc.set_threshold(50_000)
+    if sys.argv[1:2] == ["mcp_serve"]:
+        # A client is waiting, and all that a start makes is kept. The command turns it on again.
+        gc.disable()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -33,10 +33,11 @@ class Verbatim(Arguments):
 
 
 VerbatimText = Annotated[str, BeforeValidator(lambda value: storable(value) if isinstance(value, str) else value)]
+Offset = Annotated[int, Field(ge=0, lt=2**31, description="Where to continue; a cut reply gives it.")]
 
 
 class Paged(Arguments):
-    offset: int = Field(0, ge=0, lt=2**31, description="Where to continue; a cut reply gives it.")
+    offset: Offset = 0
 
 
 class Stamped(Arguments):

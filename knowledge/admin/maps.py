@@ -12,11 +12,11 @@ from django.utils.translation import gettext_lazy as _
 
 from knowledge.actions.mindmap.maps import create_map, edit_map
 from knowledge.actions.mindmap.texts import SUMMARY_CHARACTERS, TITLE_CHARACTERS
-from knowledge.actions.purging import purge
 from knowledge.admin.base import page_number
+from knowledge.admin.graph_purging import confirm_and_purge
 from knowledge.admin.shelving import SHELVED
 from knowledge.admin.site import attempt, back, screen, show
-from knowledge.admin.visitors import actor_of, find_row, is_curator, may_write
+from knowledge.admin.visitors import actor_of, find_row, may_write
 from knowledge.admin.wording import said
 from knowledge.models import Entity, State
 from knowledge.models.graph import is_map
@@ -95,13 +95,8 @@ def shelve(request: HttpRequest, map_id: UUID) -> HttpResponse:
 
 @screen("admin/maps/<uuid:map_id>/purge/", "purge_map", posts=True)
 def purge_map(request: HttpRequest, map_id: UUID) -> HttpResponse:
-    on_map = map_at(request, map_id)
-    if not is_curator(request):
-        raise PermissionDenied
-    if "confirm" not in request.POST:
-        return show(request, "map_purge", _("Purge"), map=on_map, section=maps_section())
-    attempt(request, lambda: purge(actor_of(request), [on_map.id]), _("Purged for good."))
-    return redirect(f"{reverse('maps')}?state={State.TRASHED}")
+    trash = f"{reverse('maps')}?state={State.TRASHED}"
+    return confirm_and_purge(request, map_at(request, map_id), trash, section=maps_section())
 
 
 def _form(request: HttpRequest, title: Any, form: MapForm, action: str) -> HttpResponse:

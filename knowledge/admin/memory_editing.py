@@ -12,15 +12,15 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from knowledge.actions.graph.editing import edit_entity, edit_observation, edit_relation, set_state_in
-from knowledge.actions.purging import purge
 from knowledge.actor import Actor
 from knowledge.admin.base import STALE
+from knowledge.admin.graph_purging import confirm_and_purge
 from knowledge.admin.graph_wording import GraphNames
 from knowledge.admin.memory_forms import EntityForm, ObservationForm, RelationForm
 from knowledge.admin.memory_scope import memory_url, row_in_scope, within
 from knowledge.admin.shelving import SHELVED
 from knowledge.admin.site import attempt, back, screen, show
-from knowledge.admin.visitors import is_curator, may_write
+from knowledge.admin.visitors import may_write
 from knowledge.admin.wording import said
 from knowledge.models import Entity, Observation, Relation, State
 from knowledge.models.graph import GraphRow
@@ -82,13 +82,8 @@ def shelve(request: HttpRequest, table: str, row_id: UUID) -> HttpResponse:
 
 @screen("admin/memory/<uuid:entity_id>/purge/", "purge_entity", posts=True)
 def purge_entity(request: HttpRequest, entity_id: UUID) -> HttpResponse:
-    if not is_curator(request):
-        raise PermissionDenied
     entity, scope = row_in_scope(request, Entity, entity_id)
-    if "confirm" not in request.POST:
-        return show(request, "memory_purge", _("Purge"), entity=entity, **within(scope))
-    attempt(request, lambda: purge(scope.actor, [entity.id]), _("Purged for good."))
-    return redirect(memory_url(scope, "memory_trash"))
+    return confirm_and_purge(request, entity, memory_url(scope, "memory_trash"), **within(scope))
 
 
 def _row(request: HttpRequest, table: str, row_id: UUID) -> tuple[GraphRow, Scope]:

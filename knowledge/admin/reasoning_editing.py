@@ -12,16 +12,16 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from knowledge.actions.graph.editing import set_row_state
-from knowledge.actions.purging import purge
 from knowledge.actions.reasoning.capturing import capture
 from knowledge.actions.reasoning.deciding import add_to_decision, resolve_decision
 from knowledge.actions.reasoning.editing import edit_node
 from knowledge.actions.reasoning.placing import LABEL_CHARACTERS, Answer, NewNode
+from knowledge.admin.graph_purging import confirm_and_purge
 from knowledge.admin.reasoning import node_at, reasoning_section
 from knowledge.admin.reasoning_wording import type_name
 from knowledge.admin.shelving import SHELVED
 from knowledge.admin.site import attempt, back, screen, show
-from knowledge.admin.visitors import actor_of, is_curator, may_write
+from knowledge.admin.visitors import actor_of, may_write
 from knowledge.models import Entity, State
 from knowledge.queries.graph.finding import version_of
 from knowledge.queries.reasoning.items import Entry, describe
@@ -127,13 +127,8 @@ def shelve(request: HttpRequest, node_id: UUID) -> HttpResponse:
 
 @screen("admin/reasoning/<uuid:node_id>/purge/", "purge_reasoning_node", posts=True)
 def purge_node(request: HttpRequest, node_id: UUID) -> HttpResponse:
-    node = node_at(request, node_id)
-    if not is_curator(request):
-        raise PermissionDenied
-    if "confirm" not in request.POST:
-        return show(request, "reasoning_purge", _("Purge"), node=node, section=reasoning_section())
-    attempt(request, lambda: purge(actor_of(request), [node.id]), _("Purged for good."))
-    return redirect(f"{reverse('reasoning')}?tab=trash")
+    trash = f"{reverse('reasoning')}?tab=trash"
+    return confirm_and_purge(request, node_at(request, node_id), trash, section=reasoning_section())
 
 
 def _form(request: HttpRequest, title: Any, form: forms.Form, action: str, **context: Any) -> HttpResponse:

@@ -1,5 +1,9 @@
 """What an archive holds. A test fails for a table that is in neither list."""
 
+from typing import Any
+
+from django.apps.registry import Apps
+
 FORMAT = 1
 MANIFEST = "manifest.json"
 
@@ -32,3 +36,9 @@ def table_entry(table: str) -> str:
 
 def file_entry(stored_name: str) -> str:
     return f"files/{stored_name}"
+
+
+def models_by_table(registry: Apps) -> dict[str, Any]:
+    return {
+        model._meta.db_table: model for model in registry.get_models(include_auto_created=True) if not model._meta.proxy
+    }

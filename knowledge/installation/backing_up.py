@@ -19,7 +19,7 @@ from django.db.models import Model
 from django.utils import timezone
 
 from graphium_site import __version__
-from knowledge.installation.archive import FORMAT, KEPT, MANIFEST, file_entry, table_entry
+from knowledge.installation.archive import FORMAT, KEPT, MANIFEST, file_entry, models_by_table, table_entry
 from knowledge.models.batching import batches
 from knowledge.models.files import open_file, stored_name
 from knowledge.queries.stored_files import files_in_use
@@ -50,9 +50,7 @@ def write_backup(target: Path, progress: Callable[[int, int], None] = lambda don
 
 def _fill(archive: zipfile.ZipFile, progress: Callable[[int, int], None]) -> Backup:
     backup, checksums, columns = Backup(), {}, {}
-    models = {
-        model._meta.db_table: model for model in apps.get_models(include_auto_created=True) if not model._meta.proxy
-    }
+    models = models_by_table(apps)
     with _one_moment():
         files = files_in_use()
         migration = MigrationRecorder(connection).migration_qs.filter(app="knowledge").latest("name").name

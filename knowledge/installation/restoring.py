@@ -17,7 +17,7 @@ from django.core.management.color import no_style
 from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 
-from knowledge.installation.archive import FORMAT, MANIFEST, table_entry
+from knowledge.installation.archive import FORMAT, MANIFEST, models_by_table, table_entry
 from knowledge.installation.schema import OnPostgres, known_migrations, prepare_database
 from knowledge.models import Membership, Operation, Token
 from knowledge.models.batching import batches, insert_rows
@@ -88,9 +88,7 @@ def _tables_as_of(migration: str) -> Apps:
 
 
 def _load_rows(archive: zipfile.ZipFile, manifest: Manifest, registry: Apps) -> None:
-    models = {
-        model._meta.db_table: model for model in registry.get_models(include_auto_created=True) if not model._meta.proxy
-    }
+    models = models_by_table(registry)
     with transaction.atomic(), connection.cursor() as cursor:
         # A session from before would now belong to whoever has its user's number.
         for table in {*manifest["columns"], "django_session", "django_admin_log"}:

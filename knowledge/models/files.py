@@ -47,15 +47,10 @@ def stored_name(vault_id: int, sha256: str) -> str:
 
 def store_file(vault_id: int, stream: IO[bytes]) -> tuple[str, int]:
     """The SHA-256 and size of what is now stored."""
-    hasher = hashlib.sha256()
-    stream.seek(0)
-    while chunk := stream.read(2**20):
-        hasher.update(chunk)
-    size = stream.tell()
-    name = stored_name(vault_id, hasher.hexdigest())
-    if not _is_intact(name, hasher.hexdigest()):
+    sha256, size = hash_of(File(stream)), stream.tell()
+    if not _is_intact(name := stored_name(vault_id, sha256), sha256):
         default_storage.save(name, File(stream))
-    return hasher.hexdigest(), size
+    return sha256, size
 
 
 def _is_intact(name: str, sha256: str) -> bool:

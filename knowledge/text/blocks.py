@@ -1,18 +1,20 @@
 """Markdown cut into blocks: the paragraphs, headings, list items, tables and code that citations point at."""
 
+from __future__ import annotations
+
 import re
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any
-
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
-from mdit_py_plugins.footnote import footnote_plugin
+from typing import TYPE_CHECKING, Any
 
 from knowledge import limits
 from knowledge.refusals import Refusal
-from knowledge.text.block_rules import note_rules, tidied
 from knowledge.text.inline import Marks, read_inline
+
+# markdown-it is loaded with the first note that is read, not with a server's start.
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
 
 _LINE_END = re.compile(r"\r\n?|\n")
 WRITTEN_ID = re.compile(r"(?:^|\s)\^([A-Za-z0-9-]{1,64})$")
@@ -52,6 +54,8 @@ def split_blocks(body: str, start: int = 0) -> list[Block]:
 
 def block_tokens(source: str, env: dict[str, Any]) -> list[Token]:
     """The structure alone: the text inside each block is left unread."""
+    from knowledge.text.block_rules import tidied
+
     return _parser().parse(tidied(source), env)
 
 
@@ -126,6 +130,11 @@ class _BlockReader:
 
 @cache
 def _parser() -> MarkdownIt:
+    from markdown_it import MarkdownIt
+    from mdit_py_plugins.footnote import footnote_plugin
+
+    from knowledge.text.block_rules import note_rules
+
     # A list takes two of markdown-it's levels. Past its own limit it drops text silently, so ours must come first.
     parser = MarkdownIt("commonmark", {"maxNesting": 2 * limits.NESTING + 10}).enable("table")
     parser.use(footnote_plugin, inline=False, move_to_end=False)

@@ -1,18 +1,21 @@
 """The marks inside a line of Markdown: fields, wikilinks, citations and tags."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
-from markdown_it import MarkdownIt
-from markdown_it.rules_inline import StateInline
-from markdown_it.token import Token
-from mdit_py_plugins.dollarmath import dollarmath_plugin
-
 from knowledge.text.folding import one_line
+
+# markdown-it is loaded with the first note that is read, not with a server's start.
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.rules_inline import StateInline
+    from markdown_it.token import Token
 
 CITATION_PREFIX = "source:"
 
@@ -239,6 +242,9 @@ def _may_precede_tag(character: str) -> bool:
 
 @lru_cache
 def _parser(*, with_round_fields: bool) -> MarkdownIt:
+    from markdown_it import MarkdownIt
+    from mdit_py_plugins.dollarmath import dollarmath_plugin
+
     parser = MarkdownIt("commonmark").enable("strikethrough")
     parser.use(dollarmath_plugin, allow_space=False, allow_digits=False, double_inline=True)
     parser.inline.ruler.before("math_inline", "price", _price_rule)

@@ -36,3 +36,10 @@ def test_one_unknown_name_fails_the_whole_call(call):
 def test_a_name_given_twice_is_one_entity_and_no_text_is_dropped(call):
     call("create_entities", entities=[entity("A", "first\0"), entity("A", "second\ud800")])
     assert call("read_graph").structured["entities"] == [entity("A", "first\ufffd", "second\ufffd")]
+
+
+def test_the_resource_is_the_whole_graph(lab):
+    with lab.connect("--tools", "memory-basic") as call:
+        call("create_entities", entities=[{"name": "焼結", "entityType": "method", "observations": ["Hot."]}])
+        [contents] = call.portal.call(call.client.read_resource, "memory://knowledge-graph").contents
+        assert (contents.text, "焼結" in contents.text) == (call("read_graph"), True)

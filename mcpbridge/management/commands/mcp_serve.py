@@ -1,3 +1,4 @@
+import gc
 import sys
 import uuid
 from contextlib import ExitStack
@@ -56,4 +57,6 @@ class Command(GraphiumCommand):
                 background.enter_context(background_embedding(vault_id, may_write=not actor.read_only))
 
             tend(vault.id)
+            gc.freeze()
+            gc.enable()
             serve_stdio(tools, actor, VaultChoice(on_switch=tend))

@@ -10,8 +10,8 @@ from knowledge import limits
 from knowledge.actions.memory.seats import current_scope
 from knowledge.queries.graph.view import Scope, View
 from knowledge.text.moments import read_moment
+from mcpbridge.arguments import Offset, Stamped
 from mcpbridge.arguments import Plain as Plain
-from mcpbridge.arguments import Stamped
 from mcpbridge.registry import Call
 
 TIME_FORMS = 'An ISO date or time, "yesterday", "last week", "2 days ago" or "now".'
@@ -29,7 +29,7 @@ class Reading(Plain):
 
 
 class Listing(Reading):
-    offset: int = Field(0, ge=0, lt=2**31, description="Where to continue; a cut reply gives it.")
+    offset: Offset = 0
 
 
 class Writing(Stamped, Reading):

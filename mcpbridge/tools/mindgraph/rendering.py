@@ -12,7 +12,7 @@ from knowledge.queries.graph.paths import Path
 from knowledge.queries.graph.view import Edge
 from knowledge.queries.reasoning.items import Item, Row, date_of, far_end, label_of, layer_of, type_of, uid_of
 from knowledge.text.folding import clip
-from mcpbridge.arguments import Plain
+from mcpbridge.arguments import Offset, Plain
 from mcpbridge.json_replies import NOTICE, Json
 from mcpbridge.registry import Call
 from mcpbridge.replies import MATERIAL_NOTICE, as_json, markers, prefix_within, reply_bytes, size, some
@@ -24,7 +24,7 @@ _MOST_LINES = 240
 
 class Bounded(Plain):
     format: Literal["text", "json"] = "text"
-    offset: int = Field(0, ge=0, lt=2**31, description="Where to continue; a cut reply gives it.")
+    offset: Offset = 0
     max_output_chars: int = Field(24_000, ge=512, le=24_000)
 
 

@@ -9,7 +9,7 @@ from pydantic import Field
 from knowledge.queries.mindmap.nodes import Node
 from knowledge.queries.mindmap.shapes import short_node
 from knowledge.refusals import Refusal
-from mcpbridge.arguments import Plain
+from mcpbridge.arguments import Offset, Plain
 from mcpbridge.json_replies import Json, answer_json, longest_text
 from mcpbridge.registry import Effect, Handler, tool
 from mcpbridge.replies import as_json, size
@@ -25,7 +25,7 @@ _CODES = {
 
 
 class Listing(Plain):
-    offset: int = Field(0, ge=0, lt=2**31, description="Where to continue; a cut reply gives it.")
+    offset: Offset = 0
 
 
 def map_tool(effect: Effect) -> Callable[[Handler], Handler]:
