@@ -9,6 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import httpx2
 import pytest
 
+from knowledge.models import Entity, Material, Page, Relation
 from tests.admin.scene import furnish
 from tests.served import origin_in, served
 from tests.team.members import member, token_of
@@ -20,6 +21,7 @@ SCENARIOS = (
     "tools-list",
     "tools-call-error",
     "resources-list",
+    "prompts-list",
     "dns-rebinding-protection",
 )
 
@@ -46,7 +48,11 @@ def test_mcp_conformance(lab, origin):
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
             headers = {**self.headers, "Authorization": f"Bearer {token}"}
             reply = httpx2.request(
-                self.command, f"{origin}/mcp?tools=graphium,vault", content=body, headers=headers, trust_env=False
+                self.command,
+                f"{origin}/mcp?tools=graphium,vault,mindmap,mindgraph",
+                content=body,
+                headers=headers,
+                trust_env=False,
             )
             self.send_response(reply.status_code)
             for name, value in reply.headers.items():
@@ -70,12 +76,27 @@ def test_mcp_conformance(lab, origin):
         )
 
 
+def real_ids():
+    """With a made-up id a route would only ever answer 404. Deletions keep theirs, so that the rows stay."""
+    on_maps = Entity.objects.filter(space="mindmap")
+    return {f"{page.kind}s": page.id for page in Page.objects.filter(state="live")} | {
+        "materials": Material.objects.first().id,
+        "maps": on_maps.get(map=None).id,
+        "nodes": on_maps.exclude(map=None).first().id,
+        "edges": Relation.objects.filter(space="mindmap").exclude(target=None).first().id,
+    }
+
+
 @pytest.mark.parametrize("acts_as_person", [False, True])
 def test_schemathesis_finds_no_server_error(lab, origin, acts_as_person):
     """No job worker runs, so the addresses that it registers are never fetched."""
     token = token_of(member("curator"), acts_as_person=acts_as_person)
     # A made-up vault would stop nearly every request at the door.
-    (lab.scratch / "schemathesis.toml").write_text('[parameters]\nvault = "default"\n')
+    settings = ['[parameters]\nvault = "default"']
+    for prefix, row_id in real_ids().items():
+        aimed = f'include-path-regex = "^/api/v1/{prefix}/"\nexclude-method = "DELETE"'
+        settings.append(f'[[operations]]\n{aimed}\nparameters = {{ "path.id" = "{row_id}" }}')
+    (lab.scratch / "schemathesis.toml").write_text("\n".join(settings))
     result = checker(
         "SCHEMATHESIS",
         *("run", f"{origin}/api/v1/openapi.json", "--header", f"Authorization: Bearer {token}"),
