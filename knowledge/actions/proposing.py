@@ -9,7 +9,7 @@ from uuid import UUID
 from knowledge.actions.operation import Recorder
 from knowledge.actions.tables import TABLES
 from knowledge.actions.tables.base import Protected, Write
-from knowledge.models import Operation, Proposal, ProposalState, Tracked
+from knowledge.models import Observation, Operation, Proposal, ProposalState, Tracked
 from knowledge.models.snapshots import take_snapshot
 from knowledge.text.folding import digest
 
@@ -49,11 +49,16 @@ def draft_proposal(
         before, after = (side and take_snapshot(side, recorder.blobs) for side in (write.before, write.after))
         changes.append({"table": write.row.TABLE, "row_id": str(write.row.id), "before": before, "after": after})
     content = [
-        [write.row.id, write.row.version, *(getattr(write.row, name) for name in TABLES[write.row.TABLE].fields)]
+        [_identity(write), write.row.version, *(getattr(write.row, name) for name in TABLES[write.row.TABLE].fields)]
         for write in writes
     ]
     fingerprint = digest(json.dumps(content, default=str, sort_keys=True))
     return Proposal(summary=summary, reason=reason, page_id=page_id, changes=changes, fingerprint=fingerprint)
+
+
+def _identity(write: Write[Any]) -> UUID | None:
+    """A new observation gets another id each time that the same request is made."""
+    return None if isinstance(write.row, Observation) and not write.before else write.row.id
 
 
 def file_proposal(recorder: Recorder, proposal: Proposal) -> Outcome:

@@ -61,11 +61,12 @@ class Place(Given):
 
 
 class EdgeChange(Given):
-    label: Label = ""
+    label: Label
 
 
-class NewEdge(EdgeChange):
+class NewEdge(Given):
     target_id: UUID
+    label: Label = ""
 
 
 class NewSource(Given):

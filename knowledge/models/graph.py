@@ -1,6 +1,7 @@
 """The graph: entities, what is known of each, and the relations between them. Its spaces share nothing but tables."""
 
 import hashlib
+from collections.abc import Iterable
 from uuid import UUID
 
 from django.db import models
@@ -152,6 +153,11 @@ class Observation(GraphRow):
 
     def __str__(self) -> str:
         return self.text
+
+
+def joined(parts: Iterable[Observation]) -> str:
+    """A part that has been emptied stays as a row, and is no part of the text."""
+    return BETWEEN_PARTS.join(part.text for part in parts if part.text)
 
 
 class Relation(GraphRow):

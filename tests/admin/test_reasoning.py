@@ -51,7 +51,7 @@ def test_an_edit_makes_only_what_it_changes_the_persons_and_never_drops_an_addit
     conflict = browser.post(f"{address}save/", form | {"content": "Mine."}).text
     assert ("Added meanwhile." in conflict, "Mine." in conflict, Observation.objects.count()) == (True, True, 2)
     browser.post(f"{address}save/", form | {"content": "Mine.", "expected_version": 3})
-    assert dict(Observation.objects.filter(state="live").values_list("text", "by_person")) == {
+    assert dict(Observation.objects.exclude(text="").values_list("text", "by_person")) == {
         "One.\nTwo.": False,
         "Mine.": True,
     }

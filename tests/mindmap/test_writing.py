@@ -1,4 +1,5 @@
 import io
+import random
 from uuid import UUID
 
 import pytest
@@ -9,9 +10,10 @@ from knowledge.actions.mindmap.nodes import Content, update_node
 from knowledge.actions.notes import set_state
 from knowledge.actions.proposals import accept_proposal
 from knowledge.actions.purging import purge
-from knowledge.actions.undo import undo_operation
+from knowledge.actions.undo import ConfirmRequired, undo_operation
 from knowledge.actions.vaults import set_switches
 from knowledge.models import Change, Entity, Observation, Relation, State
+from knowledge.refusals import Refusal
 
 
 def test_a_node_comes_back_as_it_was_given(board):
@@ -24,7 +26,7 @@ def test_a_node_comes_back_as_it_was_given(board):
         direction="to_parent",
         summary="Heat from current.",
         notes="# Long\n\ntext\n",
-        tags=["physics", "Physics", " "],
+        tags=["physics", "physics ", " "],
         questions=["How large?"],
         status="exploring",
     )
@@ -90,7 +92,7 @@ def test_errors_have_living_mindmaps_codes(board):
 
 def test_an_assistant_enriches_a_persons_node_and_may_take_back_only_its_own(board):
     node = board.persons("Kiln", notes="Mine.", tags=["lab"])
-    additions = {"append_notes": "More.", "add_tags": ["LAB", "hot"], "add_questions": ["Why?"], "summary": "An oven."}
+    additions = {"append_notes": "More.", "add_tags": ["lab", "hot"], "add_questions": ["Why?"], "summary": "An oven."}
     enriched = board("update_node", node_id=node, status="understood", **additions)["node"]
     assert (enriched["notes"], enriched["tags"], enriched["provenance"]) == ("Mine.\n\nMore.", ["lab", "hot"], "user")
     replaced = board("update_node", node_id=node, notes="Mine.\n\nBetter.", tags=["lab"], summary="A furnace.")["node"]
@@ -222,3 +224,58 @@ def test_maps_are_no_part_of_memory(board):
     board.lab.use("mindmap")
     assert [one["title"] for one in board("list_maps")["maps"]] == ["Thermoelectrics"]
     assert len(board("search_nodes", query="quartz")["results"]) == 1
+
+
+def test_a_persons_words_stay_protected_wherever_an_edit_moves_them(board):
+    person, node = board.lab.person, board.add("Idea", notes="Para one.")
+    update_node(person, node, Content(notes="Para one.\n\nI measured 873 K."))
+    assert board("update_node", node_id=node, notes="Fixed.\n\nI measured 873 K.\n\nMore.")["updated"]
+    moved = board("update_node", node_id=node, notes="I measured 873 K. Fixed.", add_tags=["a"])
+    assert board("update_node", node_id=node, notes="I measured 873 K. Fixed.", add_tags=["a"]) == moved
+    accept_proposal(person, UUID(moved["proposalId"]))
+    assert board("update_node", node_id=node, notes="Gone.")["status"] == "proposed"
+    assert "Written by a person:\n> I measured 873 K. Fixed." in board("get_ai_context", root_id=node)["context"]
+
+
+@pytest.mark.parametrize("field", ["notes", "summary"])
+@pytest.mark.parametrize("second", ["900 K", ""])
+def test_an_undo_meets_a_later_edit_of_the_same_text(board, field, second):
+    person, node = board.lab.person, board.persons("Idea", **{field: "873 K"})
+    edits = [update_node(person, node, Content(**{field: text})).outcome.operation for text in (second, "973 K")]
+    with pytest.raises(ConfirmRequired):
+        undo_operation(person, edits[0].id)
+    undo_operation(person, edits[0].id, confirm=True)
+    assert board.node(node)[field] == "873 K"
+
+
+def test_notes_read_back_as_written_after_any_series_of_edits(board):
+    rng, node = random.Random(0), board.add("Idea")
+    for _ in range(60):
+        text = "\n\n".join(rng.choices(["a", "b", "a b", "c\nd", "e"], k=rng.randint(0, 5)))
+        assert update_node(board.lab.assistant, node, Content(notes=text)).node.notes == text
+
+
+def test_the_longest_summary_is_read_whole_and_a_cut_text_is_not_saved(board):
+    long = {"summary": "あ" * 2000, "notes": "い" * 2000, "questions": ["う" * 2000]}
+    parent = board.add("親" * 300, **long)
+    board.add("子" * 300, parent, relationship="線" * 200, tags=[f"{at}" + "札" * 80 for at in range(10)], **long)
+    pages = board.pages("get_node", node_id=parent)
+    assert (pages[0]["node"]["summary"], [one for page in pages for one in page["node"]["questions"]]) == (
+        long["summary"],
+        long["questions"],
+    )
+    cut = board("get_map", map=board.id)["nodes"][0]["summary"]
+    assert "not whole" in board.refusal("update_node", node_id=parent, summary=f"{cut} More.")["error"]
+
+
+def test_what_comes_back_does_not_double_an_edge_or_a_title_unasked(board):
+    ends, person = {"source_node_id": board.add("One"), "target_node_id": board.add("Other")}, board.lab.person
+    deletion = board("delete_edge", edge_id=board("create_edge", **ends)["edge"]["id"])
+    board("create_edge", **ends)
+    with pytest.raises(ConfirmRequired):
+        undo_operation(person, deletion["operationId"])
+    maps.edit_map(person, board.id, state=State.ARCHIVED)
+    assert "archived" in board.refusal("create_node", map=board.id, title="Late")["error"]
+    board("create_map", title="Thermoelectrics")
+    with pytest.raises(Refusal, match="POSSIBLE_DUPLICATE"):
+        maps.edit_map(person, board.id, state=State.LIVE)

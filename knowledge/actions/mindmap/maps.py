@@ -49,6 +49,8 @@ def edit_map(
             rewrite(draft, stored, "name", title)
         if description is not None:
             set_summary(draft, with_texts(actor, [stored])[0], description)
+        if state == State.LIVE != stored.state:
+            _check_title_is_free(actor, title or stored.name, stored.id)
         if state:
             draft.change(stored, state=state)
     return SavedMap(find_map(actor, stored.id, list(State)), draft.outcome)

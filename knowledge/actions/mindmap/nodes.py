@@ -12,7 +12,7 @@ from knowledge.actions.mindmap.rebasing import rebased_list, rebased_notes, reba
 from knowledge.actions.mindmap.texts import clean_title, set_list, set_summary
 from knowledge.actions.proposing import Outcome
 from knowledge.actor import Actor
-from knowledge.models import Entity
+from knowledge.models import Entity, State
 from knowledge.models.graph import BETWEEN_PARTS
 from knowledge.queries.graph.finding import Scored, similar_entities
 from knowledge.queries.graph.view import Edge, View
@@ -74,6 +74,10 @@ def create_node(
     Names.of(actor.vault_id).catch_up()
     with drafting(scope_of(actor), "create_node") as draft:
         on_map, anchor = _map_and_anchor(actor, map_reference, attachment)
+        if on_map.state != State.LIVE and not actor.is_person:
+            raise Refusal(
+                "ARCHIVED", f'The map "{on_map.name}" is archived. Use another, or ask a person to restore it.'
+            )
         draft.scope = scope_of(actor, on_map.id)
         similar = similar_entities(View(draft.scope), title, _WORTH_MENTIONING)[:_MOST_SIMILAR]
         if not allow_duplicate:

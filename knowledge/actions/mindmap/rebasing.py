@@ -17,6 +17,9 @@ def rebased_notes(seen: str | None, typed: str | None, stored: str) -> str | Non
     """What has been appended since stays at the end."""
     if seen is None or typed is None or stored in (seen, typed):
         return typed
+    if not seen.startswith(typed) and stored.startswith(typed + BETWEEN_PARTS):
+        # This very edit is there already: its answer was lost, and it has been sent again.
+        return stored
     if seen.strip() and not stored.startswith(seen + BETWEEN_PARTS):
         raise _conflict(stored)
     appended = stored[len(seen + BETWEEN_PARTS) :] if seen.strip() else stored

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 
 from knowledge.actions.graph.draft import Draft
-from knowledge.actions.graph.texts import rewrite
+from knowledge.actions.graph.texts import set_parts
 from knowledge.queries.mindmap.nodes import Node, Role
 from knowledge.refusals import Refusal
 from knowledge.text.decoding import storable
-from knowledge.text.folding import fold_name, one_line
+from knowledge.text.folding import one_line
 
 TITLE_CHARACTERS = 300
 SUMMARY_CHARACTERS = 2000
@@ -27,27 +27,19 @@ def clean_title(title: str) -> str:
 
 
 def set_summary(draft: Draft, node: Node, text: str) -> None:
-    text, rows = within("summary", text, SUMMARY_CHARACTERS).strip(), node.rows(Role.SUMMARY)
-    if text == node.summary:
-        return
-    if text and rows:
-        rewrite(draft, rows.pop(0), "text", text)
-    elif text:
-        draft.observe(node.entity, text, role=Role.SUMMARY)
-    for row in rows:
-        draft.remove(row)
+    set_parts(
+        draft, node.entity, Role.SUMMARY, node.rows(Role.SUMMARY), within("summary", text, SUMMARY_CHARACTERS).strip()
+    )
 
 
 def set_list(draft: Draft, node: Node, role: Role, texts: Iterable[str]) -> None:
-    """Tags or questions, each once whatever its case."""
+    """Tags or questions, each once. Case counts: Co is not CO."""
     most = LABEL_CHARACTERS if role == Role.TAG else SUMMARY_CHARACTERS
-    wanted: dict[str, str] = {}
-    for text in filter(None, map(one_line, texts)):
-        wanted.setdefault(fold_name(text), within(role, text, most))
+    wanted = dict.fromkeys(within(role, text, most) for text in map(one_line, texts) if text)
     for row in node.rows(role):
-        if (text := wanted.pop(fold_name(row.text), "")) and draft.scope.actor.is_person:
-            rewrite(draft, row, "text", text)
-        elif not text:
+        if row.text not in wanted:
             draft.remove(row)
-    for text in wanted.values():
-        draft.observe(node.entity, text, role=role)
+    known = set(node.texts(role))
+    for text in wanted:
+        if text not in known:
+            draft.observe(node.entity, text, role=role)

@@ -11,7 +11,7 @@ from django.db.models import Q
 
 from knowledge.actions.tables.base import Protected, TableRules, Write
 from knowledge.actor import Actor, ActorKind
-from knowledge.models import Branch, Entity, Observation, Override, Relation, State
+from knowledge.models import Branch, Entity, Observation, Override, Relation, Space, State
 from knowledge.models.batching import batches
 from knowledge.models.graph import SPACES_WITH_UNIQUE_NAMES, GraphRow, InSpace, is_map, name_key, noun_for
 from knowledge.queries.reasoning.types import SUPERSEDED
@@ -206,6 +206,15 @@ class RelationRules(_WritingRules[Relation]):
 
     def describe(self, row: Relation) -> str:
         return f'relation "{clip(row.type, 80)}" ({row.id})'
+
+    def make_room(self, actor: Actor, writes: Sequence[Write[Relation]]) -> Iterator[str]:
+        others = Relation.objects.visible_to(actor).filter(state=State.LIVE)
+        changing = {write.row.id for write in writes}
+        for row in (write.row for write in writes if write.alters("state")):
+            if row.space == Space.MINDMAP and row.state == State.LIVE and row.target_id:
+                ends = (row.source_id, row.target_id)
+                if set(others.filter(source_key__in=ends, target_key__in=ends).values_list("id", flat=True)) - changing:
+                    yield "The two nodes have been connected again since, so they would have two edges."
 
     def prepare(self, actor: Actor, row: Relation) -> None:
         row.source_key = row.source_id or name_key(row.loose_source)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from knowledge.models import Entity, Observation
 from knowledge.queries.mindmap.nodes import Node, Part, Role
 from knowledge.queries.mindmap.shapes import Json, provenance_of, sources_of
 from knowledge.text.folding import one_line
@@ -36,11 +37,15 @@ def _section(node: Node, links: list[str]) -> str:
         *(f"- Open question: {one_line(question)}" for question in node.texts(Role.QUESTION)),
         *links,
     ]
-    # Quoted, so that a heading in someone's notes cannot pass for another node.
-    texts = [
-        "\n".join(f"> {line}".rstrip() for line in text.splitlines()) for text in (node.summary, node.notes) if text
-    ]
+    texts = [_quoted(row, entity) for role in (Role.SUMMARY, Role.NOTES) for row in node.rows(role) if row.text]
     return "\n\n".join([f"## {entity.name}", "\n".join(facts), *texts])
+
+
+def _quoted(part: Observation, node: Entity) -> str:
+    """Quoted, so that a heading in someone's notes cannot pass for another node."""
+    writer = "user" if part.by_person else "ai"
+    lead = [] if writer == provenance_of(node) else [f"Written by {_MAKERS[writer]}:"]
+    return "\n".join([*lead, *(f"> {line}".rstrip() for line in part.text.splitlines())])
 
 
 def _source_line(source: Json) -> str:

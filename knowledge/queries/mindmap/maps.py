@@ -9,7 +9,8 @@ from django.db.models import Count, Max, QuerySet
 
 from knowledge.actor import Actor
 from knowledge.models import Entity, Observation, Relation, Space, State
-from knowledge.queries.graph.view import Scope
+from knowledge.models.graph import joined
+from knowledge.queries.graph.view import Scope, View
 from knowledge.refusals import Refusal
 from knowledge.text.folding import clip, fold_name
 from knowledge.text.link_keys import id_in
@@ -69,7 +70,7 @@ def facts_of(actor: Actor, maps: Sequence[Entity]) -> list[MapFacts]:
     nodes = Entity.objects.visible_to(actor).filter(map__in=maps)
     texts = Observation.objects.visible_to(actor)
     counts = dict(nodes.filter(state=State.LIVE).values_list("map").annotate(Count("id")))
-    descriptions = dict(texts.filter(entity__in=maps, state=State.LIVE).values_list("entity", "text"))
+    descriptions = View(scope_of(actor)).observations(maps)
     changes = [
         dict(rows.filter(**{f"{to_map}__in": maps}).values_list(to_map).annotate(Max("updated_at")))
         for rows, to_map in (
@@ -81,7 +82,7 @@ def facts_of(actor: Actor, maps: Sequence[Entity]) -> list[MapFacts]:
     return [
         MapFacts(
             one,
-            descriptions.get(one.id, ""),
+            joined(descriptions[one.id]),
             counts.get(one.id, 0),
             max(one.updated_at, *(latest.get(one.id, one.updated_at) for latest in changes)),
         )

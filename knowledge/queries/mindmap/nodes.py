@@ -8,7 +8,7 @@ from uuid import UUID
 
 from knowledge.actor import Actor
 from knowledge.models import Entity, Observation
-from knowledge.models.graph import BETWEEN_PARTS
+from knowledge.models.graph import joined
 from knowledge.queries.graph.view import Edge, View
 from knowledge.queries.graph.walks import links_among, walk
 from knowledge.queries.mindmap.maps import maps_in, scope_of
@@ -44,11 +44,11 @@ class Node:
 
     @property
     def summary(self) -> str:
-        return BETWEEN_PARTS.join(self.texts(Role.SUMMARY))
+        return joined(self.rows(Role.SUMMARY))
 
     @property
     def notes(self) -> str:
-        return BETWEEN_PARTS.join(self.texts(Role.NOTES))
+        return joined(self.rows(Role.NOTES))
 
 
 @dataclass(frozen=True)

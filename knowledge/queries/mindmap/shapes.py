@@ -43,7 +43,7 @@ def short_node(node: Node, *, with_notes: bool = False) -> Json:
         "status": node.entity.status,
         "provenance": provenance_of(node.entity),
         "open_questions": node.texts(Role.QUESTION),
-    } | ({"notes": node.notes} if with_notes else {"has_notes": bool(node.rows(Role.NOTES))})
+    } | ({"notes": node.notes} if with_notes else {"has_notes": bool(node.notes)})
 
 
 def full_node(node: Node) -> Json:
@@ -82,7 +82,9 @@ def source_json(source: Observation | Edge) -> Json:
             "source_id": document.source_id,
             "title": document.title,
         }
-    return {"id": str(row.id), **own, "notes": "", **row.details, "provenance": provenance_of(row)}
+    # A note or material goes by its own title, whatever it was cited as.
+    titled = {"title": own["title"] or row.details.get("title", ""), "notes": row.details.get("notes", "")}
+    return {"id": str(row.id), **own, **titled, "provenance": provenance_of(row)}
 
 
 def sources_of(nodes: Iterable[Node], citations: Sequence[Edge]) -> list[Json]:

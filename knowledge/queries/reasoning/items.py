@@ -10,7 +10,7 @@ from uuid import UUID
 
 from knowledge.actor import Actor
 from knowledge.models import Entity, Material, Page, PageKind, Proposal, Space, State
-from knowledge.models.graph import BETWEEN_PARTS
+from knowledge.models.graph import joined
 from knowledge.queries.claims import describe_claim_or_insight
 from knowledge.queries.graph.view import Edge, Scope, View
 from knowledge.queries.knowledge import references_of_pages, summary_of
@@ -153,11 +153,11 @@ def _describe_nodes(actor: Actor, items: list[Item]) -> None:
     observations = view_of(actor).observations(list(nodes))
     origins = find_sources(actor, filter(None, map(_origin_of, nodes))) if any(map(_origin_of, nodes)) else {}
     for node, item in nodes.items():
-        texts = {role: [one.text for one in observations[node.id] if one.role == role] for role in Role}
-        item.summary, item.content = (BETWEEN_PARTS.join(texts[role]) for role in (Role.SUMMARY, Role.CONTENT))
+        texts = {role: [one for one in observations[node.id] if one.role == role] for role in Role}
+        item.summary, item.content = (joined(texts[role]) for role in (Role.SUMMARY, Role.CONTENT))
         item.confidence, item.salience = map(node.details.get, _MEASURES)
         item.props = {name: value for name, value in node.details.items() if name not in _MEASURES}
-        item.props |= {"tags": texts[Role.TAG]} if texts[Role.TAG] else {}
+        item.props |= {"tags": [one.text for one in texts[Role.TAG]]} if texts[Role.TAG] else {}
         item.status = node.status
         item.sources = [origin] if (origin := origins.get(_origin_of(node))) else []
         item.standing = ASSERTED if node.type in _STATEMENTS and not item.sources else ""

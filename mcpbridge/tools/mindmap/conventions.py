@@ -41,10 +41,15 @@ def brief(node: Node, *, with_notes: bool = False) -> Json:
     return with_short_lists(short_node(node, with_notes=with_notes))
 
 
-def with_short_lists(shape: Json) -> Json:
+def with_short_lists(shape: Json, room: int = 0) -> Json:
     """Tags and questions each get the room of one text, so that any node fits a reply. get_node has them all."""
     for name in ("tags", "open_questions"):
         texts = shape[name]
-        kept = sum(used <= longest_text() for used in accumulate(size(as_json(text)) + 1 for text in texts))
+        kept = sum(used <= (room or longest_text()) for used in accumulate(size(as_json(text)) + 1 for text in texts))
         shape |= {name: texts[:kept], f"more_{name}": len(texts) - kept} if texts[kept:] else {}
     return shape
+
+
+def whole_text() -> int:
+    """The bytes that get_node gives to one text. By default the longest summary, in Japanese, fits."""
+    return longest_text() * 5 // 2

@@ -16,12 +16,14 @@ from knowledge.queries.mindmap.shapes import (
     hit_json,
     map_json,
     map_name,
+    short_node,
     sources_of,
 )
 from knowledge.refusals import Refusal
-from mcpbridge.json_replies import Json, Section, as_is, fitting_prefix, longest_text, paged
+from mcpbridge.json_replies import Json, Section, as_is, fitting_prefix, longest_text, paged, shortened
 from mcpbridge.registry import Call, Effect
-from mcpbridge.tools.mindmap.conventions import Listing, MapName, brief, map_tool, with_short_lists
+from mcpbridge.replies import as_json, size
+from mcpbridge.tools.mindmap.conventions import Listing, MapName, brief, map_tool, whole_text, with_short_lists
 
 
 class ListMaps(Listing):
@@ -81,8 +83,11 @@ def get_node(call: Call, args: GetNode) -> str:
     notes, start = around.node.notes, args.notes_offset
     if start > len(notes):
         raise Refusal("OUT_OF_RANGE", f"notes_offset is past the end: the notes have {len(notes):,} characters.")
-    part = fitting_prefix(notes[start:], longest_text())
-    node = full_node(around.node) | {"notes": part}
+    node = full_node(around.node)
+    if start or args.offset:
+        del node["summary"]
+    room = whole_text() * 4 // 3 - size(as_json([node["title"], node.get("summary")]))
+    node["notes"] = part = fitting_prefix(notes[start:], min(whole_text(), max(room, 100)))
     lists: dict[str, Section] = {f"node.{name}": (node.pop(name), as_is) for name in ("tags", "questions")}
     del node["open_questions"]
     if len(part) < len(notes):
@@ -97,7 +102,7 @@ def get_node(call: Call, args: GetNode) -> str:
         "children": (around.children, _neighbour),
         "sources": (sources_of([around.node], around.citations), as_is),
     }
-    return paged(call, {"map": map_name(around.map), "node": node}, sections, args.offset)
+    return paged(call, {"map": map_name(around.map), "node": node}, sections, args.offset, longest=whole_text())
 
 
 class GetBranch(Listing):
@@ -123,4 +128,9 @@ def part_sections(part: Part, *, with_notes: bool) -> dict[str, Section]:
 
 def _neighbour(pair: tuple[Edge, Node]) -> Json:
     edge, node = pair
-    return brief(node) | {"edge_id": str(edge.relation.id), "label": edge.relation.type}
+    shape = with_short_lists(short_node(node), longest_text() // 4)
+    return shape | {
+        "summary": shortened(node.summary, longest_text() // 2),
+        "edge_id": str(edge.relation.id),
+        "label": edge.relation.type,
+    }

@@ -11,7 +11,7 @@ from knowledge.queries.mindmap.nodes import Status, surroundings
 from knowledge.queries.mindmap.shapes import edge_json, map_json, similar_json, source_json, sources_of
 from knowledge.refusals import Refusal
 from mcpbridge.arguments import PlainStamped
-from mcpbridge.json_replies import answer, longest_text, wrote
+from mcpbridge.json_replies import answer, longest_text, refuse_cut_texts, wrote
 from mcpbridge.registry import Call, Effect
 from mcpbridge.replies import as_json, size
 from mcpbridge.tools.mindmap.conventions import MapName, brief, map_tool
@@ -76,13 +76,14 @@ class UpdateNode(NodeFields):
     append_notes: str = ""
     add_tags: list[str] = []
     add_questions: list[str] = []
-    expected_version: int | None = Field(None, description="From get_node. Needed to replace notes that it cut.")
+    expected_version: int | None = Field(None, description="From get_node. Needed to replace long notes.")
 
 
 @map_tool(Effect.CHANGES)
 def update_node(call: Call, args: UpdateNode) -> str:
     """Enrich a node with append_notes, add_tags and add_questions, set its status, or replace its fields. Replacing
     what a person wrote is not applied: the whole call waits as a proposal for a curator."""
+    refuse_cut_texts(args.title, args.summary, args.notes, *(args.questions or ()))
     if args.notes is not None and args.expected_version is None:
         _check_was_read_whole(surroundings(call.actor, args.node_id).node.notes)
     saved = nodes.update_node(call.actor, args.node_id, args.content(), expected_version=args.expected_version)
@@ -93,8 +94,8 @@ def _check_was_read_whole(notes: str) -> None:
     if size(as_json(notes)) > longest_text():
         raise Refusal(
             "VERSION_REQUIRED",
-            "These notes are too long for one reply. Use append_notes, or read them to the end with get_node and give"
-            " its version as expected_version.",
+            "These notes are long, and replies may have cut them. Use append_notes, or read them to the end with"
+            " get_node and give its version as expected_version.",
         )
 
 
