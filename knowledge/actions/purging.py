@@ -89,6 +89,8 @@ def _remove(actor: Actor, ids: list[UUID]) -> set[str]:
         raise Refusal("NOT_FOUND", "Only what is in the trash can be purged, and some of this is not. Nothing was.")
     files = {*materials.values_list("sha256", flat=True)}
     files |= {*WebSnapshot.objects.filter(material__in=ids).values_list("sha256", flat=True)}
+    for drawn in batches(_drawn_only_from(actor, ids), 200):
+        _erase_entities(actor, drawn, [])
     _forget(actor, ids)
     # An import record may be gone already, or stand for another row by now, so its snapshots are asked.
     Change.objects.filter(_pointing_at(ids, "page_id", "material_id"), table=ImportedFile.TABLE).delete()
@@ -96,6 +98,16 @@ def _remove(actor: Actor, ids: list[UUID]) -> set[str]:
     pages.delete()
     materials.delete()
     return files
+
+
+def _drawn_only_from(actor: Actor, ids: list[UUID]) -> list[UUID]:
+    """The typed nodes taken from these documents, unless a person has worked on them or another document has them."""
+    nodes = Entity.objects.visible_to(actor).filter(Q(origin_page__in=ids) | Q(origin_material__in=ids))
+    edges = Relation.objects.visible_to(actor).filter(Q(source__in=nodes) | Q(target__in=nodes), state=State.LIVE)
+    kept = {*Observation.objects.filter(entity__in=nodes, by_person=True).values_list("entity", flat=True)}
+    kept |= {end for ends in edges.filter(by_person=True).values_list("source", "target") for end in ends}
+    kept |= {*edges.filter(target=None).exclude(target_key__in=ids).values_list("source", flat=True)}
+    return [one for one in nodes.filter(by_person=False).values_list("id", flat=True) if one not in kept]
 
 
 def _remove_entities(actor: Actor, ids: list[UUID]) -> set[UUID]:

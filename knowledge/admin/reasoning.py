@@ -19,7 +19,7 @@ from knowledge.queries.graph.finding import search_entities
 from knowledge.queries.graph.view import Edge
 from knowledge.queries.history import operation_groups
 from knowledge.queries.listing import Listing, page_of, slice_of
-from knowledge.queries.reasoning.items import Entry, Item, describe, far_end, label_of, view_of
+from knowledge.queries.reasoning.items import ASSERTED, Entry, Item, describe, far_end, label_of, view_of
 from knowledge.queries.reasoning.listings import nodes_of, still_open, trashed_nodes
 from knowledge.queries.reasoning.selection import Selection
 from knowledge.queries.reasoning.types import CLOSED, NODE_TYPES, QUESTIONS
@@ -53,6 +53,7 @@ class Card:
         assert isinstance(item.row, Entity)
         self.item, self.node = item, item.row
         self.type, self.status = type_name(self.node.type), status_name(self.node.status)
+        self.is_asserted = item.standing == ASSERTED
         self.is_closed = self.node.status in CLOSED
         self.props = [(name, worded(value)) for name, value in item.props.items()]
         self.options = [self._neighbour(edge) for edge in item.edges if self._is_own(edge, "HAS_OPTION")]

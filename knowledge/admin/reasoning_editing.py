@@ -15,7 +15,8 @@ from knowledge.actions.graph.editing import set_row_state
 from knowledge.actions.reasoning.capturing import capture
 from knowledge.actions.reasoning.deciding import add_to_decision, resolve_decision
 from knowledge.actions.reasoning.editing import edit_node
-from knowledge.actions.reasoning.placing import LABEL_CHARACTERS, Answer, NewNode
+from knowledge.actions.reasoning.fields import LABEL_CHARACTERS
+from knowledge.actions.reasoning.placing import Answer, NewNode
 from knowledge.admin.graph_purging import confirm_and_purge
 from knowledge.admin.reasoning import node_at, reasoning_section
 from knowledge.admin.reasoning_wording import type_name

@@ -6,8 +6,9 @@ from uuid import UUID
 
 from django.db import models
 from django.db.models import Q
+from django.db.models.expressions import RawSQL
 
-from knowledge.models.base import Authored, InVault, State
+from knowledge.models.base import Authored, InVault, State, hidden_ids
 from knowledge.models.history import Operation
 from knowledge.models.materials import Material
 from knowledge.models.pages import Page
@@ -79,6 +80,24 @@ class GraphRow(OnBranch):
 
     class Meta(OnBranch.Meta):
         abstract = True
+
+    @classmethod
+    def open_to_assistants(cls) -> Q:
+        """A typed node is hidden with any document that its words come from, and its texts and edges with it."""
+        ends = {"entity": ["id"], "observation": ["entity"], "relation": ["source_key", "target_key"]}[cls.TABLE]
+        is_open = Q(*(~Q(**{f"{end}__in": _hidden_nodes()}) for end in ends))
+        return super().open_to_assistants() & (~Q(space=Space.REASONING) | is_open)
+
+
+def _hidden_nodes() -> RawSQL:
+    pages, materials, either = (hidden_ids(*tables).sql for tables in (["page"], ["material"], ["page", "material"]))
+    return RawSQL(
+        f"SELECT id FROM knowledge_entity WHERE origin_page_id IN ({pages})"
+        f" UNION ALL SELECT id FROM knowledge_entity WHERE origin_material_id IN ({materials})"
+        f" UNION ALL SELECT source_key FROM knowledge_relation WHERE target_key IN ({either})"
+        " AND type IN ('DERIVED_FROM', 'EXTRACTED_FROM') AND state = 'live'",
+        [],
+    )
 
 
 class Entity(GraphRow):
@@ -214,7 +233,7 @@ class Seat(InVault):
 
 
 class Receipt(InVault):
-    """What a call with an idempotency key did, so that its repeat does nothing. It holds ids and no text."""
+    """What a call with an idempotency key did, so that its repeat does nothing. It holds no stored text."""
 
     key = models.CharField(max_length=64, help_text="A hash of the caller and their key.")
     fingerprint = models.CharField(max_length=64, help_text="A hash of the other arguments.")

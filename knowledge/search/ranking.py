@@ -75,6 +75,23 @@ def rank(vault_id: int, shelf: Shelf, query: Query, restriction: Restriction, *,
     return with_searcher(vault_id, shelf, search)
 
 
+def rows_with_phrases(
+    vault_id: int, shelf: Shelf, phrases: Collection[tuple[str, ...]], ids: Collection[UUID]
+) -> dict[tuple[str, ...], set[UUID]]:
+    """For many phrases at once, which of these rows hold each."""
+
+    def search(searcher: tantivy.Searcher, head: int) -> dict[tuple[str, ...], set[UUID]]:
+        [among] = _filters(Restriction(only=ids))
+        found = {}
+        for phrase in phrases:
+            query = tantivy.Query.boolean_query([(Occur.Must, _phrase(phrase)), (Occur.Must, among)])
+            hits = [(score, address, True) for score, address in searcher.search(query, len(ids), count=False).hits]
+            found[phrase] = {match.id for match in _matches(searcher, hits)} if hits else set()
+        return found
+
+    return with_searcher(vault_id, shelf, search)
+
+
 def _matches(searcher: tantivy.Searcher, hits: list[tuple[float, tantivy.DocAddress, bool]]) -> list[Match]:
     addresses = [address for _, address, _ in hits]
     columns: list[Any] = [searcher.fast_field_values(name, addresses) for name in ("id_high", "id_low", "part")]

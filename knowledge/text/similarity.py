@@ -70,6 +70,12 @@ def name_similarity(a: str, b: str) -> float:
     return _score(_read(a), _read(b))
 
 
+def is_same_name(a: str, b: str) -> bool:
+    """Equal but for case and spacing. In a word of two letters case counts: Co is not CO, nor mW MW."""
+    symbols = [set(re.findall(r"\b[A-Za-z][A-Z]\b", name)) for name in (a, b)]
+    return fold_name(a) == fold_name(b) and symbols[0] == symbols[1]
+
+
 def differ_in_figures(a: str, b: str) -> bool:
     """Whether each name has a number or formula that the other lacks, which makes them two things however alike."""
     first, second = _read(a), _read(b)

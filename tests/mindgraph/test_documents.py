@@ -3,6 +3,7 @@ from django.utils import timezone
 
 from knowledge.actions.notes import edit_note, set_state
 from knowledge.actions.purging import purge
+from knowledge.actions.reasoning.editing import edit_node
 from knowledge.actions.undo import undo_operation
 from knowledge.actions.vaults import set_switches
 from knowledge.models import Entity, Page, State
@@ -38,7 +39,30 @@ def test_only_what_the_document_says_is_drawn_and_all_in_one_operation(mind):
     }
     assert mind("ingest", "document_status", document_uid=document)["ready"]
     undo_operation(mind.lab.person, saved["operationId"])
-    assert mind.labels("recent") == ["Minutes"]
+    assert (mind.labels("recent"), mind("ingest", "document_status", document_uid=document)["ready"]) == (
+        ["Minutes"],
+        False,
+    )
+
+
+def test_a_mentioned_goal_is_taken_up_by_reusing_it(mind):
+    mind.ingest(ANSWER, content=f'---\ntitle: "Minutes"\n---\n{TEXT}')
+    [twin] = mind.refusal("commit", "goal", label="Ship by March")["candidates"]
+    mind("commit", "goal", reuse_uid=twin["uid"])
+    mind("commit", "goal", label="Rest")
+    [goal] = mind.nodes("active_goals", query="shipping")
+    assert (twin["status"], goal["sources"][0]["label"]) == ("mentioned", "Minutes")
+
+
+def test_what_cites_a_hidden_note_is_hidden_with_it(mind):
+    secret = str(mind.lab.note("Secret", "Zorbium was found.", folder="Private").id)
+    older = mind.uid("capture", "observation", "Older")
+    mind("capture", "observation", reuse_uid=older, summary="Zorbium.", source_uid=secret)
+    mind("capture", "observation", label="Zorbium again", source_uid=secret)
+    mind("reason", "claim", label="Open", evidence=[{"label": "E", "description": "Zorbium.", "source_uid": secret}])
+    set_switches(mind.lab.person, {"hidden_folders": "Private"})
+    assert (mind.labels("recent"), mind.labels("text", query="zorbium")) == (["Open"], [])
+    assert "zorbium" not in (mind.lab("list_operations") + mind.text("retrieve", "recent")).lower()
 
 
 def test_the_text_is_kept_whole_with_its_facts_and_only_once(mind):
@@ -80,7 +104,7 @@ def test_a_long_task_is_read_in_parts_and_its_status_followed(mind):
     assert [job["status"] for job in mind("ingest", "job_status")["jobs"]] == ["completed"]
 
 
-def test_nodes_are_hidden_with_their_document_and_outlast_its_purge(mind):
+def test_nodes_are_hidden_with_their_document_and_purged_with_it_unless_a_person_worked_on_them(mind):
     lab = mind.lab
     document, _ = mind.ingest(ANSWER, title="Minutes", content=TEXT)
     mind("capture", "entity", label="Acme Labs", entity_type="organization", summary="Later.")
@@ -89,10 +113,11 @@ def test_nodes_are_hidden_with_their_document_and_outlast_its_purge(mind):
     assert (mind.labels("recent"), mind.labels("text", query="acme")) == ([], [])
     assert "Acme" not in lab("list_operations")
     undo_operation(lab.person, hiding.id)
+    edit_node(lab.person, Entity.objects.get(name="Acme Labs").id, content="Mine.")
     set_state(lab.person, [document], State.TRASHED)
     assert "Acme Labs" in mind.labels("stale_derivations")
     purge(lab.person, [Page.objects.get(id=document).id])
-    assert (Entity.objects.count(), mind.labels("text", query="acme")) == (3, ["Acme Labs"])
+    assert (Entity.objects.count(), mind.labels("text", query="acme")) == (1, ["Acme Labs"])
 
 
 @pytest.fixture

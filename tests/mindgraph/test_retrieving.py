@@ -136,7 +136,7 @@ def test_the_three_clocks(mind):
     Entity.objects.filter(id=old).update(created_at=timezone.now() - timedelta(days=30))
     clocks = [
         {},
-        {"valid_at": "2024-03-01"},
+        {"valid_at": "2024-06-01T12:00"},
         {"valid_at": "2025-01-01"},
         {"as_of": "2024-01-10"},
         {"known_on": "last week"},

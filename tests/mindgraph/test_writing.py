@@ -57,6 +57,9 @@ def test_a_name_is_found_again_and_only_added_to(mind):
         {"a": 1, "b": 3},
     )
     assert mind("capture", "entity", label="Ada Lab", entity_type="place")["created"]
+    assert "keeps its a." in again["remark"]
+    mind("capture", "entity", label="Co")
+    assert mind.refusal("capture", "entity", label="CO")["code"] == "possible_duplicate"
 
 
 def test_the_answers_to_a_duplicate_warning(mind):
@@ -214,6 +217,8 @@ def test_what_a_person_wrote_or_chose_is_only_proposed_for_change(mind):
         ("capture", "observation", {"label": "x", "props": {"text": "x" * 5000}}, "4,000 bytes"),
         ("capture", "observation", {"label": "x", "props": {"n": float("nan")}}, "JSON"),
         ("capture", "observation", {"label": "x", "links": [{"uid": "nothing"}]}, "Nothing has the uid"),
+        ("commit", "goal", {"label": "x", "props": {"status": "完了"}}, "closes it"),
+        ("commit", "goal", {"label": "x", "props": {"valid_from": "last week"}}, "clear date"),
         ("commit", "add_option", {"label": "x"}, "decision_uid"),
         ("retrieve", "context", {}, "query"),
         ("retrieve", "recent", {"node_types": ["Gadget"]}, "no node type"),
@@ -231,3 +236,36 @@ def test_bad_input_names_its_cause_and_stores_nothing(mind, tool, action, argume
 def test_text_that_a_database_cannot_hold_is_mended(mind):
     made = mind("capture", "observation", label="a\x00b", props={"k\x00": ["\ud800"]})
     assert mind.nodes("recent")[0]["props"] == made["props"] != {}
+
+
+def test_a_persons_choice_and_words_cannot_be_set_aside_by_a_side_door(mind):
+    person, decision = mind.lab.person, mind.uid("commit", "open_decision", "Which die", agent_id="one")
+    boron, alumina = (mind.uid("commit", "add_option", label, decision_uid=decision) for label in ("BN", "Alumina"))
+    mind("commit", "resolve_decision", decision_uid=decision, chosen_option_uid=boron, summary="Inert.")
+    deciding.resolve_decision(person, decision, boron, rationale="I confirm.")
+    attempts = [
+        mind("commit", "resolve_decision", decision_uid=decision, chosen_option_uid=alumina),
+        mind("commit", "open_decision", reuse_uid=decision, props={"status": "open"}),
+        mind("commit", "open_decision", label="Another", supersedes_uid=decision),
+    ]
+    assert [one["status"] for one in attempts] == ["proposed"] * 3
+    link = {"uid": alumina, "edge_type": "DECIDED_ON"}
+    assert "own action" in mind.refusal("commit", "open_decision", reuse_uid=decision, links=[link])["error"]
+    assert (
+        mind.nodes("recent", node_types=["Decision"])[0]["content"] == "BN: Inert. [added by a person] BN: I confirm."
+    )
+
+
+def test_additions_to_a_persons_node_are_marked_whichever_agent_makes_them(mind):
+    goal = persons(mind, "Goal", "Publish", summary="Mine.")
+    mind("commit", "goal", reuse_uid=goal, summary="Theirs.", agent_id="one")
+    closed = mind("commit", "goal", reuse_uid=goal, props={"status": "completed"}, agent_id="other")
+    assert (closed["status"], closed["summary"]) == ("completed", "Mine. [added by an assistant] Theirs.")
+
+
+def test_an_assertion_is_marked_wherever_it_is_named(mind):
+    evidence = mind("reason", "claim", label="Dense", evidence=[{"label": "Seen"}])
+    ends = {"start_uid": evidence["uid"], "end_uid": evidence["evidence_uids"][0]}
+    for action in ("read", "path"):
+        assert all("asserted" in mind.text("retrieve", action, format=form, **ends) for form in ("text", "json"))
+    assert "asserted" in mind("capture", "snippet", label="Any words")["standing"]

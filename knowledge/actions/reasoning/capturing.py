@@ -23,7 +23,14 @@ class Grounds:
 
 
 def capture(actor: Actor, new: NewNode, answer: Answer | None = None, retry: Retry | None = None) -> Recorded:
-    return record(actor, "capture", lambda draft: summed_up(draft, Placer(draft).place(new, answer)), retry)
+    def write(draft: Draft) -> Ids:
+        placer = Placer(draft)
+        ids = summed_up(draft, placer.place(new, answer))
+        if kept := ", ".join(placer.not_replaced):
+            ids["remark"] = f"It was there already, and keeps its {clip(kept, 200)}. Give reuse_uid to replace them."
+        return ids
+
+    return record(actor, "capture", write, retry)
 
 
 def capture_snippet(
@@ -35,13 +42,13 @@ def capture_snippet(
     if not isinstance(source, Entity):
         text = text_for_task(actor, source).whole()
         words = new.content or new.summary or new.label
-        if not locate_quote(text, words, least=1):
+        if not locate_quote(text, words):
             raise Refusal(
                 "QUOTE_NOT_FOUND",
-                f'"{clip(words, 80)}" is not in "{clip(source.title, 80)}". Give its exact words as content, or capture'
-                " an observation.",
+                f'"{clip(words, 80)}" is not in "{clip(source.title, 80)}". Give 6 or more of its characters, exactly,'
+                " as content, or capture an observation.",
             )
-        new = replace(new, origin=source)
+        new = replace(new, content=words, origin=source)
 
     def write(draft: Draft) -> Ids:
         placer = Placer(draft)

@@ -5,7 +5,7 @@ from typing import Any
 
 from knowledge.actions.graph.draft import Draft
 from knowledge.actions.reasoning.capturing import summed_up
-from knowledge.actions.reasoning.placing import Answer, NewNode, Placer
+from knowledge.actions.reasoning.placing import Answer, NewNode, Placer, Tie
 from knowledge.actions.reasoning.recording import Ids, Recorded, Retry, record
 from knowledge.actor import Actor
 from knowledge.models import Entity
@@ -38,6 +38,7 @@ def resolve_decision(
     rationale: str = "",
     informed_by: Sequence[str] = (),
     details: Mapping[str, Any] | None = None,
+    ties: Sequence[Tie] = (),
     retry: Retry | None = None,
 ) -> Recorded:
     """Choosing anew takes the place of the earlier choice, which is only proposed if a person made that."""
@@ -52,9 +53,14 @@ def resolve_decision(
         for edge in placer.outgoing(decision, "DECIDED_ON"):
             if edge.target != option:
                 draft.remove(edge.relation)
+            elif actor.is_person:
+                draft.change(edge.relation, by_person=True)
         placer.relate(decision, option, "DECIDED_ON")
+        # Reasons for earlier choices stay, so each says which it was for.
+        reason = rationale.strip() and f"{option.name}: {rationale}"
         placer.add_to(
-            decision, NewNode("Decision", decision.name, content=rationale, status="resolved", details=details or {})
+            decision,
+            NewNode("Decision", decision.name, content=reason, status="resolved", details=details or {}, ties=ties),
         )
         for ground in get_rows(actor, informed_by):
             if isinstance(ground, Entity):

@@ -20,7 +20,8 @@ from knowledge.text.folding import clip
 from knowledge.text.front_matter import read_front_matter
 
 FOLDER = "Ingested"
-_OPENING = re.compile(r"\A\ufeff?---[ \t]*\r?\n")
+# Lines can be added only to front matter that is itself written as lines.
+_OPENING = re.compile(r"\A\ufeff?---[ \t]*\r?\n(?!\s*[{\[])")
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,8 @@ from uuid import UUID
 from knowledge.actions.graph.draft import drafting
 from knowledge.actions.graph.texts import check_node_version, rewrite, set_parts
 from knowledge.actions.proposing import Outcome
-from knowledge.actions.reasoning.placing import clean_label, clean_status
+from knowledge.actions.reasoning.fields import clean_label
+from knowledge.actions.reasoning.placing import Placer
 from knowledge.actor import Actor
 from knowledge.queries.reasoning.items import Role, get_node, view_of
 
@@ -20,7 +21,7 @@ def edit_node(
     status: str | None = None,
     expected_version: int | None = None,
 ) -> Outcome:
-    """Change the parts that are given. A decision that is opened again has no choice any more."""
+    """Change the parts that are given."""
     with drafting(view_of(actor).scope, "edit_node") as draft:
         node = get_node(actor, uid)
         check_node_version(draft, node, expected_version)
@@ -28,11 +29,7 @@ def edit_node(
         if label is not None:
             rewrite(draft, node, "name", clean_label(label))
         if status is not None:
-            draft.change(node, status=(status := clean_status(status)))
-        if status == "open":
-            for edge in draft.view.edges([node]):
-                if edge.source == node and edge.relation.type == "DECIDED_ON":
-                    draft.remove(edge.relation)
+            Placer(draft).set_status(node, status)
         texts = draft.view.observations([node])[node.id]
         for role, text in ((Role.SUMMARY, summary), (Role.CONTENT, content)):
             if text is not None:

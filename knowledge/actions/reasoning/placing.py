@@ -1,26 +1,30 @@
 """Putting a typed node into a draft: finding its duplicates, acting on the answer to them, and tying it to others."""
 
-import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from knowledge import limits
 from knowledge.actions.graph.draft import Draft
+from knowledge.actions.reasoning.fields import checked_details, clean_label, clean_status
 from knowledge.models import Entity, Material, Page
 from knowledge.queries.graph.finding import Scored, similar_entities
 from knowledge.queries.graph.view import Edge
 from knowledge.queries.reasoning.items import Role, get_node, get_rows, label_of
-from knowledge.queries.reasoning.types import DEFAULT_WEIGHT, NODE_TYPES, QUESTIONS, SUPERSEDED, edge_types_named
+from knowledge.queries.reasoning.types import (
+    CLOSED,
+    DEFAULT_WEIGHT,
+    MADE_BY_ACTIONS,
+    MENTIONED,
+    NODE_TYPES,
+    QUESTIONS,
+    SUPERSEDED,
+    edge_types_named,
+)
 from knowledge.queries.sources import Source
 from knowledge.refusals import Refusal
 from knowledge.text.decoding import storable
 from knowledge.text.folding import clip, fold_name, one_line
-from knowledge.text.similarity import NEAR_DUPLICATE
-
-LABEL_CHARACTERS = 1000
-_PROPS_BYTES = 4000
-_STATUS_CHARACTERS = 32
+from knowledge.text.similarity import NEAR_DUPLICATE, is_same_name
 
 
 @dataclass(frozen=True)
@@ -65,15 +69,21 @@ class Placer:
 
     def __init__(self, draft: Draft) -> None:
         self.draft, self.actor = draft, draft.scope.actor
+        self.not_replaced: list[str] = []
+        """The props that were given for a node that was found, and had other values there."""
         self._edges: dict[Entity, list[Edge]] = {}
 
     def place(self, new: NewNode, answer: Answer | None = None) -> Entity:
         """The node, new or found. A new one has version 0 until the draft is saved."""
         answer, label = answer or Answer(), clean_label(new.label)
         if answer.reuse_uid:
-            return self.add_to(get_node(self.actor, answer.reuse_uid, *_family(new.type)), new)
+            node = get_node(self.actor, answer.reuse_uid, *_family(new.type))
+            if node.type == "Snippet" and new.content:
+                raise Refusal("INVALID_ARGUMENT", "A snippet's words cannot be added to. Capture another snippet.")
+            is_taken_up = node.status == MENTIONED and not new.status
+            return self.add_to(node, replace(new, status=_first_status(node.type)) if is_taken_up else new)
         if answer == Answer() and (twins := self.duplicates(new.type, label)):
-            same = next((one.entity for one in twins if fold_name(one.entity.name) == fold_name(label)), None)
+            same = next((one.entity for one in twins if is_same_name(one.entity.name, label)), None)
             if same and NODE_TYPES[new.type].is_named:
                 return self.add_to(same, new, replaces=False)
             raise _warning(twins)
@@ -91,33 +101,56 @@ class Placer:
         return [one for one in similar if one.entity.type in _family(kind) and one.entity.status != SUPERSEDED]
 
     def add(self, new: NewNode) -> Entity:
+        ties = self._resolved(new.ties)
+        cited = (end for end, kind, _ in ties if kind == "DERIVED_FROM" and not isinstance(end, Entity))
+        origin = new.origin or next(cited, None)
         node = self.draft.add_entity(
             clean_label(new.label),
             new.type,
-            status=clean_status(new.status) or next(iter(NODE_TYPES[new.type].statuses), ""),
-            details=_checked_details(new.details),
-            origin_page_id=new.origin.id if isinstance(new.origin, Page) else None,
-            origin_material_id=new.origin.id if isinstance(new.origin, Material) else None,
+            status=clean_status(new.type, new.status) or _first_status(new.type),
+            details=checked_details(new.details),
+            origin_page_id=origin.id if isinstance(origin, Page) else None,
+            origin_material_id=origin.id if isinstance(origin, Material) else None,
         )
         self._edges[node] = []
         self._write_texts(node, new, set())
-        self.tie(node, new.ties)
+        for end, kind, weight in ties:
+            self.relate(node, end, kind, weight=weight)
         return node
 
     def add_to(self, node: Entity, new: NewNode, *, replaces: bool = True) -> Entity:
         """Texts are only added to. Its status and details take the new values if it `replaces`, else keep their own."""
         known = {(one.role, one.text) for one in self.draft.view.observations([node])[node.id]}
         self._write_texts(node, new, known)
-        details = {**node.details, **new.details} if replaces else {**new.details, **node.details}
-        self.draft.change(node, details=_checked_details(details))
-        if new.status and replaces:
-            self.draft.change(node, status=clean_status(new.status))
+        # Which agent made it does not change with who adds to it.
+        given = {name: value for name, value in new.details.items() if name != "agent_id"}
+        self.draft.change(node, details=checked_details(node.details | given if replaces else given | node.details))
+        if replaces and new.status:
+            self.set_status(node, new.status)
+        elif not replaces:
+            stored = node.details | {"status": node.status}
+            asked = given | ({"status": new.status} if new.status else {})
+            self.not_replaced += [name for name, value in asked.items() if stored.get(name, value) != value]
         self.tie(node, new.ties)
         return node
 
+    def set_status(self, node: Entity, status: str) -> None:
+        """A decision that is opened again has no choice any more."""
+        self.draft.change(node, status=(status := clean_status(node.type, status)))
+        for edge in self.outgoing(node, "DECIDED_ON") if status not in CLOSED else ():
+            self.draft.remove(edge.relation)
+
     def tie(self, node: Entity, ties: Sequence[Tie]) -> None:
-        for one, end in zip(ties, get_rows(self.actor, [one.uid for one in ties]), strict=True):
-            self.relate(node, end, edge_types_named([one.kind])[0], weight=one.weight)
+        for end, kind, weight in self._resolved(ties):
+            self.relate(node, end, kind, weight=weight)
+
+    def _resolved(self, ties: Sequence[Tie]) -> list[tuple[Entity | Source, str, float]]:
+        kinds = edge_types_named(one.kind for one in ties)
+        if closed := [kind for kind in kinds if kind in MADE_BY_ACTIONS]:
+            raise Refusal("INVALID_ARGUMENT", f"A {closed[0]} edge is made by its own action, and cannot be a link.")
+        return list(
+            zip(get_rows(self.actor, [one.uid for one in ties]), kinds, (one.weight for one in ties), strict=True)
+        )
 
     def relate(
         self, source: Entity, end: Entity | Source, kind: str, *, weight: float = DEFAULT_WEIGHT, quote: str = ""
@@ -160,47 +193,12 @@ class Placer:
                 self.draft.observe(node, text, role=role)
 
 
-def clean_label(label: str) -> str:
-    label = one_line(storable(label))
-    if not 0 < len(label) <= LABEL_CHARACTERS:
-        raise Refusal(
-            "INVALID_ARGUMENT", f"Give a label of 1 to {LABEL_CHARACTERS:,} characters. The rest goes in summary."
-        )
-    return label
-
-
-def clean_status(status: str) -> str:
-    if len(status := fold_name(storable(status))) > _STATUS_CHARACTERS:
-        raise Refusal("INVALID_ARGUMENT", f"A status is a word or two, of at most {_STATUS_CHARACTERS} characters.")
-    return status
-
-
 def _family(kind: str) -> tuple[str, ...]:
     return QUESTIONS if kind in QUESTIONS else (kind,)
 
 
-def _checked_details(details: Mapping[str, Any]) -> dict[str, Any]:
-    for name in ("confidence", "salience"):
-        if name in details and (type(details[name]) not in (int, float) or not 0 <= details[name] <= 1):
-            raise Refusal("INVALID_ARGUMENT", f"{name} is a number from 0 to 1.")
-    try:
-        written = json.dumps(details, ensure_ascii=False, allow_nan=False)
-    except (ValueError, RecursionError) as error:
-        raise Refusal("INVALID_ARGUMENT", f"props cannot be stored as JSON: {error}.") from error
-    if len(storable(written).encode()) > _PROPS_BYTES:
-        raise Refusal("TOO_LARGE", f"props may have {_PROPS_BYTES:,} bytes. Long text goes in content.")
-    cleaned: dict[str, Any] = _storable(dict(details))
-    return cleaned
-
-
-def _storable(value: Any, depth: int = 0) -> Any:
-    if depth > limits.NESTING:
-        raise Refusal("TOO_DEEP", f"props may nest {limits.NESTING} deep.")
-    if isinstance(value, dict):
-        return {storable(name): _storable(item, depth + 1) for name, item in value.items()}
-    if isinstance(value, list):
-        return [_storable(item, depth + 1) for item in value]
-    return storable(value) if isinstance(value, str) else value
+def _first_status(kind: str) -> str:
+    return next(iter(NODE_TYPES[kind].statuses), "")
 
 
 def _warning(twins: list[Scored]) -> Refusal:
@@ -209,6 +207,7 @@ def _warning(twins: list[Scored]) -> Refusal:
             "uid": str(one.entity.id),
             "label": one.entity.name,
             "node_type": one.entity.type,
+            "status": one.entity.status,
             "score": round(one.score, 2),
         }
         for one in twins[:5]

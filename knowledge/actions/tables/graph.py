@@ -124,8 +124,11 @@ class EntityRules(_WritingRules[Entity]):
     )
 
     def objection(self, write: Write[Entity]) -> str:
-        if write.before and write.before.by_person and write.alters("status") and write.row.status == SUPERSEDED:
-            return f"A person wrote the {self.describe(write.before)}, which would be superseded."
+        node = write.before
+        if node and write.alters("status") and write.row.status == SUPERSEDED:
+            persons_texts = Observation.objects.filter(entity=node, by_person=True, state=State.LIVE)
+            if node.by_person or persons_texts.exists():
+                return f"A person wrote the {self.describe(node)}, which would be superseded."
         return super().objection(write)
 
     def describe(self, row: Entity) -> str:

@@ -6,7 +6,8 @@ from uuid import UUID
 
 from knowledge.actions.graph.draft import Draft
 from knowledge.actions.operation import Recorder
-from knowledge.actions.reasoning.placing import LABEL_CHARACTERS, NewNode, Placer
+from knowledge.actions.reasoning.fields import LABEL_CHARACTERS
+from knowledge.actions.reasoning.placing import NewNode, Placer
 from knowledge.actions.tasks.answers import Item, items_of
 from knowledge.actions.tasks.claims import check_claims, existing_claims, source_to_draw_from
 from knowledge.actions.tasks.protocol import Report, Saving, invalid, open_task, source_section, submit, text_for_task
@@ -21,6 +22,7 @@ from knowledge.search.entity_caches import Names
 from knowledge.text.folding import clip, fold_name
 from knowledge.text.language import language_of
 from knowledge.text.quotes import locate_quote
+from knowledge.text.similarity import is_same_name
 
 # fmt: off
 DRAWN_TYPES = (
@@ -115,7 +117,11 @@ def _drawn(item: Item, types: list[str], source: Source, text: str) -> Iterator[
     elif words := _words_for(item.text("quote"), label if NODE_TYPES[kind].is_named else "", text):
         # A goal in somebody's paper is not the user's goal.
         status = MENTIONED if NODE_TYPES[kind].layer == "intent" else ""
-        yield NewNode(kind, label, item.text("summary"), status=status, origin=source), words
+        summary = item.text("summary")
+        if summary and words != item.text("quote"):
+            item.drop("summary", "its quote is not in the source, only its name")
+            summary = ""
+        yield NewNode(kind, label, summary, status=status, origin=source), words
     else:
         item.drop("", "its quote is not in the source word for word")
 
@@ -129,7 +135,8 @@ def _place(placer: Placer, drawn: list[tuple[NewNode, str]], source: Source, rep
     placed: dict[tuple[str, str], Entity] = {}
     for new, words in drawn:
         if (key := (new.type, fold_name(new.label))) not in placed:
-            twins = placer.duplicates(new.type, new.label)
+            # Nobody is there to ask, and a like label may say the opposite, so only the same one is the same node.
+            twins = [one for one in placer.duplicates(new.type, new.label) if is_same_name(one.entity.name, new.label)]
             node = placed[key] = twins[0].entity if twins else placer.add(new)
             placer.relate(
                 node, source, "MENTIONED_IN" if NODE_TYPES[new.type].is_named else "EXTRACTED_FROM", quote=words

@@ -11,6 +11,8 @@ from knowledge.queries.graph.view import Edge, View
 from knowledge.queries.graph.walks import Direction, links_among, walk
 from knowledge.queries.graph.weights import WeightedEdge
 
+_REVERSED: dict[Direction, Direction] = {"outgoing": "incoming", "incoming": "outgoing", "both": "both"}
+
 
 @dataclass(frozen=True)
 class Path:
@@ -38,6 +40,13 @@ def cheapest_paths(
     links_of = links_among(view, view.edges(None))
     costs: dict[UUID, float] = {}
 
+    def to_the_end(cost: Callable[[WeightedEdge], float | None]) -> dict[UUID, float]:
+        backwards = walk(view, [end], direction=_REVERSED[direction], cost_of=cost, links_of=links_of)
+        return {one.entity.id: one.cost for one in backwards}
+
+    # With these two, each of the many walks below heads straight for the end.
+    least_cost, least_hops = to_the_end(cost_of), to_the_end(lambda link: None if cost_of(link) is None else 1)
+
     def continued(root: Path, closed_edges: Collection[UUID]) -> Path | None:
         behind = set(root.entities[:-1])
 
@@ -50,7 +59,19 @@ def cheapest_paths(
             return cost
 
         left = hops - len(root.edges)
-        onward = walk(view, root.entities[-1:], hops=left, direction=direction, cost_of=open_cost, links_of=links_of)
+
+        def least_left(entity: Entity, taken: int) -> float | None:
+            return least_cost[entity.id] if taken + least_hops.get(entity.id, hops + 1) <= left else None
+
+        onward = walk(
+            view,
+            root.entities[-1:],
+            hops=left,
+            direction=direction,
+            cost_of=open_cost,
+            links_of=links_of,
+            least_left=least_left,
+        )
         if not (reached := next((one for one in onward if one.entity == end), None)):
             return None
         entities = list(root.entities)

@@ -4,8 +4,7 @@ import heapq
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
-from itertools import count
+from itertools import count, islice
 from typing import Literal
 from uuid import UUID
 
@@ -31,8 +30,23 @@ def weakness(link: WeightedEdge) -> float:
     return 1 - link.weight.combined
 
 
-def links_on_demand(view: View) -> Links:
-    return cache(lambda entity: weighted(view, view.edges([entity])))
+def links_on_demand(view: View, *, ahead: int = 0) -> Links:
+    """With each entity, the edges of `ahead` more that have been met are read, for a walk that goes wide."""
+    known: dict[Entity, Sequence[WeightedEdge]] = {}
+    met: dict[Entity, None] = {}
+
+    def links_of(entity: Entity) -> Sequence[WeightedEdge]:
+        if entity not in known:
+            batch = list({entity, *islice(met, ahead)})
+            among = links_among(view, view.edges(batch))
+            known.update({one: among(one) for one in batch})
+            for one in batch:
+                met.pop(one, None)
+        others = (link.edge.beyond(entity) for link in known[entity]) if ahead else ()
+        met.update(dict.fromkeys(other for other in others if other and other not in known))
+        return known[entity]
+
+    return links_of
 
 
 def links_among(view: View, edges: Sequence[Edge]) -> Links:
@@ -52,8 +66,12 @@ def walk(
     direction: Direction = "both",
     cost_of: Callable[[WeightedEdge], float | None] = weakness,
     links_of: Links | None = None,
+    least_left: Callable[[Entity, int], float | None] = lambda entity, taken: 0,
 ) -> Iterator[Reached]:
-    """Each entity once, cheapest first, read only as far as the caller goes. An edge that costs None is not taken."""
+    """Each entity once, cheapest first, read only as far as the caller goes. An edge that costs None is not taken.
+
+    For a walk towards a goal, `least_left` bounds the cost from an entity reached in so many hops; None is a dead end.
+    """
     order = count()
     waiting = [(0.0, next(order), Reached(seed, 0.0, ())) for seed in seeds]
     fewest_hops: dict[UUID, int] = {}
@@ -72,9 +90,11 @@ def walk(
         for link in links_of(entity):
             near_end = {"outgoing": link.edge.source, "incoming": link.edge.target, "both": entity}[direction]
             other = link.edge.beyond(entity)
-            if other and near_end == entity and (cost := cost_of(link)) is not None:
+            if not other or near_end != entity or (cost := cost_of(link)) is None:
+                continue
+            if (left := least_left(other, taken + 1)) is not None:
                 onward = Reached(other, here.cost + cost, (*here.path, link.edge))
-                heapq.heappush(waiting, (onward.cost, next(order), onward))
+                heapq.heappush(waiting, (onward.cost + left, next(order), onward))
 
 
 def components(entities: Sequence[Entity], edges: Sequence[Edge]) -> list[list[UUID]]:

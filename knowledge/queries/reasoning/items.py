@@ -9,8 +9,8 @@ from typing import Any
 from uuid import UUID
 
 from knowledge.actor import Actor
-from knowledge.models import Entity, Material, Page, PageKind, Proposal, Space, State
-from knowledge.models.graph import joined
+from knowledge.models import Entity, Material, Observation, Page, PageKind, Proposal, Space, State
+from knowledge.models.graph import BETWEEN_PARTS, joined
 from knowledge.queries.claims import describe_claim_or_insight
 from knowledge.queries.graph.view import Edge, Scope, View
 from knowledge.queries.knowledge import references_of_pages, summary_of
@@ -51,6 +51,8 @@ class Item:
     entry: Entry
     summary: str = ""
     content: str = ""
+    attributed: dict[str, str] = field(default_factory=dict)
+    """A node's summary and content by role, with each part marked that is not its maker's or not from its source."""
     status: str = ""
     standing: str = ""
     """How far it can be relied on."""
@@ -63,6 +65,15 @@ class Item:
     @property
     def row(self) -> Row:
         return self.entry.row
+
+    @property
+    def told_summary(self) -> str:
+        return self.attributed.get(Role.SUMMARY, self.summary)
+
+    @property
+    def told_content(self) -> str:
+        """Empty for a page, whose text is read a part at a time."""
+        return self.attributed.get(Role.CONTENT, "")
 
 
 def view_of(actor: Actor) -> View:
@@ -160,7 +171,27 @@ def _describe_nodes(actor: Actor, items: list[Item]) -> None:
         item.props |= {"tags": [one.text for one in texts[Role.TAG]]} if texts[Role.TAG] else {}
         item.status = node.status
         item.sources = [origin] if (origin := origins.get(_origin_of(node))) else []
-        item.standing = ASSERTED if node.type in _STATEMENTS and not item.sources else ""
+        item.standing = standing_of(node)
+        item.attributed = {
+            role: BETWEEN_PARTS.join(_attributed(part, node) for part in texts[role] if part.text)
+            for role in (Role.SUMMARY, Role.CONTENT)
+        }
+
+
+def standing_of(row: Row) -> str:
+    """Of a captured node. A checked claim's takes reading its sources."""
+    if not isinstance(row, Entity):
+        return ""
+    if row.type == "Snippet":
+        return "its content is quoted from its source" if _origin_of(row) else ASSERTED
+    return ASSERTED if row.type in _STATEMENTS else ""
+
+
+def _attributed(part: Observation, node: Entity) -> str:
+    is_makers = part.by_person == (node.author.get("kind") == "person")
+    if is_makers and (part.created_at == node.created_at or not _origin_of(node)):
+        return part.text
+    return f"[added by {'a person' if part.by_person else 'an assistant'}] {part.text}"
 
 
 def _origin_of(node: Entity) -> str:
@@ -169,7 +200,7 @@ def _origin_of(node: Entity) -> str:
 
 def _describe_pages(actor: Actor, items: dict[Page, Item]) -> None:
     for (page, item), references in zip(items.items(), references_of_pages(actor, list(items)), strict=True):
-        item.summary, item.content = summary_of(page, 400), page.body
+        item.summary = summary_of(page, 400)
         item.sources = [one.source for one in references if one.source]
         item.confidence = page.details.get("confidence")
         item.status = "" if page.state == State.LIVE else page.state

@@ -14,6 +14,7 @@ from knowledge.models import (
     JobState,
     LinkType,
     Material,
+    Operation,
     PageKind,
     Relation,
     Task,
@@ -91,8 +92,12 @@ def _extraction(actor: Actor, document: Source) -> str:
 
 
 def _progress(work: Job | Task) -> Progress:
+    results = [task.result for task in (work.tasks.only("result") if isinstance(work, Job) else [work]) if task.result]
+    saved = Operation.objects.filter(id__in=[result["operation"] for result in results if result["operation"]])
+    if (undos := list(saved.values_list("undone_by", flat=True))) and all(undos):
+        return Progress(work, "cancelled", "What it saved has been undone.")
     if isinstance(work, Job):
-        is_partial = work.state == JobState.FAILED and work.tasks.filter(result__isnull=False).exists()
+        is_partial = work.state == JobState.FAILED and bool(results)
         return Progress(work, "completed_with_errors" if is_partial else _STATES[JobState(work.state)], work.message)
     if work.result:
         return Progress(work, "completed", " ".join([*work.result["lines"], *work.result["remarks"]]))

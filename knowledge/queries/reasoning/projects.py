@@ -6,9 +6,9 @@ from functools import cached_property
 from uuid import UUID
 
 from knowledge.actor import Actor
-from knowledge.models import Entity, Label, LinkType, Material, Page, PageKind, State
+from knowledge.models import Entity, Label, LinkType, Material, Page, PageKind
 from knowledge.queries.graph.view import Edge
-from knowledge.queries.graph.walks import walk
+from knowledge.queries.graph.walks import links_on_demand, walk
 from knowledge.queries.links import links_to
 from knowledge.queries.pages import live_pages
 from knowledge.queries.reasoning.items import find_rows, get_node, uid_of, view_of
@@ -18,9 +18,9 @@ from knowledge.queries.reasoning.walking import Route
 from knowledge.queries.sources import Source
 from knowledge.search.materials import MATERIALS
 from knowledge.search.pages import PAGES
-from knowledge.search.ranking import Restriction, rank
+from knowledge.search.ranking import rows_with_phrases
 from knowledge.text.folding import fold_name
-from knowledge.text.query import phrase_query
+from knowledge.text.query import phrase_terms
 
 _NAMING_LABELS = ("material", "tool", "output")
 
@@ -42,7 +42,11 @@ class Project:
     @cached_property
     def _parts(self) -> list[Entity]:
         part_of = Route(edge_types=["PART_OF"])
-        return [one.entity for one in walk(self._view, [self.node], direction="incoming", cost_of=part_of.cost_of)]
+        links_of = links_on_demand(self._view, ahead=200)
+        return [
+            one.entity
+            for one in walk(self._view, [self.node], direction="incoming", cost_of=part_of.cost_of, links_of=links_of)
+        ]
 
     @cached_property
     def documents(self) -> list[Source]:
@@ -83,19 +87,21 @@ class Project:
         for edge in self.edges:
             if edge.source and edge.document and nodes.get(key := fold_name(edge.source.name)) == edge.source:
                 held[key].add(edge.document.id)
-        found = []
-        for key, name in names.items():
-            ids = held[key] | self._holding(name)
-            if documents := [row for row in self.documents if row.id in ids]:
-                found.append(Mention(name, nodes.get(key), documents))
-        return sorted(found, key=lambda one: (-len(one.documents), one.name))
+        for key, ids in self._holders(names).items():
+            held[key] |= ids
+        found = [
+            Mention(name, nodes.get(key), [row for row in self.documents if row.id in held[key]])
+            for key, name in names.items()
+            if held[key]
+        ]
+        return sorted((one for one in found if one.documents), key=lambda one: (-len(one.documents), one.name))
 
-    def _holding(self, name: str) -> set[UUID]:
-        query, found = phrase_query(name), set[UUID]()
+    def _holders(self, names: dict[str, str]) -> dict[str, set[UUID]]:
+        phrases = {key: terms for key, name in names.items() if (terms := phrase_terms(name))}
+        holders: dict[str, set[UUID]] = {key: set() for key in phrases}
         for shelf, model in ((PAGES, Page), (MATERIALS, Material)):
-            if ids := [row.id for row in self.documents if isinstance(row, model) and row.state == State.LIVE]:
-                within = Restriction(only=ids, with_hidden=True)
-                found |= {
-                    one.id for one in rank(self.actor.vault_id, shelf, query, within, offset=0, limit=len(ids)).matches
-                }
-        return found
+            if ids := [row.id for row in self.documents if isinstance(row, model)]:
+                found = rows_with_phrases(self.actor.vault_id, shelf, set(phrases.values()), ids)
+                for key, phrase in phrases.items():
+                    holders[key] |= found[phrase]
+        return holders

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import MAXYEAR, datetime, timedelta
 
 from django.utils import timezone
 
@@ -42,7 +42,14 @@ class Selection:
         date, details = date_of(row), row.details if isinstance(row, Entity | Page) else {}
 
         def stated(name: str) -> datetime | None:
-            return read_date(str(details[name]), timezone.get_default_timezone()) if name in details else None
+            written = str(details.get(name) or "")
+            moment = read_date(written, timezone.get_default_timezone()) if written else None
+            is_whole_day = name == "valid_until" and ":" not in written
+            return (
+                moment + timedelta(days=1, microseconds=-1)
+                if moment and is_whole_day and moment.year < MAXYEAR
+                else moment
+            )
 
         return (
             _in_order(self.since, date)

@@ -19,6 +19,9 @@ CLOSED = (
     SUPERSEDED, MENTIONED, "completed", "achieved", "done", "abandoned", "cancelled", "answered", "resolved", "refuted",
 )
 # fmt: on
+PENDING = ("active", "open", "proposed", "supported", "in_progress", "pending", "paused", "blocked", "deferred")
+CLOCKS = ("valid_from", "valid_until", "as_of")
+"""The props that hold dates."""
 
 
 @dataclass(frozen=True)
@@ -79,6 +82,8 @@ EDGE_TYPES = (
     *DECIDING,
     *("SUPERSEDES", "PART_OF", "INFORMS", "BLOCKS", "DEPENDS_ON", "RELEVANT_TO", "SUMMARIZES", "ANSWERS"),
 )
+MADE_BY_ACTIONS = ("EXTRACTED_FROM", "MENTIONED_IN", "HAS_ARTICLE", "HAS_OPTION", "DECIDED_ON", "SUPERSEDES")
+"""Each of these vouches for a check or a choice, so none can be made as a plain link."""
 DEFAULT_WEIGHT = 0.8
 """Below 1, so that every step of a path costs something."""
 

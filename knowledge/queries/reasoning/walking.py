@@ -13,9 +13,11 @@ from knowledge.queries.graph.walks import Direction, Links, links_on_demand, wal
 from knowledge.queries.graph.weights import WeightedEdge
 from knowledge.queries.knowledge import references_of
 from knowledge.queries.reasoning.items import Entry, far_end, find_rows, get_node, get_rows, uid_of, view_of
+from knowledge.queries.reasoning.selection import Selection
 from knowledge.queries.reasoning.types import INFERENCE, PROVENANCE
 from knowledge.queries.sources import Source
 
+_READ_AHEAD = 200
 _TOWARDS_THE_SUPPORTED = ("SUPPORTS", "REFUTES", "HAS_CONCLUSION")
 _TOWARDS_THE_SUPPORT = ("HAS_PREMISE", "HAS_WARRANT", "DERIVED_FROM", "EXTRACTED_FROM", "INFORMED_BY")
 
@@ -47,10 +49,18 @@ class Region:
     edges: list[Edge]
     is_cut: bool
 
+    def narrowed(self, selection: Selection) -> "Region":
+        """The start stays. The walk has passed through the others all the same."""
+        entries = [self.entries[0], *(entry for entry in self.entries[1:] if selection.admits(entry.row))]
+        rows = {entry.row for entry in entries}
+        return Region(
+            entries, [edge for edge in self.edges if edge.source in rows and far_end(edge) in rows], self.is_cut
+        )
+
 
 def neighbourhood(actor: Actor, uid: str, route: Route, *, depth: int, most: int) -> Region:
     """The nearest first, by the number of edges."""
-    return _region(actor, uid, route, links_on_demand(view_of(actor)), depth=depth, most=most)
+    return _region(actor, uid, route, links_on_demand(view_of(actor), ahead=_READ_AHEAD), depth=depth, most=most)
 
 
 def chain(actor: Actor, uid: str, route: Route, *, depth: int, most: int) -> Region:
@@ -61,7 +71,7 @@ def chain(actor: Actor, uid: str, route: Route, *, depth: int, most: int) -> Reg
 
 def support(actor: Actor, uid: str, *, depth: int, most: int) -> Region:
     """What speaks for and against a node, and what that rests on, down to the sources. Never what rests on it."""
-    every = links_on_demand(view_of(actor))
+    every = links_on_demand(view_of(actor), ahead=_READ_AHEAD)
 
     def grounds(node: Entity) -> list[WeightedEdge]:
         return [

@@ -22,7 +22,7 @@ from mcpbridge.tools.mindgraph.rendering import item_json
 
 Value = TypeVar("Value")
 
-_NOT_PART_OF_THE_REQUEST = {"agent_id", "invocation_context", "model", "session_id", "idempotency_key"}
+_NOT_PART_OF_THE_REQUEST = {"agent_id", "invocation_context", "model", "session_id", "idempotency_key", "format"}
 
 
 def graph_tool(effect: Effect) -> Callable[[Handler], Handler]:

@@ -16,6 +16,7 @@ from knowledge.queries.reasoning.progress import readiness_of
 from knowledge.queries.reasoning.types import Layer
 from knowledge.refusals import Refusal
 from knowledge.text.folding import clip
+from knowledge.text.front_matter import read_front_matter
 from mcpbridge.arguments import Plain
 from mcpbridge.json_replies import answer
 from mcpbridge.registry import Call, Effect
@@ -104,5 +105,12 @@ def _kept(actor: Actor, args: Ingest) -> Kept:
         "context": args.context,
         "chunk": "" if args.chunk_index is None else str(args.chunk_index),
     }
-    first_line = next((line for raw in args.content.splitlines() if (line := raw.strip("#- \t\ufeff"))), args.action)
-    return keep_text(actor, args.title or clip(first_line, 80), args.content, facts, project_uid=args.project_uid)
+    return keep_text(
+        actor, args.title or _title_in(args.content) or args.action, args.content, facts, project_uid=args.project_uid
+    )
+
+
+def _title_in(content: str) -> str:
+    front_matter = read_front_matter(content)
+    lines = (line.strip("#- \t\ufeff") for line in content[front_matter.end :].splitlines())
+    return clip(front_matter.first("title") or next(filter(None, lines), ""), 80)

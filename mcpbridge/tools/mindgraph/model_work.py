@@ -22,6 +22,7 @@ State = TypeVar("State")
 
 LONGEST_WAIT = 50
 _POLL_SECONDS = 0.25
+_LEAST_OF_A_TASK = 500
 
 
 class ModelWork(Called, Bounded):
@@ -62,7 +63,8 @@ def job_reply(actor: Actor, job_id: str, seconds: float, head: Json) -> str:
 def task_reply(call: Call, task: Task, head: Json, offset: int = 0) -> str:
     whole, ids = task_text(task, offset), {"task_id": str(task.id)}
     head = head | ids | {"job_id": str(task.id), "status": "completed" if task.result else "pending"}
-    room = reply_bytes() - size(as_json(head)) - 700
+    most = min(reply_bytes(), getattr(call.arguments, "max_output_chars", reply_bytes()))
+    room = max(_LEAST_OF_A_TASK, most - size(as_json(head)) - 700)
     part = fitting_prefix(whole[offset : offset + room], room)
     if (end := offset + len(part)) < len(whole):
         message = f"This is characters {offset}-{end} of {len(whole)} of a task for you. Read all of it, then answer."

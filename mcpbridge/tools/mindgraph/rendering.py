@@ -7,10 +7,22 @@ from typing import Literal
 from django.utils import timezone
 from pydantic import Field
 
-from knowledge.models import Entity, Material, Page
+from knowledge.models import Material, Page
 from knowledge.queries.graph.paths import Path
 from knowledge.queries.graph.view import Edge
-from knowledge.queries.reasoning.items import Item, Row, date_of, far_end, label_of, layer_of, type_of, uid_of
+from knowledge.queries.listing import MoreThan
+from knowledge.queries.reasoning.items import (
+    ASSERTED,
+    Item,
+    Row,
+    date_of,
+    far_end,
+    label_of,
+    layer_of,
+    standing_of,
+    type_of,
+    uid_of,
+)
 from knowledge.text.folding import clip
 from mcpbridge.arguments import Offset, Plain
 from mcpbridge.json_replies import NOTICE, Json
@@ -39,7 +51,9 @@ class Piece:
 
 
 def named_json(row: Row) -> Json:
-    return {"uid": uid_of(row), "label": clip(label_of(row), 300), "node_type": type_of(row)}
+    return {"uid": uid_of(row), "label": clip(label_of(row), 300), "node_type": type_of(row)} | (
+        {"standing": standing} if (standing := standing_of(row)) else {}
+    )
 
 
 def edge_json(edge: Edge) -> Json:
@@ -53,7 +67,7 @@ def item_json(item: Item) -> Json:
     optional = {
         "status": item.status,
         "standing": item.standing,
-        "content": clip(item.content, 600) if isinstance(row, Entity) else "",
+        "content": clip(item.told_content, 600),
         "kind": getattr(row, "kind", ""),
         "sources": [named_json(source) for source in item.sources[:_SOURCES_SHOWN]],
         "why": entry.why,
@@ -67,7 +81,7 @@ def item_json(item: Item) -> Json:
     return {
         **named_json(row),
         "layer": layer_of(row),
-        "summary": clip(item.summary, 600),
+        "summary": clip(item.told_summary, 600),
         "confidence": item.confidence,
         "salience": item.salience,
         "props": item.props if size(as_json(item.props)) < 4500 else {"cut": "The action read has them."},
@@ -92,8 +106,8 @@ def item_piece(item: Item) -> Piece:
     lines = [
         f"- [{type_of(row)}] {clip(label_of(row), 300)} {markers(uid=uid_of(row), **entry.place)}",
         f"({'; '.join(filter(None, facts))})",
-        clip(entry.passage or item.summary, 400),
-        clip(item.content, 400) if isinstance(row, Entity) else "",
+        clip(entry.passage or item.told_summary, 400),
+        clip(item.told_content, 400),
         f"props: {clip(as_json(item.props), 300)}" if item.props else "",
         f"from: {some(map(named, item.sources), _SOURCES_SHOWN)}" if item.sources else "",
         *(_edge_seen_from(edge, row) for edge in item.edges[:_EDGES_SHOWN]),
@@ -120,7 +134,9 @@ def path_piece(path: Path) -> Piece:
 
 
 def named(row: Row) -> str:
-    return f'{type_of(row)} "{clip(label_of(row), 80)}" [uid: {uid_of(row)}]'
+    return f'{type_of(row)} "{clip(label_of(row), 80)}" [uid: {uid_of(row)}]' + " (asserted)" * (
+        standing_of(row) == ASSERTED
+    )
 
 
 def bounded(
@@ -140,7 +156,8 @@ def bounded(
         end = args.offset + len(shown)
         following = call.again(offset=end) if quoting_the_call else f"the same call with offset {end}"
         if is_json:
-            lists = {key: [piece.shape for piece in shown if piece.key == key] for key in keys}
+            lists: Json = {"total_is_at_least": True} if isinstance(total, MoreThan) else {}
+            lists |= {key: [piece.shape for piece in shown if piece.key == key] for key in keys}
             onward = (
                 {"showing": f"{args.offset + 1}-{end}", "nextOffset": end, "next": following} if end < total else {}
             )

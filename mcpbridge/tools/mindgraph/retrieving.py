@@ -119,8 +119,6 @@ def mindgraph_retrieve(call: Call, args: Retrieve) -> str:
         return read_reply(call, args, needed(args.start_uid, "start_uid", action))
     if action in _DEPTHS:
         return _walk_reply(call, args, needed(args.start_uid, "start_uid", action), args.max_depth or _DEPTHS[action])
-    if action in OPEN_TYPES:
-        return open_nodes_reply(call, args, args.selection(), action, limit=args.limit)
     found = _searched(call.actor, args) if action in _MEANS else _listed(call.actor, args)
     entries = [
         replace(
@@ -135,9 +133,9 @@ def mindgraph_retrieve(call: Call, args: Retrieve) -> str:
     return _nodes_reply(call, args, action, replace(found, items=entries), with_edges=args.include_graph)
 
 
-def open_nodes_reply(call: Call, args: Bounded, selection: Selection, action: str, *, limit: int) -> str:
-    found = listings.still_open(call.actor, selection, *OPEN_TYPES[action])
-    return _nodes_reply(call, args, action, slice_of(found, args.offset, limit), with_edges=True)
+def open_decisions_reply(call: Call, args: Bounded) -> str:
+    found = listings.still_open(call.actor, Selection(), "Decision")
+    return _nodes_reply(call, args, "open_decisions", slice_of(found, args.offset, len(found)), with_edges=True)
 
 
 def _nodes_reply(call: Call, args: Bounded, action: str, found: Listing[Entry], *, with_edges: bool) -> str:
@@ -162,10 +160,19 @@ def _listed(actor: Actor, args: Retrieve) -> Listing[Entry]:
     selection, action = args.selection(), args.action
     if action == "pending_approvals":
         return listings.pending_approvals(actor, offset=args.offset, limit=args.limit)
-    if action in _WEAKNESSES:
-        return slice_of(
-            [one for one in _WEAKNESSES[action](actor) if selection.admits(one.row)], args.offset, args.limit
+    if action in _WEAKNESSES or action in OPEN_TYPES:
+        selection = selection.only(*OPEN_TYPES.get(action, selection.types))
+        found = (
+            _WEAKNESSES[action](actor)
+            if action in _WEAKNESSES
+            else listings.still_open(actor, selection, *OPEN_TYPES[action])
         )
+        found = [one for one in found if selection.admits(one.row)]
+        if args.query:
+            listed = {one.row: one for one in found}
+            hits = Search(actor, args.query, selection, pool=10 * POOL).entries
+            found = [listed[hit.row] for hit in hits if hit.row in listed]
+        return slice_of(found, args.offset, args.limit)
     if action == "layer":
         needed(args.layer, "layer", action)
     selection = selection.only(types.DOCUMENT, "Source") if action == "document_index" else selection
@@ -188,6 +195,7 @@ def _walk_reply(call: Call, args: Retrieve, start: str, depth: int) -> str:
     else:
         find = walking.chain if action == "chain" else walking.neighbourhood
         region = find(actor, start, route, depth=depth, most=args.max_nodes)
+    region = region.narrowed(args.selection())
     entries, edges = region.entries, region.edges
     shown = entries[args.offset : args.offset + _NODES_A_REPLY_COULD_HOLD]
     pieces = [*map(item_piece, describe(actor, shown, with_edges=False))]

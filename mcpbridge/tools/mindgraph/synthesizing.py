@@ -7,8 +7,8 @@ from pydantic import Field
 
 from knowledge.actions.jobs import model_is_set, queue_synthesis
 from knowledge.actions.tasks.synthesis import readable_documents, start_synthesis_task, submit_synthesis
-from knowledge.models import Entity, TaskKind
-from knowledge.queries.reasoning.items import ASSERTED, Row, type_of
+from knowledge.models import TaskKind
+from knowledge.queries.reasoning.items import type_of
 from knowledge.queries.reasoning.projects import Project
 from knowledge.queries.reasoning.signals import SIGNALS, Signal
 from knowledge.queries.reasoning.types import node_types_named
@@ -69,26 +69,15 @@ def _signals_reply(call: Call, args: Synthesize, project: Project) -> str:
 
 
 def _piece(name: str, signal: Signal, under: Callable[[str, str], str]) -> Piece:
-    subjects = some(map(_subject, signal.subjects), _ROWS_SHOWN, "; ") or f'"{clip(signal.name, 80)}"'
+    subjects = some(map(named, signal.subjects), _ROWS_SHOWN, "; ") or f'"{clip(signal.name, 80)}"'
     where = f"\n  {some(map(named, signal.documents), _ROWS_SHOWN, '; ')}" if signal.documents else ""
     shape = {
         "name": clip(signal.name, 300),
         "finding": signal.finding,
-        "nodes": [
-            named_json(row) | ({"standing": ASSERTED} if _is_asserted(row) else {})
-            for row in signal.subjects[:_ROWS_SHOWN]
-        ],
+        "nodes": [*map(named_json, signal.subjects[:_ROWS_SHOWN])],
         "documents": [*map(named_json, signal.documents[:_ROWS_SHOWN])],
     }
     return Piece(name, under(f"## {name}", f"- {subjects}: {signal.finding}{where}"), shape, {"signal": name})
-
-
-def _subject(row: Row) -> str:
-    return named(row) + (" (asserted)" if _is_asserted(row) else "")
-
-
-def _is_asserted(row: Row) -> bool:
-    return isinstance(row, Entity) and row.type == "Claim"
 
 
 def _listed(text: str) -> list[str]:

@@ -6,15 +6,15 @@ from typing import Literal
 from pydantic import Field
 
 from knowledge.actions.reasoning import capturing, deciding
-from knowledge.actions.reasoning.placing import NewNode, Tie
+from knowledge.actions.reasoning.placing import Answer, NewNode, Tie
 from knowledge.queries.reasoning.items import find_rows
-from knowledge.queries.reasoning.selection import Selection
 from knowledge.queries.reasoning.types import node_types_named
+from knowledge.refusals import Refusal
 from mcpbridge.arguments import Plain
 from mcpbridge.registry import Call, Effect
 from mcpbridge.tools.mindgraph.conventions import AboutCode, NodeFields, graph_tool, needed, recorded_reply
 from mcpbridge.tools.mindgraph.rendering import Bounded
-from mcpbridge.tools.mindgraph.retrieving import open_nodes_reply
+from mcpbridge.tools.mindgraph.retrieving import open_decisions_reply
 
 
 class Capture(AboutCode):
@@ -141,11 +141,14 @@ def mindgraph_commit(call: Call, args: Commit) -> str:
     "completed"}."""
     actor, action, retry = args.actor(call), args.action, args.retry(call)
     if action == "get_open_decisions":
-        return open_nodes_reply(call, args, Selection(), "open_decisions", limit=100)
+        return open_decisions_reply(call, args)
     ties = [Tie(args.parent_uid, "PART_OF"), *(Tie(uid, "HAS_DOCUMENT") for uid in args.document_uids)]
+    ties += [Tie(uid, "INFORMED_BY") for uid in args.informs_uid if action != "resolve_decision"]
     kind = action.rpartition("_")[2].capitalize()
     new = args.node(kind, *ties, as_of=args.as_of_date, retrieval_trace_id=args.retrieval_trace_id)
     if action == "resolve_decision":
+        if args.answer() != Answer():
+            raise Refusal("INVALID_ARGUMENT", "resolve_decision makes no node, so it takes no answer to a duplicate.")
         recorded = deciding.resolve_decision(
             actor,
             needed(args.decision_uid, "decision_uid", action),
@@ -153,6 +156,7 @@ def mindgraph_commit(call: Call, args: Commit) -> str:
             rationale="\n\n".join(filter(None, [new.summary, new.content])),
             informed_by=args.informs_uid,
             details=new.details,
+            ties=new.ties,
             retry=retry,
         )
     elif action in ("add_option", "add_constraint"):
