@@ -29,7 +29,7 @@ _ADVICE_BY_TOOL = {
     " starting with search_notes, and name the note and block behind each statement. If it holds no answer, say so."
     " Save a note only when the user asks.",
     "recall": "Call recall before a task, and remember what you learn.",
-    "search_nodes": "Search a mind map before you add to it, and enrich a node that is there rather than repeat it.",
+    "get_ai_context": "Search a mind map before you add to it, and enrich a node that is there rather than repeat it.",
     "mindgraph_retrieve": "Answer from mindgraph_retrieve, and say which statements are only asserted and which are"
     " checked against a source.",
 }

@@ -17,6 +17,7 @@ from knowledge.queries.listing import Listing, MoreThan, count_up_to, in_folder,
 from knowledge.refusals import Refusal
 from knowledge.text.amounts import KELVIN_SLACK, rounded
 from knowledge.text.conditions import Bound, Condition, read_conditions
+from knowledge.text.labels import entity_key
 
 Within = Literal["step", "note"]
 
@@ -45,6 +46,7 @@ class Findings:
     unread: int
     unread_examples: list[str]
     unused_names: Sequence[str] = ()
+    entities: Sequence[Count] = ()
 
 
 def find_notes_meeting(
@@ -65,6 +67,8 @@ def find_notes_meeting(
     entities = None
     if text or entity_id:
         entities = matching_counts(actor, text=text, entity_id=entity_id, role=role, partial=partial, folder=folder)
+        # "graphite die" is not met by graphite, unless nothing comes nearer, and then the reply says so.
+        entities = [one for one in entities if entity_id or entity_key(text) in one.key] or entities
         if not entities:
             return Findings(Listing([], 0, offset), 0, [])
         if len(entities) > _MOST_ENTITIES:
@@ -74,7 +78,9 @@ def find_notes_meeting(
     search = _Search(actor, conditions, entities or [], within, folder)
     page_ids, total = search.page_ids(offset, limit)
     notes = Listing(search.meetings(page_ids), total, offset)
-    return Findings(notes, *search.unread(), unused_names=() if total else search.unused_names())
+    return Findings(
+        notes, *search.unread(), unused_names=() if total else search.unused_names(), entities=entities or ()
+    )
 
 
 class _Search:

@@ -1,7 +1,9 @@
 """One ranking from words and meaning, by weighted scores."""
 
-from collections.abc import Callable, Collection
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Collection, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 from uuid import UUID
@@ -20,7 +22,8 @@ _MEANING_WEIGHT = 0.4
 _BY_WORDS = 50
 _PASSAGES_BY_MEANING = 30
 # A model needs no database and lets go of the interpreter, so it runs beside the search by words.
-_embedders = ThreadPoolExecutor(8, thread_name_prefix="query")
+_embedders = ThreadPoolExecutor(32, thread_name_prefix="query")
+_embeddings: ContextVar[dict[str, "Future[Floats]"] | None] = ContextVar("embeddings", default=None)
 
 Means = Literal["both", "words", "meaning"]
 
@@ -51,9 +54,7 @@ def rank_fused(vault_id: int, shelf: Shelf, question: Question, *, offset: int, 
     from knowledge.embed.embedder import ModelUnavailable
 
     is_for_meaning = not question.query.phrases and embedder.understands(question.text)
-    embedding = (
-        _embedders.submit(embedder.embed_query, question.text) if is_for_meaning and question.query.terms else None
-    )
+    embedding = _embedding_of(embedder, question.text) if is_for_meaning and question.query.terms else None
     words = (
         by_words(0, max(_BY_WORDS, offset + limit + _PASSAGES_BY_MEANING))
         if is_for_meaning
@@ -77,6 +78,24 @@ def rank_fused(vault_id: int, shelf: Shelf, question: Question, *, offset: int, 
         replace(one, score=(1 - _MEANING_WEIGHT) * one.score / top) for one in words.matches if one.id not in pooled
     ]
     return replace(words, matches=[*pool, *rest][offset : offset + limit], total=words.total + newcomers, remark=remark)
+
+
+@contextmanager
+def embedding_once() -> Iterator[None]:
+    """Searches of several shelves for one text share its vector, or the wait for a model that does not answer."""
+    token = _embeddings.set({})
+    try:
+        yield
+    finally:
+        _embeddings.reset(token)
+
+
+def _embedding_of(embedder: "Embedder", text: str) -> "Future[Floats]":
+    shared = _embeddings.get()
+    known = {} if shared is None else shared
+    if text not in known:
+        known[text] = _embedders.submit(embedder.embed_query, text)
+    return known[text]
 
 
 def _by_words_only(reason: str) -> str:

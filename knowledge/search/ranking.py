@@ -44,7 +44,7 @@ class Match:
 
 @dataclass(frozen=True)
 class Ranking:
-    """`weights` gives the rarity of each query term, for choosing a passage."""
+    """`weights` gives the rarity of each query term, and more for a whole phrase, for choosing a passage."""
 
     matches: list[Match] = field(default_factory=list)
     total: int = 0
@@ -70,7 +70,9 @@ def rank(vault_id: int, shelf: Shelf, query: Query, restriction: Restriction, *,
             hits += [(score, at, False) for score, at in some.hits if (at.segment_ord, at.doc) not in taken]
             total = some.count  # type: ignore[attr-defined]
         matches = _matches(searcher, hits[offset : offset + limit])
-        return Ranking(matches, total, {term: _rarity(searcher, term) for term in query.terms}, head)
+        weights = {term: _rarity(searcher, term) for term in query.terms}
+        weights |= {" ".join(phrase): sum(weights.values()) for phrase in query.phrases if len(phrase) > 1}
+        return Ranking(matches, total, weights, head)
 
     return with_searcher(vault_id, shelf, search)
 

@@ -11,6 +11,8 @@ from knowledge.text.folding import clip, fold, one_line
 from knowledge.text.plain import readable, searchable
 
 SNIPPET_LENGTH = 240
+# A long run of letters, such as a sequence or a hash, has a short term's beginning at every turn.
+_MOST_LOOKS = 2000
 _THOUSANDS = re.compile(r",(?=\d{3})(?<=\d,)")
 _WORD = re.compile(r"(?<![a-z])(?!(?<=[\d.])\d)\S[\w.()]{0,200}")
 _SEGMENT = re.compile(r".{40,160}?(?:[.!?](?=\s)|[。！？]|$)|.{1,160}(?=\s|$)|.{1,160}", re.DOTALL)
@@ -67,7 +69,11 @@ def _scores(texts: Sequence[str], weights: Mapping[str, float]) -> list[float]:
 
 @lru_cache(maxsize=16)
 def _term_finder(terms: tuple[str, ...]) -> Callable[[str], set[str]]:
-    """Only words that begin like a term are stemmed, which is several times quicker than stemming all."""
+    """Only words that begin like a term are stemmed, which is several times quicker than stemming all.
+
+    A term with spaces in it is a phrase.
+    """
+    phrases, terms = [one for one in terms if " " in one], tuple(one for one in terms if " " not in one)
     characters = [term for term in terms if tokens.is_cjk(term)]
     # A stem, less its last letter, begins the word it came from.
     beginnings = [(term, term[:-1] if len(term) > 3 else term) for term in terms if term not in characters]
@@ -76,14 +82,20 @@ def _term_finder(terms: tuple[str, ...]) -> Callable[[str], set[str]]:
         folded = fold(searchable(text))
         joined = _THOUSANDS.sub("", folded) if "," in folded else folded
         found = {term for term, beginning in beginnings if beginning in joined and _occurs(term, beginning, joined)}
-        return found.union(term for term in characters if term in folded) if characters else found
+        found.update(term for term in characters if term in folded)
+        if possible := [phrase for phrase in phrases if found.issuperset(phrase.split())]:
+            in_order = f" {' '.join(tokens.terms(folded))} "
+            found.update(phrase for phrase in possible if f" {phrase} " in in_order)
+        return found
 
     return find
 
 
 def _occurs(term: str, beginning: str, folded: str) -> bool:
     at = -1
-    while (at := folded.find(beginning, at + 1)) >= 0:
+    for _ in range(_MOST_LOOKS):
+        if (at := folded.find(beginning, at + 1)) < 0:
+            break
         if (word := _WORD.match(folded, at)) and term in _terms_of(word[0]):
             return True
     return False

@@ -135,3 +135,11 @@ def test_the_seven_prompts_name_only_tools_that_exist(connected):
         assert text.endswith("========== END STORED TEXT ==========") == bool(arguments)
     with pytest.raises(MCPError, match="needs topic"):
         session.portal.call(session.client.get_prompt, "knowledge-about", {})
+
+
+def test_a_clients_set_up_has_the_model_only_for_this_toolset(lab):
+    printed = [
+        lab.run("mcp_config", "cursor", "--tools", tools, env={"GRAPHIUM_LLM_MODEL": "m"}).stdout
+        for tools in ("mindgraph", "vault")
+    ]
+    assert ["GRAPHIUM_LLM_MODEL" in one for one in printed] == [True, False]

@@ -221,3 +221,13 @@ def test_conditions_agree_with_values_computed_from_the_lab_vault(lab, lab_vault
         )
     )
     assert ask(hot, text="ethanol", label="material", partial=False) == with_ethanol != []
+
+
+def test_a_label_that_is_only_part_of_the_text_counts_when_nothing_is_nearer_and_is_named(lab):
+    def found():
+        return lab("find_notes_using", text="graphite die", condition="temperature > 800 K")
+
+    lab.note("Powder", "## Steps\n1. Heat [material:: graphite] at [temperature:: 900 K].")
+    assert ("Powder" in found(), "labels: material: graphite." in found()) == (True, True)
+    lab.note("Pressed", "## Steps\n1. Press in a [tool:: graphite die] at [temperature:: 900 K].")
+    assert ("Powder" in found(), "Pressed" in found()) == (False, True)

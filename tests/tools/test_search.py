@@ -190,3 +190,8 @@ def test_an_index_of_another_version_rebuilds_itself(lab, monkeypatch):
     index._open_searchers.clear()
     monkeypatch.setattr(index, "VERSION", "next")
     assert lab.titles_found("zirconia") == ["Run"]
+
+
+def test_a_phrase_is_cited_in_the_block_that_holds_it(lab):
+    lab.note("Run", "We ramped from 873 to 923 K in argon.\n\nThe pellet was then held at 873 K overnight.")
+    assert "overnight" in lab("search_notes", query='"873 K"')

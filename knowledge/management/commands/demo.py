@@ -1,7 +1,9 @@
+import shlex
 from pathlib import Path
 from typing import Any
 
 import knowledge
+from graphium_site.launching import own_command
 from knowledge.actions.importing.folder import import_folder
 from knowledge.actions.vaults import ensure_vault
 from knowledge.management.base import GraphiumCommand, counted, person_at_terminal
@@ -21,5 +23,5 @@ class Command(GraphiumCommand):
         self.stdout.write(f"The vault demo holds {counted(notes, 'fictional note')}.")
         if add_sample_map(person):
             self.stdout.write(f'Its mind map, "{TITLE}", is in the admin under Mind maps.')
-        self.stdout.write("Connect an assistant to it with: graphium mcp_config --vault demo")
+        self.stdout.write(f"Connect an assistant to it with: {shlex.join(own_command())} mcp_config --vault demo")
         self.stdout.write('Then ask: "What conditions did I use when I ball-milled CuGaTe2?"')

@@ -138,10 +138,16 @@ class View:
         if entities is not None:
             keys = {*self.ids_of(entities), *filter(None, (one.name_key for one in entities)), *map(name_key, names)}
             keys.update(documents)
-        relations = sorted(self._shown(Relation, keys), key=_IN_ORDER)
+        return self._with_ends(self._shown(Relation, keys), entities or (), is_all=keys is None)
+
+    def edges_of_type(self, *kinds: str) -> list[Edge]:
+        return self._with_ends([*filter(self.shows, self.stored(Relation).filter(type__in=kinds))], ())
+
+    def _with_ends(self, relations: list[Relation], entities: Sequence[Entity], *, is_all: bool = False) -> list[Edge]:
+        relations.sort(key=_IN_ORDER)
         end_keys = [_end_keys(relation) for relation in relations]
-        ends = {entity.id: entity for entity in entities or ()}
-        ends |= self.resolve(None if keys is None else {key for pair in end_keys for key in pair} - ends.keys())
+        ends = {entity.id: entity for entity in entities}
+        ends |= self.resolve(None if is_all else {key for pair in end_keys for key in pair} - ends.keys())
         pages = self._pages({relation.page_id for relation in relations if relation.page_id})
         materials = self._materials({relation.material_id for relation in relations if relation.material_id})
         edges = []
@@ -238,4 +244,7 @@ def _live_rows(query: tuple[Actor, Space, UUID | None, type[Any], bool], keys: l
     if map_id and (model is Entity or not keys):
         on_map = Entity.objects.filter(map=map_id).values("id")
         rows = rows.filter(map=map_id) if model is Entity else rows.filter(**{f"{KEY_FIELDS[model][0]}__in": on_map})
+    if space == Space.REASONING and model is Relation:
+        # A path reads every edge, and nothing there shows who made one.
+        rows = rows.defer("author", "editor", "updated_at", "vault", "version")
     return rows.only("branch", "position", *_BRIEF_FIELDS[model]) if brief else rows

@@ -8,7 +8,7 @@ from uuid import UUID
 from knowledge.actor import Actor
 from knowledge.models import Entity, Label, LinkType, Material, Page, PageKind
 from knowledge.queries.graph.view import Edge
-from knowledge.queries.graph.walks import links_on_demand, walk
+from knowledge.queries.graph.walks import links_among, walk
 from knowledge.queries.links import links_to
 from knowledge.queries.pages import live_pages
 from knowledge.queries.reasoning.items import find_rows, get_node, uid_of, view_of
@@ -42,7 +42,7 @@ class Project:
     @cached_property
     def _parts(self) -> list[Entity]:
         part_of = Route(edge_types=["PART_OF"])
-        links_of = links_on_demand(self._view, ahead=200)
+        links_of = links_among(self._view, self._view.edges_of_type("PART_OF"))
         return [
             one.entity
             for one in walk(self._view, [self.node], direction="incoming", cost_of=part_of.cost_of, links_of=links_of)
@@ -50,7 +50,8 @@ class Project:
 
     @cached_property
     def documents(self) -> list[Source]:
-        edges = [edge for edge in self._view.edges(self._parts) if edge.relation.type == "HAS_DOCUMENT"]
+        parts = set(self._parts)
+        edges = [edge for edge in self._view.edges_of_type("HAS_DOCUMENT") if edge.source in parts]
         uids = list(dict.fromkeys(uid_of(edge.document) for edge in edges if edge.document))
         rows = find_rows(self.actor, uids)
         return [row for uid in uids if isinstance(row := rows.get(uid), Page | Material)]
@@ -84,7 +85,7 @@ class Project:
         for page_id, value in labels.order_by("value").values_list("page", "value"):
             names.setdefault(fold_name(value), value)
             held[fold_name(value)].add(page_id)
-        for edge in self.edges:
+        for edge in self._view.edges([], documents=[row.id for row in self.documents]):
             if edge.source and edge.document and nodes.get(key := fold_name(edge.source.name)) == edge.source:
                 held[key].add(edge.document.id)
         for key, ids in self._holders(names).items():

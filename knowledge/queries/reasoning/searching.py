@@ -17,7 +17,7 @@ from knowledge.queries.reasoning.selection import Selection
 from knowledge.queries.reasoning.types import DOCUMENT
 from knowledge.queries.reasoning.walking import Route
 from knowledge.queries.search import Filters, HitReader, rank_pages
-from knowledge.search.fusion import Means
+from knowledge.search.fusion import Means, embedding_once
 from knowledge.search.ranking import Ranking
 from knowledge.text.folding import clip
 
@@ -41,7 +41,8 @@ class Search:
         self._actor, self._text, self._selection = actor, text, selection
         self._pages = self._materials = Ranking()
         self.remark = ""
-        found = [self._found_nodes(by, pool), self._found_pages(by, pool), self._found_materials(by, pool)]
+        with embedding_once():
+            found = [self._found_nodes(by, pool), self._found_pages(by, pool), self._found_materials(by, pool)]
         ranked = [
             (not has_every_word, rank, row)
             for rows in found

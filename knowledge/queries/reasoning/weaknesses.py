@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 
 from knowledge.actor import Actor
-from knowledge.models import DRAWN, Entity, Page, PageKind, Relation
+from knowledge.models import DRAWN, Entity, Page, PageKind
 from knowledge.models.batching import batches
-from knowledge.queries.graph.view import Edge
 from knowledge.queries.knowledge import MAINTAINED, cited_texts, of_kinds, references_of_pages
 from knowledge.queries.reasoning.items import Entry, far_end, find_rows, label_of, uid_of, view_of
 from knowledge.queries.reasoning.listings import nodes_of
@@ -23,7 +22,9 @@ def weak_claims(actor: Actor) -> list[Entry]:
     """The least confident first."""
     claims = list(nodes_of(actor, ["Claim"]).exclude(status__in=CLOSED))
     supported = {
-        edge.target for edge in edges_of_type(actor, "SUPPORTS") if edge.source and edge.source.status not in _FALLEN
+        edge.target
+        for edge in view_of(actor).edges_of_type("SUPPORTS")
+        if edge.source and edge.source.status not in _FALLEN
     }
     checked = of_kinds(actor, [PageKind.CLAIM]).order_by("-created_at", "id")
     backed: dict[Entity | Page, bool] = {claim: claim in supported for claim in claims}
@@ -39,7 +40,7 @@ def weak_claims(actor: Actor) -> list[Entry]:
 def contradictions(actor: Actor) -> list[Entry]:
     """One is settled when either side is superseded, closed or put away."""
     pairs: list[tuple[Entity | Source, Entity | Source]] = [
-        (edge.source, far_end(edge)) for edge in edges_of_type(actor, "CONTRADICTS") if edge.source
+        (edge.source, far_end(edge)) for edge in view_of(actor).edges_of_type("CONTRADICTS") if edge.source
     ]
     drawn = {str(page.id): page for page in of_kinds(actor, DRAWN).filter(details__has_key="conflicts_with")}
     for key, page in sorted(drawn.items()):
@@ -59,14 +60,10 @@ def stale_derivations(actor: Actor) -> list[Entry]:
     return [Entry(row, reason) for row, reason in reasons.items()]
 
 
-def edges_of_type(actor: Actor, *kinds: str) -> list[Edge]:
-    view = view_of(actor)
-    sources = view.stored(Entity).filter(id__in=view.stored(Relation).filter(type__in=kinds).values("source"))
-    return [edge for edge in view.edges(list(sources)) if edge.relation.type in kinds]
-
-
 def _stale_nodes(actor: Actor) -> Iterator[tuple[Entity, str]]:
-    edges = [edge for edge in edges_of_type(actor, *_RESTS_ON) if edge.source and edge.source.status != SUPERSEDED]
+    edges = [
+        edge for edge in view_of(actor).edges_of_type(*_RESTS_ON) if edge.source and edge.source.status != SUPERSEDED
+    ]
     quoted = {uid_of(edge.document) for edge in edges if edge.document and "quote" in edge.relation.details}
     texts = cited_texts(actor, (row for row in find_rows(actor, quoted).values() if not isinstance(row, Entity)))
     for edge in edges:

@@ -106,7 +106,11 @@ def _notes_meeting(call: Call, args: FindNotesUsing) -> str:
         values = some(map(_placed, meeting.labels), 6, "; ")
         return f"- {title_of(meeting.page)} {markers(noteId=meeting.page.id)} {values}"
 
-    return paged(call, f"{counted(found.notes.total, 'note')}, newest first.{unread}", found.notes, "notes", render)
+    labels = some((f"{one.role}: {clip(one.key, 60)}" for one in found.entities), 8, "; ")
+    using = f"\nThey use one of these labels: {labels}." if labels else ""
+    return paged(
+        call, f"{counted(found.notes.total, 'note')}, newest first.{using}{unread}", found.notes, "notes", render
+    )
 
 
 def _placed(label: Label) -> str:
