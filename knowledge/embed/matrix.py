@@ -45,7 +45,9 @@ class Matrix:
 
     def cosines(self, query: Floats, slots: Slots) -> Floats:
         # einsum reads the int8 rows as they are, and keeps to this thread, as a BLAS product would not.
-        cosines: Floats = np.einsum("ij,j->i", self._values[slots], query, dtype=np.float32, casting="unsafe")
+        cosines: Floats = np.einsum(
+            "ij,j->i", self._values.take(slots, axis=0), query, dtype=np.float32, casting="unsafe"
+        )
         return cosines * self._scales[slots]
 
     def nearest(self, query: Floats, wanted: NDArray[np.bool_], count: int, *, exact_up_to: int = EXACT_UP_TO) -> Slots:

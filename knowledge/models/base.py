@@ -1,8 +1,8 @@
 """What all tables share: a vault, the read gate and, for those with a history, a version."""
 
 import uuid
-from functools import cache
-from typing import ClassVar, Self, TypeVar
+from functools import lru_cache
+from typing import Any, ClassVar, Self, TypeVar
 
 from django.db import models
 from django.db.models import Q
@@ -30,13 +30,15 @@ class State(models.TextChoices):
 class Gate(models.Manager[Row]):
     def visible_to(self, actor: Actor) -> models.QuerySet[Row]:
         """The read gate. Every read starts here."""
-        rows = self.filter(vault_id=actor.vault_id)
-        return rows if actor.is_person else rows.filter(_open_to_assistants(self.model))
+        rows: models.QuerySet[Row] = _gated(self.model, actor.vault_id, actor.is_person).all()
+        return rows
 
 
-@cache
-def _open_to_assistants(model: type["InVault"]) -> Q:
-    return model.open_to_assistants()
+@lru_cache(maxsize=2048)
+def _gated(model: type["InVault"], vault_id: int, is_person: bool) -> models.QuerySet[Any]:
+    """Only ever copied. Building its conditions takes longer than most queries do."""
+    rows = model.objects.filter(vault_id=vault_id)
+    return rows if is_person else rows.filter(model.open_to_assistants())
 
 
 def hidden_ids(*tables: str) -> RawSQL:

@@ -75,7 +75,9 @@ def rank_fused(vault_id: int, shelf: Shelf, question: Question, *, offset: int, 
     pooled = {match.id for match in pool}
     top = words.matches[0].score if words.matches else 1
     rest = [
-        replace(one, score=(1 - _MEANING_WEIGHT) * one.score / top) for one in words.matches if one.id not in pooled
+        replace(one, score=(1 - _MEANING_WEIGHT) * one.score / top)
+        for one in (words.matches if offset + limit > len(pool) else ())
+        if one.id not in pooled
     ]
     return replace(words, matches=[*pool, *rest][offset : offset + limit], total=words.total + newcomers, remark=remark)
 
@@ -118,9 +120,8 @@ def _fused(
     pool = {match.id: match for match in words.matches[:_BY_WORDS]}
     if words.total > _BY_WORDS and (others := near.keys() - pool.keys()):
         among = replace(question.restriction, only=others)
-        pool |= {
-            one.id: one for one in rank(vault_id, shelf, question.query, among, offset=0, limit=len(others)).matches
-        }
+        by_words = rank(vault_id, shelf, question.query, among, offset=0, limit=len(others), at_head=words.head)
+        pool |= {one.id: one for one in by_words.matches}
     newcomers = [row_id for row_id in near if row_id not in pool]
     pool |= {row_id: Match(row_id, 0, 0.0, has_every_word=False, is_by_meaning=True) for row_id in newcomers}
     nearness = space.nearness(vector, pool)
@@ -130,14 +131,10 @@ def _fused(
     top = max((match.score for match in pool.values()), default=0) or 1
 
     def fused(match: Match) -> Match:
-        by_words = match.score / top
-        if not (one := nearness.get(match.id)):
-            # Having no vector, as Japanese has under an English model, must not count against a page.
-            return replace(match, score=by_words)
-        return replace(
-            match,
-            score=(1 - _MEANING_WEIGHT) * by_words + _MEANING_WEIGHT * (one.cosine - low) / spread,
-            start=one.start,
-        )
+        score, start = match.score / top, None
+        # Having no vector, as Japanese has under an English model, must not count against a page.
+        if one := nearness.get(match.id):
+            score, start = (1 - _MEANING_WEIGHT) * score + _MEANING_WEIGHT * (one.cosine - low) / spread, one.start
+        return Match(match.id, match.part, score, match.has_every_word, match.is_by_meaning, start)
 
     return sorted(map(fused, pool.values()), key=lambda match: (not match.has_every_word, -match.score)), len(newcomers)

@@ -39,12 +39,14 @@ class _Position:
 _open_searchers: dict[Path, tuple[_Position, tantivy.Searcher]] = {}
 
 
-def with_searcher(vault_id: int, shelf: Shelf, search: Callable[[tantivy.Searcher, int], Result]) -> Result:
+def with_searcher(
+    vault_id: int, shelf: Shelf, search: Callable[[tantivy.Searcher, int], Result], *, at_head: int = 0
+) -> Result:
     """Run `search` on an index that holds every committed write, with the number of the last. If the index proves
     damaged, it is rebuilt once."""
     index = _WordIndex(vault_id, shelf)
     try:
-        return search(*index.searcher())
+        return search(*index.searcher(at_head=at_head))
     except BaseException as error:
         # tantivy reports damage as ValueError or as a Rust panic, whose class cannot be imported.
         if not isinstance(error, ValueError | OSError) and type(error).__name__ != "PanicException":
@@ -90,9 +92,9 @@ class _WordIndex:
     def feed(self) -> QuerySet[FeedEntry]:
         return FeedEntry.objects.filter(vault_id=self.vault_id, table=self.shelf.table)
 
-    def searcher(self, *, rebuild: bool = False) -> tuple[tantivy.Searcher, int]:
+    def searcher(self, *, rebuild: bool = False, at_head: int = 0) -> tuple[tantivy.Searcher, int]:
         known = _open_searchers.get(self.home)
-        if known and not rebuild and known[0] == self._head():
+        if known and not rebuild and (0 < at_head == known[0].number or known[0] == self._head()):
             return known[1], known[0].number
         self.home.mkdir(parents=True, exist_ok=True)
         with FileLock(self.home / "writer.lock").acquire(poll_interval=0.005):

@@ -54,7 +54,10 @@ class Ranking:
     remark: str = ""
 
 
-def rank(vault_id: int, shelf: Shelf, query: Query, restriction: Restriction, *, offset: int, limit: int) -> Ranking:
+def rank(
+    vault_id: int, shelf: Shelf, query: Query, restriction: Restriction, *, offset: int, limit: int, at_head: int = 0
+) -> Ranking:
+    """`at_head` is the head of a ranking that was just made, which saves asking the database for it again."""
     if not query.terms:
         return Ranking()
 
@@ -74,7 +77,7 @@ def rank(vault_id: int, shelf: Shelf, query: Query, restriction: Restriction, *,
         weights |= {" ".join(phrase): sum(weights.values()) for phrase in query.phrases if len(phrase) > 1}
         return Ranking(matches, total, weights, head)
 
-    return with_searcher(vault_id, shelf, search)
+    return with_searcher(vault_id, shelf, search, at_head=at_head)
 
 
 def rows_with_phrases(

@@ -3,13 +3,15 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any, cast
 from uuid import UUID
 
-from django.db.models import Count, Max, QuerySet
+from django.db.models import Aggregate, Count, Max, QuerySet, Subquery
 
 from knowledge.actor import Actor
 from knowledge.models import Entity, Observation, Relation, Space, State
 from knowledge.models.graph import joined
+from knowledge.models.prepared import fetch
 from knowledge.queries.graph.view import Scope, View
 from knowledge.refusals import Refusal
 from knowledge.text.folding import clip, fold_name
@@ -38,12 +40,21 @@ def maps_in(actor: Actor, states: Collection[State] = READABLE) -> QuerySet[Enti
     return Entity.objects.visible_to(actor).filter(space=Space.MINDMAP, type=MAP_TYPE, map=None, state__in=states)
 
 
+def maps_by_id(actor: Actor, ids: Collection[UUID]) -> dict[UUID, Entity]:
+    """In any state."""
+    return {one.id: one for map_id in ids for one in fetch(_map, actor, [map_id])}
+
+
+def _map(actor: Actor, ids: list[UUID]) -> QuerySet[Entity]:
+    return maps_in(actor, list(State)).filter(id=ids[0])
+
+
 def find_map(actor: Actor, reference: str | UUID, states: Collection[State] = READABLE) -> Entity:
     """By id, by title, or by a part of the title that no other has. A live map goes before an archived one."""
-    maps = maps_in(actor, states)
-    if (identity := id_in(str(reference))) and (by_id := maps.filter(id=identity).first()):
+    identity = id_in(str(reference))
+    if identity and (by_id := maps_by_id(actor, [identity]).get(identity)) and by_id.state in states:
         return by_id
-    every, wanted = list(maps.order_by("position")), fold_name(str(reference))
+    every, wanted = list(maps_in(actor, states).order_by("position")), fold_name(str(reference))
     found = (
         [one for one in every if one.name == reference]
         or [one for one in every if fold_name(one.name) == wanted]
@@ -67,24 +78,27 @@ def list_maps(actor: Actor, states: Collection[State] = (State.LIVE,)) -> list[M
 
 
 def facts_of(actor: Actor, maps: Sequence[Entity]) -> list[MapFacts]:
-    nodes = Entity.objects.visible_to(actor).filter(map__in=maps)
-    texts = Observation.objects.visible_to(actor)
-    counts = dict(nodes.filter(state=State.LIVE).values_list("map").annotate(Count("id")))
     descriptions = View(scope_of(actor)).observations(maps)
-    changes = [
-        dict(rows.filter(**{f"{to_map}__in": maps}).values_list(to_map).annotate(Max("updated_at")))
-        for rows, to_map in (
-            (nodes, "map"),
-            (texts, "entity__map"),
-            (Relation.objects.visible_to(actor), "source__map"),
+    facts = []
+    for one in maps:
+        [counted] = cast("list[Any]", fetch(_counted, actor, [one.id]))
+        changes = filter(None, (one.updated_at, counted.node_change, counted.text_change, counted.edge_change))
+        facts.append(MapFacts(one, joined(descriptions[one.id]), counted.node_count or 0, max(changes)))
+    return facts
+
+
+def _counted(actor: Actor, ids: list[UUID]) -> QuerySet[Entity]:
+    def over_the_map(rows: QuerySet[Any], to_map: str, total: Aggregate) -> Subquery:
+        return Subquery(rows.filter(**{to_map: ids[0]}).values(to_map).annotate(total=total).values("total"))
+
+    nodes, latest = Entity.objects.visible_to(actor), Max("updated_at")
+    return (
+        _map(actor, ids)
+        .only("id")
+        .annotate(
+            node_count=over_the_map(nodes.filter(state=State.LIVE), "map", Count("id")),
+            node_change=over_the_map(nodes, "map", latest),
+            text_change=over_the_map(Observation.objects.visible_to(actor), "entity__map", latest),
+            edge_change=over_the_map(Relation.objects.visible_to(actor), "source__map", latest),
         )
-    ]
-    return [
-        MapFacts(
-            one,
-            joined(descriptions[one.id]),
-            counts.get(one.id, 0),
-            max(one.updated_at, *(latest.get(one.id, one.updated_at) for latest in changes)),
-        )
-        for one in maps
-    ]
+    )

@@ -11,7 +11,7 @@ from knowledge.models import Entity, Observation
 from knowledge.models.graph import joined
 from knowledge.queries.graph.view import Edge, View
 from knowledge.queries.graph.walks import links_among, walk
-from knowledge.queries.mindmap.maps import maps_in, scope_of
+from knowledge.queries.mindmap.maps import READABLE, maps_by_id, scope_of
 from knowledge.refusals import Refusal
 from knowledge.text.folding import clip
 from knowledge.text.link_keys import id_in
@@ -80,7 +80,8 @@ def find_nodes(actor: Actor, references: Iterable[str | UUID]) -> tuple[Entity, 
     """Nodes by id, each once, and the one map that they are on."""
     ids = {str(reference): id_in(str(reference)) for reference in references}
     found = View(scope_of(actor)).resolve({*filter(None, ids.values())})
-    maps = maps_in(actor).in_bulk({one.map_id for one in found.values() if one.map_id})
+    stored = maps_by_id(actor, {one.map_id for one in found.values() if one.map_id})
+    maps = {map_id: one for map_id, one in stored.items() if one.state in READABLE}
     nodes = []
     for reference, identity in ids.items():
         if not identity or identity not in found or found[identity].map_id not in maps:
