@@ -3,10 +3,10 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, cast
+from typing import Any
 from uuid import UUID
 
-from django.db.models import Aggregate, Count, Max, QuerySet, Subquery
+from django.db.models import Count, QuerySet, Subquery
 
 from knowledge.actor import Actor
 from knowledge.models import Entity, Observation, Relation, Space, State
@@ -81,24 +81,26 @@ def facts_of(actor: Actor, maps: Sequence[Entity]) -> list[MapFacts]:
     descriptions = View(scope_of(actor)).observations(maps)
     facts = []
     for one in maps:
-        [counted] = cast("list[Any]", fetch(_counted, actor, [one.id]))
+        [counted] = fetch(_counted, actor, [one.id])
         changes = filter(None, (one.updated_at, counted.node_change, counted.text_change, counted.edge_change))
         facts.append(MapFacts(one, joined(descriptions[one.id]), counted.node_count or 0, max(changes)))
     return facts
 
 
-def _counted(actor: Actor, ids: list[UUID]) -> QuerySet[Entity]:
-    def over_the_map(rows: QuerySet[Any], to_map: str, total: Aggregate) -> Subquery:
-        return Subquery(rows.filter(**{to_map: ids[0]}).values(to_map).annotate(total=total).values("total"))
+def _counted(actor: Actor, ids: list[UUID]) -> QuerySet[Any]:
+    def latest(rows: QuerySet[Any]) -> Subquery:
+        return Subquery(rows.order_by("-updated_at").values("updated_at")[:1])
 
-    nodes, latest = Entity.objects.visible_to(actor), Max("updated_at")
+    nodes = Entity.objects.visible_to(actor).filter(map=ids[0])
     return (
         _map(actor, ids)
         .only("id")
         .annotate(
-            node_count=over_the_map(nodes.filter(state=State.LIVE), "map", Count("id")),
-            node_change=over_the_map(nodes, "map", latest),
-            text_change=over_the_map(Observation.objects.visible_to(actor), "entity__map", latest),
-            edge_change=over_the_map(Relation.objects.visible_to(actor), "source__map", latest),
+            node_count=Subquery(
+                nodes.filter(state=State.LIVE).values("map").annotate(total=Count("id")).values("total")
+            ),
+            node_change=latest(nodes),
+            text_change=latest(Observation.objects.visible_to(actor).filter(entity__in=nodes.values("id"))),
+            edge_change=latest(Relation.objects.visible_to(actor).filter(source_key__in=nodes.values("id"))),
         )
     )
