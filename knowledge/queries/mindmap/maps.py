@@ -6,10 +6,11 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Count, QuerySet, Subquery
+from django.db.models import Count, OuterRef, QuerySet, Subquery
 
 from knowledge.actor import Actor
 from knowledge.models import Entity, Observation, Relation, Space, State
+from knowledge.models.batching import batches
 from knowledge.models.graph import joined
 from knowledge.models.prepared import fetch
 from knowledge.queries.graph.view import Scope, View
@@ -79,9 +80,9 @@ def list_maps(actor: Actor, states: Collection[State] = (State.LIVE,)) -> list[M
 
 def facts_of(actor: Actor, maps: Sequence[Entity]) -> list[MapFacts]:
     descriptions = View(scope_of(actor)).observations(maps)
+    rows = {row.id: row for ids in batches((one.id for one in maps), 200) for row in fetch(_counted, actor, ids)}
     facts = []
-    for one in maps:
-        [counted] = fetch(_counted, actor, [one.id])
+    for one, counted in ((one, rows[one.id]) for one in maps if one.id in rows):
         changes = filter(None, (one.updated_at, counted.node_change, counted.text_change, counted.edge_change))
         facts.append(MapFacts(one, joined(descriptions[one.id]), counted.node_count or 0, max(changes)))
     return facts
@@ -91,16 +92,17 @@ def _counted(actor: Actor, ids: list[UUID]) -> QuerySet[Any]:
     def latest(rows: QuerySet[Any]) -> Subquery:
         return Subquery(rows.order_by("-updated_at").values("updated_at")[:1])
 
-    nodes = Entity.objects.visible_to(actor).filter(map=ids[0])
+    entities = Entity.objects.visible_to(actor)
+    nodes, node_ids = entities.filter(map=OuterRef("id")), entities.filter(map=OuterRef(OuterRef("id"))).values("id")
     return (
-        _map(actor, ids)
+        entities.filter(id__in=ids)
         .only("id")
         .annotate(
             node_count=Subquery(
                 nodes.filter(state=State.LIVE).values("map").annotate(total=Count("id")).values("total")
             ),
             node_change=latest(nodes),
-            text_change=latest(Observation.objects.visible_to(actor).filter(entity__in=nodes.values("id"))),
-            edge_change=latest(Relation.objects.visible_to(actor).filter(source_key__in=nodes.values("id"))),
+            text_change=latest(Observation.objects.visible_to(actor).filter(entity__in=node_ids)),
+            edge_change=latest(Relation.objects.visible_to(actor).filter(source_key__in=node_ids)),
         )
     )
