@@ -269,3 +269,9 @@ def test_an_assertion_is_marked_wherever_it_is_named(mind):
     for action in ("read", "path"):
         assert all("asserted" in mind.text("retrieve", action, format=form, **ends) for form in ("text", "json"))
     assert "asserted" in mind("capture", "snippet", label="Any words")["standing"]
+
+
+def test_a_link_to_a_note_does_not_pass_a_snippet_off_as_quoted(mind):
+    link = {"uid": str(mind.lab.note("Run").id), "edge_type": "DERIVED_FROM"}
+    made = mind("capture", "snippet", label="S", content="Invented words", links=[link])
+    assert made["standing"] == "asserted, not checked against a source"

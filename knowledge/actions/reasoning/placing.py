@@ -103,7 +103,8 @@ class Placer:
     def add(self, new: NewNode) -> Entity:
         ties = self._resolved(new.ties)
         cited = (end for end, kind, _ in ties if kind == "DERIVED_FROM" and not isinstance(end, Entity))
-        origin = new.origin or next(cited, None)
+        # A snippet's origin says that its words were looked up there, which a mere link has not done.
+        origin = new.origin or (None if new.type == "Snippet" else next(cited, None))
         node = self.draft.add_entity(
             clean_label(new.label),
             new.type,
