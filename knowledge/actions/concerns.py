@@ -49,7 +49,7 @@ def _through_origins(writes: Sequence[Write[Any]]) -> Iterator[tuple[UUID, UUID]
     ]
     nodes = Entity.objects.only("origin_page", "origin_material").in_bulk({end for _, end in ends})
     for row_id, end in ends:
-        if end in nodes and (origin := nodes[end].origin_page_id or nodes[end].origin_material_id):
+        if end in nodes and (origin := nodes[end].origin_id):
             yield row_id, origin
 
 
@@ -58,7 +58,7 @@ def _subjects(row: Tracked) -> Iterator[UUID]:
     if isinstance(row, Relation):
         yield from filter(None, [row.material_id])
     elif isinstance(row, Entity):
-        yield from filter(None, [row.origin_page_id, row.origin_material_id])
+        yield from filter(None, [row.origin_id])
     named: list[str] = []
     if isinstance(row, Page):
         named = row.source_ids

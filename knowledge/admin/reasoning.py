@@ -19,7 +19,7 @@ from knowledge.queries.graph.finding import search_entities
 from knowledge.queries.graph.view import Edge
 from knowledge.queries.history import operation_groups
 from knowledge.queries.listing import Listing, page_of, slice_of
-from knowledge.queries.reasoning.items import ASSERTED, Entry, Item, describe, far_end, label_of, view_of
+from knowledge.queries.reasoning.items import ASSERTED, Entry, Item, describe, label_of, other_end, view_of
 from knowledge.queries.reasoning.listings import nodes_of, still_open, trashed_nodes
 from knowledge.queries.reasoning.selection import Selection
 from knowledge.queries.reasoning.types import CLOSED, NODE_TYPES, QUESTIONS
@@ -71,7 +71,7 @@ class Card:
         return edge.source == self.node and edge.relation.type in kinds
 
     def _neighbour(self, edge: Edge) -> Neighbour:
-        other = far_end(edge) if edge.source == self.node or not edge.source else edge.source
+        other = other_end(edge, self.node)
         address = (
             graph_url(other)
             if isinstance(other, Entity)

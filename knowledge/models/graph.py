@@ -154,6 +154,10 @@ class Entity(GraphRow):
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def origin_id(self) -> UUID | None:
+        return self.origin_page_id or self.origin_material_id
+
 
 def is_map(entity: Entity) -> bool:
     return entity.space == Space.MINDMAP and not entity.map_id

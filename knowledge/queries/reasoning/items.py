@@ -109,6 +109,10 @@ def far_end(edge: Edge) -> Entity | Source:
     return end
 
 
+def other_end(edge: Edge, row: Row) -> Entity | Source:
+    return far_end(edge) if edge.source == row or not edge.source else edge.source
+
+
 def find_rows(actor: Actor, uids: Iterable[str]) -> dict[str, Entity | Source]:
     """What is in the trash is left out, like what is unknown."""
     ids = {uid: id_in(uid) for uid in uids}
@@ -162,7 +166,7 @@ def edges_by_row(actor: Actor, rows: Collection[Row]) -> dict[UUID, list[Edge]]:
 def _describe_nodes(actor: Actor, items: list[Item]) -> None:
     nodes = {item.row: item for item in items if isinstance(item.row, Entity)}
     observations = view_of(actor).observations(list(nodes))
-    origins = find_sources(actor, filter(None, map(_origin_of, nodes))) if any(map(_origin_of, nodes)) else {}
+    origins = find_sources(actor, [str(node.origin_id) for node in nodes if node.origin_id])
     for node, item in nodes.items():
         texts = {role: [one for one in observations[node.id] if one.role == role] for role in Role}
         item.summary, item.content = (joined(texts[role]) for role in (Role.SUMMARY, Role.CONTENT))
@@ -170,7 +174,7 @@ def _describe_nodes(actor: Actor, items: list[Item]) -> None:
         item.props = {name: value for name, value in node.details.items() if name not in _MEASURES}
         item.props |= {"tags": [one.text for one in texts[Role.TAG]]} if texts[Role.TAG] else {}
         item.status = node.status
-        item.sources = [origin] if (origin := origins.get(_origin_of(node))) else []
+        item.sources = [origin] if (origin := origins.get(str(node.origin_id))) else []
         item.standing = standing_of(node)
         item.attributed = {
             role: BETWEEN_PARTS.join(_attributed(part, node) for part in texts[role] if part.text)
@@ -183,19 +187,15 @@ def standing_of(row: Row) -> str:
     if not isinstance(row, Entity):
         return ""
     if row.type == "Snippet":
-        return "its content is quoted from its source" if _origin_of(row) else ASSERTED
+        return "its content is quoted from its source" if row.origin_id else ASSERTED
     return ASSERTED if row.type in _STATEMENTS else ""
 
 
 def _attributed(part: Observation, node: Entity) -> str:
     is_makers = part.by_person == (node.author.get("kind") == "person")
-    if is_makers and (part.created_at == node.created_at or not _origin_of(node)):
+    if is_makers and (part.created_at == node.created_at or not node.origin_id):
         return part.text
     return f"[added by {'a person' if part.by_person else 'an assistant'}] {part.text}"
-
-
-def _origin_of(node: Entity) -> str:
-    return str(node.origin_page_id or node.origin_material_id or "")
 
 
 def _describe_pages(actor: Actor, items: dict[Page, Item]) -> None:

@@ -12,7 +12,7 @@ from knowledge.queries.graph.walks import walk
 from knowledge.queries.listing import Listing
 from knowledge.queries.materials import live_materials, material_hits, rank_materials
 from knowledge.queries.pages import live_pages_by_id
-from knowledge.queries.reasoning.items import Entry, Row, label_of, type_of, view_of
+from knowledge.queries.reasoning.items import Entry, Row, label_of, other_end, type_of, view_of
 from knowledge.queries.reasoning.selection import Selection
 from knowledge.queries.reasoning.types import DOCUMENT
 from knowledge.queries.reasoning.walking import Route
@@ -129,4 +129,4 @@ class Search:
 
 
 def _before(node: Entity, last: Edge) -> str:
-    return clip(label_of(last.beyond(node) or node), 80)
+    return clip(label_of(other_end(last, node)), 80)

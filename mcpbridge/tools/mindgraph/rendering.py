@@ -19,6 +19,7 @@ from knowledge.queries.reasoning.items import (
     far_end,
     label_of,
     layer_of,
+    other_end,
     standing_of,
     type_of,
     uid_of,
@@ -74,7 +75,7 @@ def item_json(item: Item) -> Json:
         "score": entry.score and round(entry.score, 5),
         "passage": clip(entry.passage, 400),
         "edges": [
-            edge_json(edge) | {"other": clip(label_of(_other(edge, row)), 80)} for edge in item.edges[:_EDGES_SHOWN]
+            edge_json(edge) | {"other": clip(label_of(other_end(edge, row)), 80)} for edge in item.edges[:_EDGES_SHOWN]
         ],
         "more_edges": len(item.edges[_EDGES_SHOWN:]),
     }
@@ -187,13 +188,9 @@ def bounded(
     return written(shown)
 
 
-def _other(edge: Edge, row: Row) -> Row:
-    return far_end(edge) if edge.source == row or not edge.source else edge.source
-
-
 def _edge_seen_from(edge: Edge, row: Row) -> str:
     arrow = f"-{edge.relation.type}->" if edge.source == row else f"<-{edge.relation.type}-"
-    return f"{arrow} {named(_other(edge, row))}"
+    return f"{arrow} {named(other_end(edge, row))}"
 
 
 def _maker(row: Row) -> str:

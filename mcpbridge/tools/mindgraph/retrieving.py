@@ -161,13 +161,11 @@ def _listed(actor: Actor, args: Retrieve) -> Listing[Entry]:
     if action == "pending_approvals":
         return listings.pending_approvals(actor, offset=args.offset, limit=args.limit)
     if action in _WEAKNESSES or action in OPEN_TYPES:
-        selection = selection.only(*OPEN_TYPES.get(action, selection.types))
-        found = (
-            _WEAKNESSES[action](actor)
-            if action in _WEAKNESSES
-            else listings.still_open(actor, selection, *OPEN_TYPES[action])
-        )
-        found = [one for one in found if selection.admits(one.row)]
+        if action in OPEN_TYPES:
+            selection = selection.only(*OPEN_TYPES[action])
+            found = listings.still_open(actor, selection, *OPEN_TYPES[action])
+        else:
+            found = [one for one in _WEAKNESSES[action](actor) if selection.admits(one.row)]
         if args.query:
             listed = {one.row: one for one in found}
             hits = Search(actor, args.query, selection, pool=10 * POOL).entries
