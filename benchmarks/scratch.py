@@ -28,13 +28,14 @@ def scratch_database(server_url: str, *, template: str = "template0") -> Iterato
 
 @contextmanager
 def scratch_installation(postgres_url: str = "") -> Iterator[dict[str, str]]:
-    """The variables of an empty installation."""
+    """The variables of an empty installation. It fetches nothing, since real notes name real web pages."""
     with tempfile.TemporaryDirectory(prefix="graphium-") as root:
+        variables = {"GRAPHIUM_ROOT": root, "GRAPHIUM_FETCH": "off"}
         if not postgres_url:
-            yield {"GRAPHIUM_ROOT": root}
+            yield variables
             return
         with scratch_database(postgres_url) as url:
-            yield {"GRAPHIUM_ROOT": root, "GRAPHIUM_DATABASE_URL": url}
+            yield variables | {"GRAPHIUM_DATABASE_URL": url}
 
 
 def read_lines(file: Path) -> list[dict[str, Any]]:

@@ -132,6 +132,7 @@ def run(server_url: str, clients: int, seconds: int, restart_command: str) -> bo
             "GRAPHIUM_DATABASE_URL": stack.enter_context(scratch_database(server_url)),
             "GRAPHIUM_FILES": f"{scratch}/files",
             "GRAPHIUM_EMBEDDING_MODEL": "off",
+            "GRAPHIUM_FETCH": "off",
             "GRAPHIUM_WORKERS": "1",
         }
         envs = [shared | {"GRAPHIUM_ROOT": tempfile.mkdtemp(dir=scratch)} for _ in range(4)]

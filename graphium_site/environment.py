@@ -17,6 +17,7 @@ import tzlocal
 from django.core.exceptions import ImproperlyConfigured
 from filelock import FileLock
 
+from knowledge.extract.addresses import FETCH_VALUES
 from knowledge.text.graphium_app.recognition import is_app_vault, is_bundle
 
 
@@ -33,6 +34,11 @@ def number(name: str, default: int, *, least: int) -> int:
     if not value.isdecimal() or int(value) < least:
         raise ImproperlyConfigured(f"GRAPHIUM_{name} must be a whole number of at least {least}, not {value!r}.")
     return int(value)
+
+
+def check_fetch_switch() -> None:
+    if (value := text("FETCH", "on")).lower() not in FETCH_VALUES:
+        raise ImproperlyConfigured(f"GRAPHIUM_FETCH must be on or off, not {value!r}.")
 
 
 def data_folder() -> Path:

@@ -6,6 +6,8 @@ from urllib.parse import urlsplit
 
 from graphium_site import environment
 
+environment.check_fetch_switch()
+
 GRAPHIUM_ROOT = environment.data_folder()
 GRAPHIUM_USER = environment.user_name()
 GRAPHIUM_BASE_URL = environment.base_url()

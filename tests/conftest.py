@@ -31,6 +31,7 @@ def pytest_configure():
         GRAPHIUM_TIME_ZONE="Asia/Tokyo",
         GRAPHIUM_USER="owner",
         GRAPHIUM_EMBEDDING_MODEL="off",
+        GRAPHIUM_FETCH="off",
     )
     if POSTGRES:
         os.environ["GRAPHIUM_DATABASE_URL"] = _session.enter_context(scratch_database(POSTGRES))
@@ -54,10 +55,11 @@ def shared_data():
 
 @pytest.fixture(scope="session")
 def migrated_database():
-    from django.core.management import call_command
     from django.db import connection
 
-    call_command("migrate", verbosity=0, skip_checks=True)
+    from knowledge.installation.schema import OnPostgres, prepare_database
+
+    prepare_database(OnPostgres.IF_EMPTY)
     connection.close()
     return connection.settings_dict["NAME"]
 
@@ -73,7 +75,7 @@ def lab(migrated_database, tmp_path):
     root = tmp_path / "root"
     root.mkdir()
     env = {"GRAPHIUM_ROOT": str(root), "GRAPHIUM_TIME_ZONE": "Asia/Tokyo", "GRAPHIUM_USER": "owner"}
-    env["GRAPHIUM_EMBEDDING_MODEL"] = "off"
+    env |= {"GRAPHIUM_EMBEDDING_MODEL": "off", "GRAPHIUM_FETCH": "off"}
     with ExitStack() as stack:
         if POSTGRES:
             env["GRAPHIUM_DATABASE_URL"] = url = stack.enter_context(
@@ -85,6 +87,12 @@ def lab(migrated_database, tmp_path):
         stack.callback(connection.close)
         stack.enter_context(override_settings(GRAPHIUM_ROOT=root, MEDIA_ROOT=root / "files"))
         yield Lab(root, env, tmp_path)
+
+
+@pytest.fixture
+def fetching(monkeypatch):
+    """Let this process fetch, for a test that starts a web server of its own."""
+    monkeypatch.setenv("GRAPHIUM_FETCH", "on")
 
 
 @pytest.fixture

@@ -19,7 +19,7 @@ def main(source):
         subprocess.run([home / "venv/bin/pip", "install", "-q", source], check=True)
         (home / "notes").mkdir()
         (home / "notes/run.md").write_text("## Steps\n1. Ball-mill CuGaTe2 at [speed:: 300 rpm]\n", encoding="utf-8")
-        env = {"GRAPHIUM_ROOT": str(home / "data"), "GRAPHIUM_EMBEDDING_MODEL": "off"}
+        env = {"GRAPHIUM_ROOT": str(home / "data"), "GRAPHIUM_EMBEDDING_MODEL": "off", "GRAPHIUM_FETCH": "off"}
         script = str(home / "venv/bin/graphium")
 
         def graphium(*arguments):

@@ -10,6 +10,8 @@ from django.db import transaction
 from django.utils import timezone
 
 from knowledge.actor import Actor
+from knowledge.extract.addresses import NOT_FETCHED_MESSAGE
+from knowledge.extract.result import Cause
 from knowledge.models import UNFINISHED, Entity, Extraction, Job, JobKind, JobState, Material, Vault
 from knowledge.models.batching import batches
 from knowledge.queries.sources import Source
@@ -38,15 +40,32 @@ def enqueue(job_ids: Iterable[UUID]) -> None:
             async_task(RUNNER, str(job_id))
 
 
-def queue_reading(materials: Sequence[Material], *, again: bool = False) -> None:
-    """Have each material's text extracted, unless that is under way or, without `again`, done."""
+def queue_reading(materials: Sequence[Material], *, again: bool = False, fetch: bool = False) -> None:
+    """Have each material's text extracted, unless that is under way or, without `again`, done.
+
+    A web page that was left unfetched stays so, unless `fetch` says that a person now asks for it.
+    """
     for batch in batches(materials):
         ids = [material.id for material in batch]
+        if fetch:
+            Extraction.objects.filter(material__in=ids, cause=Cause.NOT_FETCHED).delete()
         reading = Job.objects.filter(subject_id__in=ids, kind__in=(JobKind.EXTRACT, JobKind.SNAPSHOT))
         settled = set(reading.filter(state__in=UNFINISHED).values_list("subject_id", flat=True))
         if not again:
             settled |= set(Extraction.objects.filter(material__in=ids).values_list("material", flat=True))
         start_jobs([_reading_job(material) for material in batch if material.id not in settled])
+
+
+def withhold_fetching(pages: Sequence[Material]) -> None:
+    """Mark the web pages that have not been read yet, so that no process fetches them. Call it under `vault_lock`."""
+    for batch in batches(pages):
+        read = set(Extraction.objects.filter(material__in=batch).values_list("material", flat=True))
+        unread = {page.id: page.vault_id for page in batch if page.id not in read}
+        Extraction.objects.bulk_create(
+            Extraction(vault_id=vault_id, material_id=page_id, cause=Cause.NOT_FETCHED, message=NOT_FETCHED_MESSAGE)
+            for page_id, vault_id in unread.items()
+        )
+        Job.objects.filter(subject_id__in=unread, kind=JobKind.SNAPSHOT, state=JobState.QUEUED).delete()
 
 
 def _reading_job(material: Material) -> Job:

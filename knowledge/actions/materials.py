@@ -102,7 +102,7 @@ def _add(actor: Actor, action: str, new: Material) -> Added:
             is_known = given == paths.join(twin.folder, twin.name) and twin.editor["kind"] == actor.kind
             twin.aliases = twin.aliases if is_known else sorted({*twin.aliases, given})
         if twin and Extraction.objects.filter(material=twin, cause__gt="").exists():
-            queue_reading([twin], again=True)
+            queue_reading([twin], again=True, fetch=actor.is_person)
         recorder.operation.summary = f'{"Restore" if restored else "Add"} material "{material.name}"'
         recorder.save(material)
     return Added(material, outcome_of(recorder), twin is not None, restored)

@@ -111,6 +111,10 @@ class Recorder:
     def recorded(self) -> Operation | None:
         return self.operation if self._changes else None
 
+    @property
+    def saved_rows(self) -> list[Tracked]:
+        return [write.after for write in self._writes if write.after]
+
     def save(self, *rows: Tracked) -> None:
         self.apply(self.writes_for(rows))
 

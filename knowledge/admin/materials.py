@@ -114,4 +114,6 @@ class MaterialAdmin(ShelvingAdmin):
 
     @admin.action(description=_("Read the text again"), permissions=["change"])
     def read_again(self, request: HttpRequest, rows: QuerySet[Material]) -> None:
-        attempt(request, lambda: queue_reading(list(rows), again=True), _("They will be read again; see Jobs."))
+        attempt(
+            request, lambda: queue_reading(list(rows), again=True, fetch=True), _("They will be read again; see Jobs.")
+        )

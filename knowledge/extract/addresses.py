@@ -1,5 +1,6 @@
 """Which addresses a fetch may connect to."""
 
+import os
 import socket
 from collections.abc import Callable, Sequence
 from ipaddress import IPv4Address, IPv4Network, IPv6Network, ip_address
@@ -12,6 +13,18 @@ _SPECIAL_IPV4 = (IPv4Network("192.0.0.0/24"), IPv4Network("192.88.99.0/24"))
 # Mapped, compatible and NAT64 forms of IPv4 addresses all lie outside this range.
 _GLOBAL_IPV6 = IPv6Network("2000::/3")
 _ISATAP_MARKS = (b"\x00\x00\x5e\xfe", b"\x02\x00\x5e\xfe")
+
+
+FETCH_VALUES = {"on": True, "true": True, "yes": True, "1": True, "off": False, "false": False, "no": False, "0": False}
+NOT_FETCHED_MESSAGE = (
+    'The page was not fetched, because fetching was off. To fetch it, choose "Read the text again" under Materials'
+    " in the admin of a server without GRAPHIUM_FETCH=off."
+)
+
+
+def fetching_is_on() -> bool:
+    """Whether GRAPHIUM_FETCH lets this process fetch web pages at all."""
+    return FETCH_VALUES.get(os.environ.get("GRAPHIUM_FETCH", "").strip().lower() or "on", False)
 
 
 def system_resolver(host: str, port: int) -> list[str]:

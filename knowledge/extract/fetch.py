@@ -19,7 +19,7 @@ from urllib3.connection import HTTPConnection
 from urllib3.exceptions import HTTPError
 from urllib3.response import BaseHTTPResponse
 
-from knowledge.extract.addresses import Resolver, is_public, system_resolver
+from knowledge.extract.addresses import NOT_FETCHED_MESSAGE, Resolver, fetching_is_on, is_public, system_resolver
 from knowledge.extract.result import Cause, ExtractionError
 
 PAGE_BYTES = 20 * 1024 * 1024
@@ -74,6 +74,8 @@ def fetch_url(
     max_bytes: int = PAGE_BYTES,
 ) -> Fetched:
     """Download a URL. Only the hosts in `allowed_hosts` may have an address that is not public."""
+    if not fetching_is_on():
+        raise ExtractionError(Cause.NOT_FETCHED, NOT_FETCHED_MESSAGE)
     deadline = time.monotonic() + seconds
     for _ in range(REDIRECTS + 1):
         target = _target_of(url)

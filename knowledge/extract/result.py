@@ -41,6 +41,7 @@ class Cause(StrEnum):
     OUT_OF_MEMORY = "OUT_OF_MEMORY"
     FETCH_FAILED = "FETCH_FAILED"
     ADDRESS_REFUSED = "ADDRESS_REFUSED"
+    NOT_FETCHED = "NOT_FETCHED"
     UNAVAILABLE = "UNAVAILABLE"
     """The fault lies with the installation or the storage, not with the file, so a later attempt may work."""
 

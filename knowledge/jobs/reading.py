@@ -9,7 +9,7 @@ from knowledge.actions.materials import store_extraction
 from knowledge.extract.isolated import extract_file
 from knowledge.extract.result import Cause, Extracted, ExtractionError
 from knowledge.jobs.runner import MOST_ATTEMPTS, TryAgain, due_jobs
-from knowledge.models import Job, JobKind, Material, State, WebSnapshot
+from knowledge.models import Extraction, Job, JobKind, Material, State, WebSnapshot
 from knowledge.models.files import on_disk, store_file
 from knowledge.queries.source_text import extract_material
 from knowledge.refusals import Refusal
@@ -18,7 +18,7 @@ from knowledge.search.materials import index_materials
 _INDEXED_AT_ONCE = 500_000
 _PASSING = (Cause.UNAVAILABLE, Cause.FETCH_FAILED)
 # A spreadsheet or a photograph without text is no failure for a curator to look into.
-_EXPECTED = (Cause.UNSUPPORTED_FORMAT, Cause.IMAGE_ONLY)
+_EXPECTED = (Cause.UNSUPPORTED_FORMAT, Cause.IMAGE_ONLY, Cause.NOT_FETCHED)
 
 
 def read_file(job: Job) -> str:
@@ -57,6 +57,8 @@ def _snapshot_text(material: Material) -> Extracted:
     snapshot = WebSnapshot.objects.filter(material=material).first()
     if snapshot:
         return _text_of(material, snapshot)
+    if withheld := Extraction.objects.filter(material=material, cause=Cause.NOT_FETCHED).first():
+        raise ExtractionError(Cause.NOT_FETCHED, withheld.message)
     fetched = fetch_url(material.url, allowed_hosts=settings.GRAPHIUM_FETCH_ALLOWED_HOSTS)
     facts = {"sha256": store_file(material.vault_id, io.BytesIO(fetched.body))[0], "content_type": fetched.content_type}
     # A page without text is not kept, so that a retry fetches it anew.

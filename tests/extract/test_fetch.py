@@ -15,6 +15,8 @@ from knowledge.extract.fetch import PAGE_BYTES, Fetched, check_url, fetch_url
 from knowledge.extract.result import Cause, ExtractionError
 from tests.extract.samples import WebPage, web_server
 
+pytestmark = pytest.mark.usefixtures("fetching")
+
 PUBLIC = "93.184.215.14"
 NOT_PUBLIC = [
     *("127.0.0.1", "127.9.9.9", "0.0.0.0", "10.1.2.3", "172.16.0.1", "192.168.1.1", "169.254.7.7", "100.64.0.1"),

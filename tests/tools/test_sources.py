@@ -175,7 +175,7 @@ def test_a_file_past_the_limit_is_refused_without_being_stored(lab):
     assert not (lab.root / "files").exists()
 
 
-def test_a_web_page_is_read_afresh_and_falls_back_to_its_snapshot(lab):
+def test_a_web_page_is_read_afresh_and_falls_back_to_its_snapshot(lab, fetching):
     with web_server() as server, override_settings(GRAPHIUM_FETCH_ALLOWED_HOSTS=[server.host]):
         url = server.url("/paper")
         server.pages["/paper"] = "<html><body><p>Sintered at 873 K.</p></body></html>"
@@ -203,7 +203,7 @@ def test_a_web_page_is_read_afresh_and_falls_back_to_its_snapshot(lab):
         assert not server.requests
 
 
-def test_a_registered_loopback_address_is_refused_unless_allowed(lab):
+def test_a_registered_loopback_address_is_refused_unless_allowed(lab, fetching):
     with web_server() as server:
         material = register_url(lab.person, server.url("/")).material
         lab.run_jobs()

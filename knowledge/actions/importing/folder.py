@@ -20,6 +20,7 @@ from knowledge.actions.importing.recognition import (
 from knowledge.actions.importing.results import FileResult, ImportReport, Status
 from knowledge.actions.importing.scan import FoundFile, Scan, is_scratch_file, relative_path, scan_part
 from knowledge.actions.importing.watched import end_watch, start_watching, undone_paths, watched_here
+from knowledge.actions.importing.web_pages import remember_fetching, settle_web_pages
 from knowledge.actor import Actor
 from knowledge.models import ImportedFile, ImportedFolder, State
 from knowledge.models.batching import batches
@@ -30,9 +31,18 @@ from knowledge.text.folding import clip, digest
 
 
 def import_folder(
-    actor: Actor, location: Path, *, name: str = "", watch: bool = False, progress: Progress = lambda done, total: None
+    actor: Actor,
+    location: Path,
+    *,
+    name: str = "",
+    watch: bool = False,
+    progress: Progress = lambda done, total: None,
+    fetch: bool | None = None,
 ) -> ImportReport:
-    """Bring in what is new or changed in a folder, or one file. A file that fails is reported and the rest go on."""
+    """Bring in what is new or changed in a folder, or one file. A file that fails is reported and the rest go on.
+
+    `fetch` says whether the web pages that its notes name are fetched. It is remembered for later imports.
+    """
     if not actor.is_person:
         raise Refusal("FORBIDDEN", "Only a person imports a folder.")
     location = location.expanduser().resolve()
@@ -40,7 +50,7 @@ def import_folder(
         raise Refusal("NOT_FOUND", f"There is no folder or file at {location}.")
     name = clip(storable(name), 200)
     if comes_from_app(location):
-        return import_from_app(actor, location, name=name, watch=watch, progress=progress)
+        return import_from_app(actor, location, name=name, watch=watch, progress=progress, fetch=fetch)
     export = find_own_export(actor, location)
     root = export.root if export else None if name else enclosing_root(actor, location)
     root = root or (location if location.is_dir() else location.parent)
@@ -48,6 +58,7 @@ def import_folder(
         raise Refusal("INVALID_ARGUMENT", f"Only a whole folder is watched. Give {root}, to which this belongs.")
     scan = scan_part(root, location)
     folder, remark = recognise_folder(actor, root, scan.files, name, is_own_export=bool(export))
+    remember_fetching(folder, fetch)
     is_watched = watch or watched_here().filter(id=folder.id).exists()
     intake = Intake(actor, folder, ImportReport(folder.name, remark, list(scan.problems)), f'Import "{folder.name}"')
     within = "" if root == location else f"{relative_path(location, root)}/"
@@ -68,11 +79,14 @@ def import_folder(
         intake.report.results += _missing(folder, gone)
     if watch:
         start_watching(actor, folder)
+    settle_web_pages(actor, folder, intake.report)
     return intake.finish()
 
 
 def follow_folder(actor: Actor, folder: ImportedFolder, scan: Scan, progress: Progress) -> ImportReport:
     """Take in the changes that a fresh listing of a watched folder shows."""
+    # An import in another process may have changed the folder's options since the watch began.
+    folder.refresh_from_db(fields=["fetches_web_pages"])
     root, hashes = Path(folder.location), dict(_present(folder).values_list("path", "sha256"))
     files = _without_scratch_files(scan.files, hashes)
     changed = {path: file for path, file in files.items() if path not in hashes or hashes[path] != file.sha256}

@@ -13,6 +13,7 @@ from knowledge.actions.importing.reading import NoteFile, read_bytes, read_note_
 from knowledge.actions.importing.removal import trash_removed
 from knowledge.actions.importing.results import FileResult, ImportReport, Status
 from knowledge.actions.importing.scan import FoundFile
+from knowledge.actions.importing.web_pages import withhold_new_pages
 from knowledge.actions.operation import Recorder, operation
 from knowledge.actor import Actor
 from knowledge.models import ImportedFile, ImportedFolder
@@ -80,6 +81,7 @@ class Intake:
     def _batch(self) -> Iterator[Recorder]:
         with operation(self.actor, "import", self.summary, group=self.report.operation_id) as recorder:
             yield recorder
+            withhold_new_pages(recorder, self.folder)
         if recorder.recorded:
             self.report.operation_id = recorder.operation.group
 

@@ -38,3 +38,6 @@ class ImportReport:
     results: list[FileResult] = field(default_factory=list)
     operation_id: UUID | None = None
     """Undoing this undoes the whole import."""
+    pages_to_fetch: list[str] = field(default_factory=list)
+    """The addresses that a server will fetch because this folder's notes name them."""
+    pages_not_fetched: list[str] = field(default_factory=list)

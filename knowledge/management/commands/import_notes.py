@@ -1,5 +1,6 @@
 import signal
 import time
+from argparse import BooleanOptionalAction
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
@@ -13,6 +14,7 @@ from knowledge.actions.importing.graphium_app.vault import AppReport
 from knowledge.actions.importing.results import ImportReport, Status
 from knowledge.actions.importing.watched import stop_watching
 from knowledge.actions.vaults import ensure_vault
+from knowledge.extract.addresses import fetching_is_on
 from knowledge.jobs.in_process import read_waiting
 from knowledge.jobs.watching import background_watching
 from knowledge.management.base import GraphiumCommand, add_vault_argument, counted, person_at_terminal, progress_bar
@@ -22,10 +24,12 @@ from knowledge.queries.vaults import find_vault
 _ALWAYS_COUNTED = (Status.ADDED, Status.UPDATED, Status.UNCHANGED)
 _KIND_NAMES = {PageKind.ANSWER: "Q&A page"}
 _SECONDS_BETWEEN_READINGS = 0.5
+_LINES_IN_A_LIST = 20
 
 
 class Command(GraphiumCommand):
     help = "Import a folder of notes and other files. Run it again to bring in changes. The files are only read."
+    lists_everything = False
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument(
@@ -40,9 +44,15 @@ class Command(GraphiumCommand):
         )
         watching.add_argument("--unwatch", action="store_true", help="stop following it, and import nothing")
         parser.add_argument("--no-wait", action="store_true", help="leave reading files and watching to a server")
+        parser.add_argument(
+            "--fetch",
+            action=BooleanOptionalAction,
+            help="whether web pages that notes name as their source are fetched; remembered for this folder",
+        )
         add_vault_argument(parser, "the vault to import into, made if it is new")
 
     def handle(self, *args: Any, **options: Any) -> None:
+        self.lists_everything = options["verbosity"] > 1
         if options["unwatch"]:
             stop_watching(person_at_terminal(find_vault(options["vault"]), "import_notes"), options["path"])
             self.stdout.write("The folder is no longer watched. What was imported from it stays.")
@@ -53,7 +63,12 @@ class Command(GraphiumCommand):
         actor = person_at_terminal(vault, "import_notes")
         with progress_bar("Importing") as progress:
             report = import_folder(
-                actor, options["path"], name=options["name"], watch=options["watch"], progress=progress
+                actor,
+                options["path"],
+                name=options["name"],
+                watch=options["watch"],
+                progress=progress,
+                fetch=options["fetch"],
             )
         if options["watch"] and not options["no_wait"]:
             self.summarise(report, vault.slug)
@@ -106,8 +121,27 @@ class Command(GraphiumCommand):
                 self.stdout.write(f"{heading}: " + ", ".join(f"{counts[status]} {status}" for status in shown) + ".")
         if isinstance(report, AppReport):
             self.describe_conversion(report)
+        self.describe_web_pages(report)
         if report.operation_id:
             self.stdout.write(f"It can be undone under Operations in the admin. operationId: {report.operation_id}")
+
+    def describe_web_pages(self, report: ImportReport) -> None:
+        if report.pages_to_fetch:
+            pages = counted(len(report.pages_to_fetch), "web page")
+            self.stdout.write(f"{pages} will be fetched when serve or mcp_serve runs (--no-fetch prevents that):")
+            self.write_list(report.pages_to_fetch)
+        if report.pages_not_fetched:
+            pages = counted(len(report.pages_not_fetched), "web page")
+            how = "with --fetch" if fetching_is_on() else "with --fetch and without GRAPHIUM_FETCH=off"
+            self.stdout.write(f"{pages} will not be fetched, because fetching is off. To fetch, import again {how}.")
+            self.write_list(report.pages_not_fetched)
+
+    def write_list(self, lines: list[str]) -> None:
+        shown = lines if self.lists_everything else lines[:_LINES_IN_A_LIST]
+        for line in shown:
+            self.stdout.write(f"  {line}")
+        if len(shown) < len(lines):
+            self.stdout.write(f"  and {len(lines) - len(shown)} more (--verbosity 2 lists them all)")
 
     def describe_conversion(self, report: AppReport) -> None:
         if report.kinds:

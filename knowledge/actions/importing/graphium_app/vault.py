@@ -14,6 +14,7 @@ from knowledge.actions.importing.graphium_app.pages import store_pages
 from knowledge.actions.importing.graphium_app.records import free_ids, last_given, recognise
 from knowledge.actions.importing.intake import Progress
 from knowledge.actions.importing.results import FileResult, ImportReport, Status
+from knowledge.actions.importing.web_pages import remember_fetching, settle_web_pages, withhold_new_pages
 from knowledge.actions.materials import url_material
 from knowledge.actions.operation import Recorder, check_may_write, operation
 from knowledge.actor import Actor
@@ -54,7 +55,9 @@ def comes_from_app(location: Path) -> bool:
     return False
 
 
-def import_from_app(actor: Actor, location: Path, *, name: str, watch: bool, progress: Progress) -> AppReport:
+def import_from_app(
+    actor: Actor, location: Path, *, name: str, watch: bool, progress: Progress, fetch: bool | None = None
+) -> AppReport:
     check_may_write(actor)
     if watch:
         raise Refusal(
@@ -63,10 +66,12 @@ def import_from_app(actor: Actor, location: Path, *, name: str, watch: bool, pro
     contents = read_vault(location) if location.is_dir() else read_bundle(location)
     present = {one.path for one in contents.documents.values()} | {one.path for one in contents.media}
     folder, remark = recognise(actor, location, present, name)
+    remember_fetching(folder, fetch)
     run = _Run(actor, folder, contents, AppReport(folder.name, remark), progress)
     run.take_media()
     run.take_documents()
     run.name_the_rest(present)
+    settle_web_pages(actor, folder, run.report)
     index.catch_up(actor.vault_id, PAGES)
     return run.report
 
@@ -171,6 +176,7 @@ class _Run:
             self.actor, "import", f'Import "{self.folder.name}"', group=self.report.operation_id
         ) as recorder:
             yield recorder
+            withhold_new_pages(recorder, self.folder)
         if recorder.recorded:
             self.report.operation_id = recorder.operation.group
 
