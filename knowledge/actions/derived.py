@@ -1,17 +1,34 @@
-"""Reading steps, labels, to-dos, tags, links and names out of pages into their tables."""
+"""Reading steps, labels, values, to-dos, tags, links and names out of pages into their tables."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
 from knowledge.actions.entity_counts import adjust_counts, listed_labels
-from knowledge.models import DRAWN, Label, Link, LinkType, Material, Name, Page, PageKind, State, Step, Tag, Todo
+from knowledge.models import (
+    DRAWN,
+    Label,
+    Link,
+    LinkType,
+    Material,
+    Name,
+    Page,
+    PageKind,
+    Reading,
+    State,
+    Step,
+    Tag,
+    Todo,
+)
 from knowledge.models.batching import batches, insert_rows
 from knowledge.models.derived import OnPage
+from knowledge.models.readings import Form
 from knowledge.text import paths
-from knowledge.text.amounts import measure_of, qualified_name, read_amount
+from knowledge.text.amounts import amount_of_label, measure_of, qualified_name
 from knowledge.text.folding import KEY_LENGTH, key_of
 from knowledge.text.labels import ParsedLabel, entity_id, entity_key, label_text
 from knowledge.text.link_keys import link_key, link_name
+from knowledge.text.number_styles import NumberStyle
+from knowledge.text.prose.values import values_in
 
 Values = dict[str, object]
 
@@ -21,6 +38,7 @@ def refresh_pages(pages: Sequence[Page], *, replacing: Sequence[Page]) -> None:
     readers: dict[type[OnPage], Callable[[Page, list[str]], Iterator[Values]]] = {
         Step: _steps,
         Label: _labels,
+        Reading: _readings,
         Todo: _todos,
         Tag: _tags,
         Link: _links,
@@ -52,11 +70,8 @@ def refresh_materials(materials: Sequence[Material]) -> None:
 
 
 def _steps(page: Page, ids: list[str]) -> Iterator[Values]:
-    blocks = page.parsed.blocks
     for step in page.parsed.steps:
-        rest = step.blocks[1:] if step.title else step.blocks
-        text = "\n".join(page.body[blocks[position].start : blocks[position].end] for position in rest)
-        yield {"block_id": ids[step.blocks[0]], "title": step.title, "text": text}
+        yield {"block_id": ids[step.blocks[0]], "title": step.title, "text": page.parsed.text_of(step)}
 
 
 def _labels(page: Page, ids: list[str]) -> Iterator[Values]:
@@ -70,7 +85,7 @@ def _labels(page: Page, ids: list[str]) -> Iterator[Values]:
     }
     for placed, entity in zip(labels, entities, strict=True):
         label = placed.label
-        reading = _reading(label)
+        reading = _reading(label, page.parsed.number_style)
         yield {
             **_place(page),
             **reading,
@@ -90,9 +105,30 @@ def _labels(page: Page, ids: list[str]) -> Iterator[Values]:
         }
 
 
-def _reading(label: ParsedLabel) -> Values:
-    amount = read_amount(label.value) if label.role == "attribute" else None
+def _readings(page: Page, ids: list[str]) -> Iterator[Values]:
+    place = _place(page)
+    for value in values_in(page.parsed) if _is_live_note(page) else ():
+        yield place | {
+            "start": value.start,
+            "end": value.end,
+            "sentence_start": value.sentence[0],
+            "sentence_end": value.sentence[1],
+            "scope": value.scope,
+            "name": value.name,
+            "dimension": value.dimension,
+            "form": int(Form.UNCLEAR if value.is_unclear else Form.EXACT if value.low == value.high else Form.RANGE),
+            "low": value.low,
+            "high": value.high,
+            "is_in_degrees": value.is_in_degrees,
+            "is_labelled": value.is_labelled,
+            "is_clear": not value.is_unclear,
+        }
+
+
+def _reading(label: ParsedLabel, style: NumberStyle) -> Values:
+    amount = amount_of_label(label.name, label.value, style) if label.role == "attribute" else None
     return {
+        "number_style": str(style),
         "measure": measure_of(label.name, amount),
         "qualified_name": qualified_name(label.name),
         "dimension": amount.dimension if amount else "",
@@ -112,10 +148,13 @@ def _is_live_note(page: Page) -> bool:
 
 def _todos(page: Page, ids: list[str]) -> Iterator[Values]:
     listing = _place(page) | {"is_listed": _is_live_note(page)}
-    for block_id, block in zip(ids, page.parsed.blocks, strict=True):
+    for block_id, written, current in zip(ids, page.parsed.blocks, page.parsed.current_blocks, strict=True):
+        # People strike out what they have ticked off, and it is still on record as done.
+        block = written if written.checked else current
         if block.checked is not None and block.marks.plain:
             urls = [reference.target for reference in block.marks.references if reference.form == "url"]
-            yield listing | {"block_id": block_id, "text": block.marks.plain, "done": block.checked, "urls": urls}
+            state = {"done": block.checked, "in_progress": block.in_progress}
+            yield listing | state | {"block_id": block_id, "text": block.marks.plain, "urls": urls}
 
 
 def _tags(page: Page, ids: list[str]) -> Iterator[Values]:

@@ -27,6 +27,7 @@ class Node:
     after: list[str] = field(default_factory=list)
     follows: str = ""
     is_gone: bool = False
+    is_read: bool = False
 
 
 @dataclass(frozen=True)
@@ -47,12 +48,13 @@ def procedure(steps: Sequence[LabelledStep]) -> list[StepRow]:
     rows: list[StepRow] = []
     made: dict[str, Node] = {}
     for labelled in steps:
-        drawn = labelled.drawn()
+        drawn = labelled.drawn_with_values()
         identity, text = f"step{drawn.number}", f"{drawn.number}. {clip(drawn.title, 160)}"
         handed_on = [made[key] for name in drawn.materials if (key := fold_name(name)) in made]
         bought = [name for name in drawn.materials if fold_name(name) not in made]
         inputs = [*_things(identity, "material", bought), *_things(identity, "tool", drawn.tools)]
         step = Node(identity, text, "step", f"#block-{labelled.step.block_id}", drawn.conditions[:12])
+        step.is_read = drawn.is_read
         step.after = [node.id for node in (*inputs, *handed_on)]
         if rows and not any(node in rows[-1].outputs for node in handed_on):
             step.follows = rows[-1].step.id

@@ -26,7 +26,7 @@ from knowledge.queries.doubts import doubts_in
 from knowledge.queries.history import list_operations
 from knowledge.queries.knowledge import references_of
 from knowledge.queries.links import links_from, links_to
-from knowledge.queries.pages import steps_of
+from knowledge.queries.procedures import procedure_of
 from knowledge.queries.source_check import CHECKED
 from knowledge.queries.sources import get_source
 from knowledge.text.block_ids import BlockSpan
@@ -53,7 +53,7 @@ def read_page(request: HttpRequest, page_id: UUID) -> HttpResponse:
             ["g-text-cited"] * bool(is_cited) + ["g-text-persons"] * (span.by_person and page.kind != PageKind.NOTE)
         )
 
-    steps = steps_of(actor, page, limit=MOST_STEPS)
+    steps = procedure_of(actor, page, limit=MOST_STEPS)
     backlinks = list({one.link.page: one.link for one in links_to(actor, [page]) if one.link.page != page}.values())
     return show(
         request,

@@ -13,7 +13,7 @@ _KNOWLEDGE = """
     branch entity observation relation override relationusage seat receipt
     operation operation_reverts change concern blob feedentry
     job task insightcoverage websnapshot
-    step label todo tag link name folderentitycount vaultentitycount extraction textpart mechanicalcheck
+    step label reading todo tag link name folderentitycount vaultentitycount extraction textpart mechanicalcheck
     vectorset vector embeddedrow
 """
 # Derived rows are kept too: reading scans and making vectors again could take days.

@@ -14,6 +14,7 @@ from knowledge.actor import Actor
 from knowledge.jobs.runner import due_jobs, give_back_held_jobs, run_job
 from knowledge.models import UNFINISHED, Job, JobKind, JobState, Material
 from knowledge.queries.sources import find_sources
+from knowledge.queries.vaults import unfinished_upgrade
 
 logger = logging.getLogger(__name__)
 
@@ -28,6 +29,7 @@ _reading_in_background = threading.Event()
 def background_reading(vault_id: int) -> Iterator[None]:
     _reading_in_background.set()
     threading.Thread(target=_keep_running, args=[vault_id, _READING], daemon=True, name="reading").start()
+    threading.Thread(target=_finish_upgrade, args=[vault_id], daemon=True, name="upgrade").start()
     if model_is_set():
         # A thread of their own, or a slow model would keep files waiting.
         threading.Thread(target=_keep_running, args=[vault_id, _BEGUN_BY_TOOLS], daemon=True, name="model").start()
@@ -54,6 +56,16 @@ def _keep_running(vault_id: int, kinds: tuple[JobKind, ...]) -> None:
             logger.warning("Background work paused: %s", error)
             connection.close()
         work_arrived.wait(_IDLE_SECONDS)
+
+
+def _finish_upgrade(vault_id: int) -> None:
+    """It can take minutes, so it has a thread of its own, which ends with it."""
+    time.sleep(1)
+    with suppress(DatabaseError):
+        while _reading_in_background.is_set() and (job := unfinished_upgrade(vault_id)):
+            run_job(job.id)
+            time.sleep(_IDLE_SECONDS)
+    connection.close()
 
 
 def await_files(vault_id: int, seconds: float) -> None:

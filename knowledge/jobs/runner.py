@@ -29,6 +29,7 @@ _WORK = {
     JobKind.REVIEW: "knowledge.jobs.review.review",
     JobKind.DIGEST: "knowledge.jobs.ingest.digest",
     JobKind.SYNTHESIS: "knowledge.jobs.ingest.synthesize",
+    JobKind.REREAD: "knowledge.jobs.rereading.reread",
 }
 _held: set[uuid.UUID] = set()
 

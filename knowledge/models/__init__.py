@@ -12,6 +12,7 @@ from knowledge.models.jobs import UNFINISHED, Job, JobKind, JobState
 from knowledge.models.materials import Extraction, Material, MaterialType, TextPart, WebSnapshot
 from knowledge.models.pages import ASTERISM_TYPES, DRAWN, Answer, Claim, Insight, Note, Page, PageKind, Topic
 from knowledge.models.proposals import Proposal, ProposalState
+from knowledge.models.readings import Reading
 from knowledge.models.switches import Switches
 from knowledge.models.tasks import TASK_LIFE, InsightCoverage, Task, TaskKind
 from knowledge.models.vaults import DEFAULT_VAULT, Vault
@@ -61,6 +62,7 @@ __all__ = [
     "PageKind",
     "Proposal",
     "ProposalState",
+    "Reading",
     "Receipt",
     "Relation",
     "RelationUsage",

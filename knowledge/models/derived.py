@@ -1,5 +1,8 @@
 """Rows read out of pages. They have no history, and `reindex` rebuilds them."""
 
+from functools import cached_property
+from typing import TYPE_CHECKING
+
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
@@ -7,8 +10,13 @@ from django.utils import timezone
 from knowledge.models.base import InVault
 from knowledge.models.materials import Material
 from knowledge.models.pages import Page
+from knowledge.text.amounts import Amount, amount_of_label
 from knowledge.text.folding import KEY_LENGTH, digest
 from knowledge.text.labels import label_text
+from knowledge.text.number_styles import NumberStyle
+
+if TYPE_CHECKING:
+    from knowledge.text.prose.owners import ReadValue
 
 
 class OnPage(InVault):
@@ -60,6 +68,10 @@ class Label(Listed):
     low = models.FloatField(null=True, help_text="In base units. It differs from `high` in a range.")
     high = models.FloatField(null=True)
     is_in_degrees = models.BooleanField(default=False, help_text="Written in °C or °F.")
+    number_style = models.CharField(max_length=8, default="", help_text="How its note writes decimals.")
+
+    read: "ReadValue | None" = None
+    """Set on a stand-in for a value that was read from the text. Such a label is never saved."""
 
     class Meta:
         # The conditions are flags because SQLite passes over a partial index that it must match to a parameter.
@@ -89,6 +101,11 @@ class Label(Listed):
     @property
     def text(self) -> str:
         return label_text(self.name, self.value)
+
+    @cached_property
+    def amount(self) -> Amount | None:
+        is_attribute = self.role == "attribute"
+        return amount_of_label(self.name, self.value, NumberStyle(self.number_style)) if is_attribute else None
 
 
 class EntityCount(InVault):
@@ -142,6 +159,7 @@ class Todo(Listed):
     block_id = models.CharField(max_length=64)
     text = models.TextField()
     done = models.BooleanField()
+    in_progress = models.BooleanField(default=False)
     urls = models.JSONField(default=list)
     is_listed = models.BooleanField(default=False, help_text="In a live note.")
 

@@ -15,6 +15,7 @@ class JobKind(models.TextChoices):
     REVIEW = "review", _("Review")
     DIGEST = "digest", _("Draw claims and entities")
     SYNTHESIS = "synthesis", _("Write a project's articles")
+    REREAD = "reread", _("Read the notes again")
 
 
 class JobState(models.TextChoices):

@@ -1,17 +1,18 @@
 """Several runs side by side: their steps aligned, and what differs within each."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import permutations
 
 from knowledge.actor import Actor
 from knowledge.models import Label, Page, Step
-from knowledge.queries.pages import get_page
+from knowledge.queries.pages import LabelledStep, get_page
+from knowledge.queries.procedures import NoteReading, labels_of
+from knowledge.queries.text_comparison import TextDifferences, differing_text
 from knowledge.refusals import Refusal
 from knowledge.text.alignment import align
-from knowledge.text.amounts import read_amount
 from knowledge.text.folding import clip, fold_name, one_line
 from knowledge.text.labels import entity_id, entity_key
 from knowledge.text.plain import readable, searchable
@@ -50,23 +51,34 @@ class AlignedStep:
 class Comparison:
     pages: list[Page]
     rows: list[AlignedStep]
+    text: TextDifferences = field(default_factory=TextDifferences)
+    has_read_steps: bool = False
 
 
 def compare_notes(actor: Actor, note_ids: Sequence[str]) -> Comparison:
     pages = list(dict.fromkeys(get_page(actor, note_id) for note_id in note_ids))
     if not 2 <= len(pages) <= MOST_NOTES:
         raise Refusal("INVALID_ARGUMENT", f"Give noteIds of 2 to {MOST_NOTES} different notes, not {len(pages)}.")
-    steps = [_steps(actor, page) for page in pages]
-    labels = [_labels_by_step(actor, page) for page in pages]
-    words = [[_words(step, by_step[step.position]) for step in run] for run, by_step in zip(steps, labels, strict=True)]
+    readings = [NoteReading(page) for page in pages]
+    labels = [labels_of(actor, page) for page in pages]
+    runs = [_steps(reading, stored) for reading, stored in zip(readings, labels, strict=True)]
     rows = []
-    for positions in align(words):
-        in_row = [None if at is None else run[at] for run, at in zip(steps, positions, strict=True)]
-        labelled = [None if at is None else run[at] for run, at in zip(labels, positions, strict=True)]
-        rows.append(AlignedStep(in_row, _differences(labelled), _wording_differs(in_row, labelled)))
-    if outside := _differences([run[None] for run in labels]):
+    for positions in align([[_words(one.step, [*one.labels, *one.values]) for one in run] for run in runs]):
+        rows.append(_row([None if at is None else run[at] for run, at in zip(runs, positions, strict=True)]))
+    in_steps = {id(label) for run in runs for step in run for label in step.labels}
+    if outside := _differences([[label for label in stored if id(label) not in in_steps] for stored in labels]):
         rows.append(AlignedStep([None] * len(pages), outside, wording_differs=False))
-    return Comparison(pages, rows)
+    return Comparison(pages, rows, differing_text(readings), any(step.is_read for run in runs for step in run))
+
+
+def _row(steps: list[LabelledStep | None]) -> AlignedStep:
+    stored = [step and step.step for step in steps]
+    differences = _differences([step and [*step.labels, *step.values] for step in steps])
+    # What was read from the text is always shown with its sentence.
+    is_read = any(label.read for one in differences for run in one.labels for label in run or ())
+    return AlignedStep(
+        stored, differences, is_read or _wording_differs(stored, [step and step.labels for step in steps])
+    )
 
 
 def wording_of(step: Step) -> str:
@@ -75,20 +87,11 @@ def wording_of(step: Step) -> str:
     return one_line(": ".join(filter(None, [step.title, " ".join(lines)])))
 
 
-def _steps(actor: Actor, page: Page) -> list[Step]:
-    steps = list(Step.objects.visible_to(actor).filter(page=page).order_by("position")[: MOST_STEPS + 1])
-    if len(steps) > MOST_STEPS:
-        raise Refusal(
-            "TOO_LARGE", f'"{clip(page.title, 80)}" has more than {MOST_STEPS} steps. Read them with get_note_steps.'
-        )
-    return steps
-
-
-def _labels_by_step(actor: Actor, page: Page) -> dict[int | None, list[Label]]:
-    labels: dict[int | None, list[Label]] = defaultdict(list)
-    for label in Label.objects.visible_to(actor).filter(page=page).order_by("position"):
-        labels[label.step].append(label)
-    return labels
+def _steps(reading: NoteReading, labels: list[Label]) -> list[LabelledStep]:
+    if len(reading.steps) > MOST_STEPS:
+        title = clip(reading.page.title, 80)
+        raise Refusal("TOO_LARGE", f'"{title}" has more than {MOST_STEPS} steps. Read them with get_note_steps.')
+    return reading.with_labels(labels)
 
 
 def _words(step: Step, labels: list[Label]) -> set[str]:
@@ -148,13 +151,13 @@ def _agree(ones: list[Label], others: list[Label]) -> bool:
 
 def _identity(label: Label) -> tuple[object, ...]:
     """An ingot from one run is not the ingot from another."""
-    amount = read_amount(label.value) if label.role == "attribute" else None
+    amount = label.amount
     what = (amount.dimension, amount.low, amount.high, fold_name(amount.remark)) if amount else (label.entity_id,)
     return *what, fold_name(label.made_by)
 
 
 def _same_value(one: Label, other: Label) -> bool:
-    mine, theirs = read_amount(one.value), read_amount(other.value)
+    mine, theirs = one.amount, other.amount
     if mine and theirs:
         return mine.equals(theirs) and entity_key(mine.remark) == entity_key(theirs.remark)
     return entity_id("attribute", one.value) == entity_id("attribute", other.value)

@@ -1,30 +1,43 @@
-"""Notes whose labelled conditions meet a test, and a table of runs by condition."""
+"""Notes that meet a condition: first by their labels, then by what is read from their text."""
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from operator import or_
-from typing import Literal
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from knowledge.actor import Actor
 from knowledge.models import Label, Page
+from knowledge.queries.bounds import MOST_COUNTED as MOST_COUNTED
+from knowledge.queries.bounds import Within as Within
+from knowledge.queries.bounds import is_within_bounds
 from knowledge.queries.entities import Count, listed_labels, matching_counts
 from knowledge.queries.listing import Listing, MoreThan, count_up_to, in_folder, page_of
+from knowledge.queries.read_conditions import ReadMeeting, TextSearch
+from knowledge.queries.vaults import unfinished_upgrade
 from knowledge.refusals import Refusal
-from knowledge.text.amounts import KELVIN_SLACK, rounded
-from knowledge.text.conditions import Bound, Condition, read_conditions
+from knowledge.text.conditions import Condition, read_conditions
 from knowledge.text.labels import entity_key
 
-Within = Literal["step", "note"]
-
-MOST_COUNTED = 1000
 _MOST_ENTITIES = 500
 _EXAMPLES = 3
-_SHOWN_FIELDS = ("page__title", "page__state", "position", "step", "block_id", "role", "name", "value", "subject")
+_SHOWN_FIELDS = (
+    "page__title",
+    "page__state",
+    "page__date",
+    "page__details",
+    "page__curated",
+    "position",
+    "step",
+    "block_id",
+    "role",
+    "name",
+    "value",
+    "subject",
+)
 
 
 @dataclass(frozen=True)
@@ -47,6 +60,11 @@ class Findings:
     unread_examples: list[str]
     unused_names: Sequence[str] = ()
     entities: Sequence[Count] = ()
+    read: Listing[ReadMeeting] | None = None
+    """The notes that follow `notes`, found by their text. None if the text was not looked at."""
+    is_cut_short: bool = False
+    """Older notes with such values were not looked into for the words."""
+    is_upgrading: bool = False
 
 
 def find_notes_meeting(
@@ -69,17 +87,35 @@ def find_notes_meeting(
         entities = matching_counts(actor, text=text, entity_id=entity_id, role=role, partial=partial, folder=folder)
         # "graphite die" is not met by graphite, unless nothing comes nearer, and then the reply says so.
         entities = [one for one in entities if entity_id or entity_key(text) in one.key] or entities
-        if not entities:
-            return Findings(Listing([], 0, offset), 0, [])
         if len(entities) > _MOST_ENTITIES:
             raise Refusal(
                 "TOO_LARGE", f"The text matches {len(entities):,} labels. Give more of the name, or an entityId."
             )
-    search = _Search(actor, conditions, entities or [], within, folder)
-    page_ids, total = search.page_ids(offset, limit)
-    notes = Listing(search.meetings(page_ids), total, offset)
-    return Findings(
-        notes, *search.unread(), unused_names=() if total else search.unused_names(), entities=entities or ()
+    search = None if entities == [] else _Search(actor, conditions, entities or [], within, folder)
+    found = search.findings(offset, limit) if search else Findings(Listing([], 0, offset), 0, [])
+    labelled = found.notes.total
+    if entity_id and entities:
+        text = entities[0].key
+    if not partial or (entity_id and not entities) or isinstance(labelled, MoreThan):
+        return found
+    in_text = TextSearch(
+        actor,
+        conditions,
+        text=text,
+        within=within,
+        folder=folder,
+        found_by_labels=search.holds_for_note() if search and labelled else None,
+        needs_plain_value=not text or any(entity_key(text) in one.key for one in entities or ()),
+    )
+    read = in_text.meetings(max(0, offset - labelled), limit - len(found.notes.items))
+    unclear, examples = in_text.unclear()
+    return replace(
+        found,
+        unread=found.unread if isinstance(found.unread, MoreThan) else found.unread + unclear,
+        unread_examples=[*found.unread_examples, *examples][:_EXAMPLES],
+        read=read,
+        is_cut_short=in_text.is_cut_short,
+        is_upgrading=bool(unfinished_upgrade(actor.vault_id)),
     )
 
 
@@ -93,6 +129,18 @@ class _Search:
         self.within, self.folder = within, folder
         self.labels = Label.objects.visible_to(actor)
         self.indexed = in_folder(self.labels.filter(is_condition=True), folder)
+
+    def findings(self, offset: int, limit: int) -> Findings:
+        if not self.indexed.filter(measure__in={one.measure for one in self.conditions}).exists():
+            names = list(dict.fromkeys(one.qualified_name or one.measure for one in self.conditions))
+            return Findings(Listing([], 0, offset), 0, [], names, self.entities)
+        page_ids, total = self.page_ids(offset, limit)
+        notes = Listing(self.meetings(page_ids), total, offset)
+        return Findings(notes, *self.unread(), () if total else self.unused_names(), self.entities)
+
+    def holds_for_note(self) -> Q:
+        """A test for any row with a page: its note is among the findings."""
+        return Q(Exists(self.labels.filter(self._passes(self.conditions[0]), page=OuterRef("page"))))
 
     def page_ids(self, offset: int, limit: int) -> tuple[list[UUID], int]:
         """Walks whichever of the conditions and the entities is rarest, and tests the rest note by note."""
@@ -138,7 +186,7 @@ class _Search:
         for other in self.conditions:
             if other != condition:
                 beside = self.labels.filter(_meets(other), self._not_of_another(), page=OuterRef("page"))
-                test &= Q(Exists(beside if self.within == "note" else beside.filter(step=OuterRef("step"))))
+                test &= Q(Exists(beside if self.within == "note" else _in_same_step(beside)))
         return test
 
     def _goes_with_entity(self) -> Q:
@@ -146,7 +194,7 @@ class _Search:
             return Q()
         uses = self.labels.filter(page=OuterRef("page"), entity_id__in=self._entity_ids())
         if self.within == "step":
-            uses = uses.filter(step=OuterRef("step"))
+            uses = _in_same_step(uses)
         elif not self.within:
             # A material is carried on into later steps, where it goes by other names. A tool is not.
             uses = uses.filter(Q(step=OuterRef("step")) | Q(step=None) | Q(role__in=("material", "output")))
@@ -169,22 +217,9 @@ def _named(condition: Condition) -> Q:
 
 
 def _meets(condition: Condition) -> Q:
-    """A range meets a condition if any part of it does."""
-    test = _named(condition) & Q(dimension=condition.dimension)
-    if condition.lower:
-        test &= _is_inside(condition.lower, "high__gt", 1, condition.dimension)
-    if condition.upper:
-        test &= _is_inside(condition.upper, "low__lt", -1, condition.dimension)
-    return test
+    return _named(condition) & Q(dimension=condition.dimension) & is_within_bounds(condition)
 
 
-def _is_inside(bound: Bound, lookup: str, inwards: int, dimension: str) -> Q:
-    lookup += "" if bound.is_strict else "e"
-    exactly = Q((lookup, bound.value))
-    if dimension != "K":
-        return exactly
-    # On the other temperature scale, a value within the slack counts as equal to the bound.
-    moved = Q((lookup, rounded(bound.value + KELVIN_SLACK * (inwards if bound.is_strict else -inwards))))
-    if bound.is_strict:
-        return exactly & (moved | Q(is_in_degrees=bound.is_in_degrees))
-    return moved & (exactly | Q(is_in_degrees=not bound.is_in_degrees))
+def _in_same_step(labels: QuerySet[Label]) -> QuerySet[Label]:
+    """Outside the steps, a block stands in for one."""
+    return labels.filter(Q(step=OuterRef("step")) | Q(step=None, block_id=OuterRef("block_id")))

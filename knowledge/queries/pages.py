@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from uuid import UUID
 
@@ -24,6 +24,10 @@ from knowledge.text.mermaid import DrawnStep
 class LabelledStep:
     step: Step
     labels: list[Label]
+    values: Sequence[Label] = ()
+    """Stand-ins for the values that were read from its text."""
+    is_read: bool = False
+    """The step itself was read from the text, and is none by the notation."""
 
     def texts(self, role: str) -> list[str]:
         distinct: dict[str, str] = {}
@@ -35,6 +39,13 @@ class LabelledStep:
     def drawn(self) -> DrawnStep:
         roles = (self.texts(role) for role in ("material", "tool", "output", "attribute"))
         return DrawnStep(self.step.position + 1, self.step.title, *roles)
+
+    def drawn_with_values(self) -> DrawnStep:
+        """A chart has room for few values, so temperatures, times and speeds go first."""
+        values = sorted((one.read for one in self.values if one.read), key=lambda value: not value.action)
+        shown = [value.written if value.action else f"{value.written} {value.owner}".strip() for value in values]
+        drawn = self.drawn()
+        return replace(drawn, conditions=[*drawn.conditions, *shown], is_read=self.is_read or bool(shown))
 
 
 @dataclass(frozen=True)

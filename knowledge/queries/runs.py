@@ -1,16 +1,24 @@
-"""The runs that used one material or tool, as a table of their conditions."""
+"""The runs that used one material or tool, or that mention some words, as a table of their conditions."""
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from uuid import UUID
 
 from knowledge.actor import Actor
-from knowledge.models import Label, Page
+from knowledge.models import Label, Page, PageKind
 from knowledge.models.batching import batches
 from knowledge.queries.entities import listed_labels
-from knowledge.text.amounts import Amount, read_amount
+from knowledge.queries.procedures import NoteReading
+from knowledge.queries.search import Filters
+from knowledge.search.pages import PAGES
+from knowledge.search.ranking import rank
+from knowledge.text.amounts import Amount
+from knowledge.text.query import read_query
 from knowledge.text.si import Scale
+from knowledge.text.tokens import terms
 
 _STARTS_AS_NUMBER = re.compile(r"[-−+.]?\d")
 
@@ -33,6 +41,8 @@ class Value:
 
     written: str
     numbers: tuple[float, float] | None = None
+    sentence: str = ""
+    """For a value that was read from the text."""
 
     @property
     def shown(self) -> str:
@@ -52,40 +62,86 @@ class Run:
     block_id: str
     values: dict[Column, list[Value]] = field(default_factory=dict)
 
+    @property
+    def sentences(self) -> list[str]:
+        """Those from which its unlabelled values were read."""
+        return list(dict.fromkeys(one.sentence for values in self.values.values() for one in values if one.sentence))
+
 
 def runs_of(
     actor: Actor, entity_id: str, *, offset: int = 0, limit: int | None
 ) -> tuple[list[Column], list[Run], bool]:
     """The columns, the fullest first; the runs of `limit` notes, the newest first; and whether more notes follow."""
     uses = listed_labels(actor).filter(entity_id=entity_id).order_by("-date", "page_id")
-    found = list(
-        uses.select_related("page").only("page__title", "page__date", "page__path")[
-            offset : limit and offset + limit + 1
-        ]
-    )
-    pages = {use.page_id: use.page for use in found[:limit]}
-    by_step: dict[UUID, dict[int | None, list[Label]]] = {page_id: defaultdict(list) for page_id in pages}
-    for batch in batches(pages):
-        for label in Label.objects.visible_to(actor).filter(page__in=batch).order_by("position"):
-            by_step[label.page_id][label.step].append(label)
-    readings = [
-        (
-            Run(pages[page_id], step, naming.block_id),
-            [(one, read_amount(one.value)) for one in _conditions(naming, labels)],
-        )
-        for page_id, steps in by_step.items()
-        for step, labels in steps.items()
-        if (naming := next((one for one in labels if one.entity_id == entity_id), None))
+    found = list(uses.values_list("page", flat=True)[offset : limit and offset + limit + 1])
+    runs = []
+    for page, labels in _with_labels(actor, found[:limit]):
+        steps = NoteReading(page).with_labels(labels)
+        in_steps = {id(label) for step in steps for label in step.labels}
+        outside = [label for label in labels if id(label) not in in_steps]
+        for position, named, values in [
+            *((step.step.position, step.labels, step.values) for step in steps),
+            (None, outside, ()),
+        ]:
+            if naming := next((one for one in named if one.entity_id == entity_id), None):
+                conditions = [*_conditions(naming, named), *_comparable(values)]
+                runs.append((Run(page, position, naming.block_id), conditions))
+    return *_table(runs), len(found) > len(found[:limit])
+
+
+def runs_mentioning(actor: Actor, text: str, *, offset: int = 0, limit: int) -> tuple[list[Column], list[Run], bool]:
+    """The same for the steps, and sentences with values, that have all these words. The best matches come first."""
+    query = read_query(text)
+    restriction = Filters(kinds=[PageKind.NOTE]).restriction(actor)
+    matches = rank(actor.vault_id, PAGES, query, restriction, offset=offset, limit=limit + 1).matches
+    found = [match.id for match in matches if match.has_every_word]
+    words = set(query.terms) - set(query.hints)
+    runs = [
+        run
+        for page, labels in _with_labels(actor, found[:limit])
+        for run in _mentions(NoteReading(page), labels, words)
     ]
-    columns = _columns([pair for _, pairs in readings for pair in pairs])
-    for run, pairs in readings:
-        for label, amount in pairs:
+    return *_table(runs), len(found) > limit
+
+
+def _with_labels(actor: Actor, page_ids: list[UUID]) -> Iterator[tuple[Page, list[Label]]]:
+    for batch in batches(page_ids, 100):
+        labels: dict[UUID, list[Label]] = defaultdict(list)
+        for label in Label.objects.visible_to(actor).filter(page__in=batch).order_by("position"):
+            labels[label.page_id].append(label)
+        pages = Page.objects.visible_to(actor).in_bulk(batch)
+        yield from ((pages[page_id], labels[page_id]) for page_id in batch if page_id in pages)
+
+
+def _mentions(reading: NoteReading, labels: list[Label], words: set[str]) -> Iterator[tuple[Run, list[Label]]]:
+    for step in reading.with_labels(labels):
+        if words <= set(terms(f"{step.step.title} {step.step.text}")):
+            conditions = [*(one for one in step.labels if one.role == "attribute"), *_comparable(step.values)]
+            yield Run(reading.page, step.step.position, step.step.block_id), conditions
+    in_steps = {value.start for placed in reading.steps for value in reading.values_of(placed)}
+    outside = (value for value in reading.values if value.start not in in_steps and not value.is_labelled)
+    for (start, end), values in groupby(outside, lambda value: value.sentence):
+        if words <= set(terms(reading.note.current_text[start:end])):
+            conditions = [reading.as_label(value) for value in values]
+            yield Run(reading.page, None, conditions[0].block_id), _comparable(conditions)
+
+
+def _comparable(values: Sequence[Label]) -> list[Label]:
+    return [value for value in values if value.name]
+
+
+def _table(runs: list[tuple[Run, list[Label]]]) -> tuple[list[Column], list[Run]]:
+    columns = _columns([(label, label.amount) for _, labels in runs for label in labels])
+    for run, labels in runs:
+        for label in labels:
+            amount = label.amount
             column = columns[_kind_of(label, amount)]
             # A tolerance, an approximation or a remark would be lost in a bare number.
             is_bare = amount and not amount.remark and _STARTS_AS_NUMBER.match(label.value)
             numbers = amount.numbers_on(column.scale) if amount and is_bare and column.scale else None
-            run.values.setdefault(column, []).append(Value(label.value, numbers))
-    return list(columns.values()), [run for run, _ in readings], len(found) > len(pages)
+            sentence = label.read.sentence if label.read else ""
+            run.values.setdefault(column, []).append(Value(label.value, numbers, sentence))
+    return list(columns.values()), [run for run, _ in runs]
 
 
 def _conditions(naming: Label, labels: list[Label]) -> list[Label]:

@@ -8,7 +8,18 @@ from knowledge.queries.listing import Listing, in_folder, page_of
 from knowledge.queries.pages import get_page
 
 _MOST_COUNTED = 2000
-_COLUMNS = ("text", "done", "urls", "block_id", "page_id", "page__title", "page__state", "page__path", "date")
+_COLUMNS = (
+    "text",
+    "done",
+    "urls",
+    "block_id",
+    "page_id",
+    "page__title",
+    "page__state",
+    "page__path",
+    "date",
+    "in_progress",
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +35,7 @@ class ListedTodo:
     state: str
     path: str
     date: datetime
+    in_progress: bool = False
 
 
 def list_todos(

@@ -4,7 +4,7 @@ from dataclasses import replace
 from django.db.models import QuerySet
 
 from knowledge.actor import Actor
-from knowledge.models import ImportedFolder, Switches, Vault
+from knowledge.models import UNFINISHED, ImportedFolder, Job, JobKind, Switches, Vault
 from knowledge.queries.access import local_roles
 from knowledge.refusals import Refusal
 from knowledge.text.folding import clip, fold_name
@@ -67,3 +67,8 @@ def find_vault(slug: str) -> Vault:
 
 def switches_of(actor: Actor) -> Switches:
     return Switches.objects.visible_to(actor).first() or Switches.defaults_for(actor.vault_id)
+
+
+def unfinished_upgrade(vault_id: int) -> Job | None:
+    """The job that reads an older release's notes again, until it is done."""
+    return Job.objects.filter(vault_id=vault_id, kind=JobKind.REREAD, state__in=UNFINISHED).first()

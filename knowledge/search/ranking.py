@@ -97,6 +97,18 @@ def rows_with_phrases(
     return with_searcher(vault_id, shelf, search)
 
 
+def rows_with_words(
+    vault_id: int, shelf: Shelf, words: Collection[str], restriction: Restriction, limit: int
+) -> set[UUID]:
+    """Up to `limit` of the rows that hold every one of these terms."""
+
+    def search(searcher: tantivy.Searcher, head: int) -> set[UUID]:
+        hits = searcher.search(_build(Query(tuple(words)), restriction, every_word=True), limit, count=False).hits
+        return {match.id for match in _matches(searcher, [(score, at, True) for score, at in hits])} if hits else set()
+
+    return with_searcher(vault_id, shelf, search)
+
+
 def _matches(searcher: tantivy.Searcher, hits: list[tuple[float, tantivy.DocAddress, bool]]) -> list[Match]:
     addresses = [address for _, address, _ in hits]
     columns: list[Any] = [searcher.fast_field_values(name, addresses) for name in ("id_high", "id_low", "part")]

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from knowledge.text.folding import key_of
+from knowledge.text.number_styles import NumberStyle
 from knowledge.text.quantities import Quantity, narrowed, quantities_in_words, read_quantities
 from knowledge.text.si import Scale
-from knowledge.text.units import read_unit, scale_of
+from knowledge.text.units import Unit, read_unit, scale_of, symbol_of
 
 BARE_NUMBER = Scale("number", 1.0, 0.0)
 KELVIN_SLACK = 0.15
@@ -20,7 +21,7 @@ _NAMES_OF_MEASURE = {
     "temperature": "temperature temperatures temp 温度",
     "time": "time duration 時間",
     "pressure": "pressure 圧力",
-    "speed": "speed 回転数 回転速度",
+    "speed": "speed rpm rcf 回転数 回転速度 遠心力",
 }
 _MEASURE_OF_NAME = {name: measure for measure, names in _NAMES_OF_MEASURE.items() for name in names.split()}
 _ENDS_IN_MEASURE = re.compile(
@@ -74,14 +75,14 @@ def rounded(number: float, digits: int = 12) -> float:
 
 
 @lru_cache(maxsize=10_000)
-def read_amount(value: str) -> Amount | None:
-    """One figure or range. A bound (`< 5 Pa`), several figures or an unknown unit give None: they stay text."""
+def read_amount(value: str, style: NumberStyle | None = None, measure: str = "") -> Amount | None:
+    """One figure or range. A bound (`< 5 Pa`), several figures, an unknown unit or an unclear number give None."""
     if len(value) > _LONGEST_VALUE:
         return None
     text = _SPACED_THOUSANDS.sub(lambda found: found[0].replace(" ", ","), narrowed(value))
     text = _SPACED_EXPONENT.sub(r"\1-", text)
-    figures = read_quantities(text) or [figure for figure in quantities_in_words(text) if figure.unit]
-    if not figures or not _ROUGHLY.fullmatch(text, 0, figures[0].start):
+    figures = read_quantities(text, style, measure) or [figure for figure in quantities_in_words(text) if figure.unit]
+    if not figures or not _ROUGHLY.fullmatch(text, 0, figures[0].start) or any(one.is_unclear for one in figures):
         return None
     first, last = figures[0], _other_end(text, figures)
     if figures[2:] and figures[2].start < last.end:
@@ -95,10 +96,21 @@ def read_amount(value: str) -> Amount | None:
         remark = rest
     else:
         return None
+    ends = ends_of(first, last)
+    return (
+        Amount(*ends, unit_in(text[last.start : last.end], last.unit), _scale(last), remark.strip()) if ends else None
+    )
+
+
+def ends_of(first: Quantity, last: Quantity) -> tuple[float, float] | None:
+    """In base units, the lower first. None if the two are of different kinds."""
     low, high = sorted(rounded(end.value * _scale(end).factor + _scale(end).offset) for end in (first, last))
-    if _scale(first).dimension != _scale(last).dimension or not math.isfinite(high - low):
-        return None
-    return Amount(low, high, _unit_as_written(text, last), _scale(last), remark.strip())
+    return (low, high) if _scale(first).dimension == _scale(last).dimension and math.isfinite(high - low) else None
+
+
+def amount_of_label(name: str, value: str, style: NumberStyle) -> Amount | None:
+    """The name settles shorthand: under `speed`, 500 g is a force."""
+    return read_amount(value, style, measure_of(name, None))
 
 
 def measure_of(name: str, amount: Amount | None) -> str:
@@ -141,9 +153,11 @@ def _scale(figure: Quantity) -> Scale:
     return scale_of(figure.unit) if figure.unit else BARE_NUMBER
 
 
-def _unit_as_written(text: str, figure: Quantity) -> str:
-    for start in range(figure.start, figure.end):
-        unit, end = read_unit(text, start)
-        if unit == figure.unit:
-            return text[start:end]
-    return ""
+def unit_in(written: str, unit: Unit) -> str:
+    """The unit as this text spells it, or its usual symbol if the text leaves it to be understood."""
+    narrow = narrowed(written)
+    for start in range(len(narrow) if unit else 0):
+        found, end = read_unit(narrow, start)
+        if found == unit:
+            return narrow[start:end]
+    return symbol_of(unit)

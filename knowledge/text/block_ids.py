@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections import defaultdict, deque
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rapidfuzz import fuzz
 from rapidfuzz.distance import LCSseq
@@ -105,6 +105,11 @@ def ids_at(spans: Sequence[BlockSpan], blocks: Sequence[Block]) -> list[str]:
         return [""] * len(blocks)
     starts = [span.start for span in spans]
     return [spans[max(0, bisect_right(starts, block.start) - 1)].id for block in blocks]
+
+
+def id_at(blocks: Sequence[Sequence[Any]], offset: int) -> str:
+    """The id of the block that holds `offset`, from a page's stored block map."""
+    return str(blocks[max(0, bisect_right(blocks, offset, key=lambda entry: entry[1]) - 1)][0]) if blocks else ""
 
 
 def _fresh_id(material: str, reserved: set[str]) -> str:

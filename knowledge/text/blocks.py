@@ -18,7 +18,11 @@ if TYPE_CHECKING:
 
 _LINE_END = re.compile(r"\r\n?|\n")
 WRITTEN_ID = re.compile(r"(?:^|\s)\^([A-Za-z0-9-]{1,64})$")
-CHECKBOX = re.compile(r"\[([ xX])\](?:\s+|$)")
+CHECKBOX = re.compile(r"\[([ xX/!?<>])\](?:\s+|$)")
+"""Besides the usual two, Obsidian's marks for in progress, important, in doubt, scheduled and put off."""
+_LOGSEQ_TASK = re.compile(r"(TODO|LATER|WAITING|DOING|NOW|IN-PROGRESS|DONE)(?: +|(?<=TODO): *)(?=\S)")
+_DONE = ("x", "X", "DONE")
+_IN_PROGRESS = ("/", "DOING", "NOW", "IN-PROGRESS")
 _LITERAL_KINDS = {"fence": "code", "code_block": "code", "html_block": "html", "math_block": "math", "hr": "rule"}
 _CONTAINERS = ("blockquote", "list_item", "footnote_reference")
 
@@ -39,6 +43,13 @@ class Block:
     checked: bool | None = None
     rows: list[list[tuple[str, Marks]]] = field(default_factory=list)
     """A table's cells as written and as read, the header first."""
+    in_progress: bool = False
+    list_depth: int = 0
+    """How many list items it lies in."""
+    number: int | None = None
+    """As written before an item of an ordered list."""
+    is_struck: bool = False
+    """Among a note's current blocks, one that has no wording left."""
 
 
 def split_blocks(body: str, start: int = 0) -> list[Block]:
@@ -70,6 +81,7 @@ class _BlockReader:
         self.env = env
         self.blocks: list[Block] = []
         self.depth = 0
+        self.list_depth = 0
         self.numbered_items = 0
         self.in_numbered_item = False
 
@@ -77,7 +89,9 @@ class _BlockReader:
         if token.type.rpartition("_")[0] in _CONTAINERS:
             self._enter_or_leave(token)
         elif token.type == "paragraph_open":
-            self._add("item" if previous.type == "list_item_open" else "paragraph", token)
+            is_item = previous.type == "list_item_open"
+            block = self._add("item" if is_item else "paragraph", token)
+            block.number = int(previous.info) if is_item and previous.info else None
         elif token.type == "heading_open":
             self._add("heading", token).heading_level = 0 if self.depth else int(token.tag[1])
         elif token.type == "table_open":
@@ -91,6 +105,7 @@ class _BlockReader:
 
     def _enter_or_leave(self, token: Token) -> None:
         self.depth += token.nesting
+        self.list_depth += token.nesting * token.type.startswith("list_item")
         if self.depth > limits.NESTING:
             raise Refusal("TOO_DEEP", f"Lists or quotes nest deeper than {limits.NESTING} levels. Flatten them.")
         if token.type == "list_item_open" and self.depth == 1 and token.markup in ".)":
@@ -105,6 +120,7 @@ class _BlockReader:
         while end > start and self.body[end - 1] in " \t\r\n":
             end -= 1
         block = Block(kind, start, end, numbered_item=self.numbered_items if self.in_numbered_item else None)
+        block.list_depth = self.list_depth
         self.blocks.append(block)
         return block
 
@@ -122,8 +138,8 @@ class _BlockReader:
                 self.blocks[-1].end = block.end
                 return
             block.written_id = written[1]
-        if block.kind == "item" and (box := CHECKBOX.match(source)):
-            block.checked = box[1] != " "
+        if block.kind == "item" and (box := CHECKBOX.match(source) or _LOGSEQ_TASK.match(source)):
+            block.checked, block.in_progress = box[1] in _DONE, box[1] in _IN_PROGRESS
             source = source[box.end() :]
         block.marks = read_inline(source, self.env)
 

@@ -68,7 +68,7 @@ def read_conditions(text: str) -> list[Condition]:
     name = ""
     for clause in _AND.split(_BETWEEN.sub(r"\1 to ", text)):
         for written_name, sign, value in _comparisons(clause.strip()):
-            amount = read_amount(value)
+            amount = read_amount(value, None, measure_of(written_name or name, None))
             if not amount or amount.remark:
                 _refuse(clause, f"{clip(value, 60)!r} is no number with a known unit. For words, use the text argument")
             # As in `time > 2 h and < 5 h`.

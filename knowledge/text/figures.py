@@ -22,6 +22,8 @@ class _Figures:
         values: dict[Unit, set[float]] = defaultdict(set)
         for quantity in quantities:
             values[quantity.unit].add(quantity.value)
+            if quantity.other:
+                values[quantity.other.unit].add(quantity.other.value)
             if quantity.unit_is_implied:
                 values[()].add(quantity.value)
         self.values = {unit: sorted(found) for unit, found in values.items()}
@@ -92,7 +94,10 @@ def dropped_figures(old: str, new: str) -> list[str]:
 
 
 def _occurs(quantity: Quantity, texts: list[_Figures]) -> bool:
-    return any(text.has_as_written(quantity) for text in texts) or any(text.has_converted(quantity) for text in texts)
+    if any(text.has_as_written(quantity) for text in texts) or any(text.has_converted(quantity) for text in texts):
+        return True
+    # Without its unit a figure would match anything, so that reading does not count.
+    return bool(quantity.other and quantity.other.unit and _occurs(quantity.other, texts))
 
 
 def _as_written(text: str, quantities: Iterable[Quantity]) -> list[str]:

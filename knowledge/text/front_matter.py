@@ -30,6 +30,8 @@ class FrontMatter:
     values: dict[str, list[str]] = field(default_factory=dict)
     end: int = 0
     broken: bool = False
+    lists: frozenset[str] = frozenset()
+    """The keys whose value is written as a list."""
 
     def first(self, key: str) -> str:
         return next(iter(self.values.get(key, ())), "")
@@ -47,7 +49,9 @@ def read_front_matter(body: str) -> FrontMatter:
         source = body[opening.end() : closing.start()]
         loaded = _load(source)
         if isinstance(loaded, dict) or not source.strip():
-            return FrontMatter(_flatten((loaded or {}) | dict(_MEANT_HASH.findall(source))), closing.end())
+            entries = (loaded or {}) | dict(_MEANT_HASH.findall(source))
+            lists = frozenset(str(key).strip().lower() for key, value in entries.items() if isinstance(value, list))
+            return FrontMatter(_flatten(entries), closing.end(), lists=lists)
         if _ENTRY.match(_LEADING_COMMENTS.sub("", source)) and not _LATER_HEADING.search(source):
             # A template's placeholders are not YAML, and are meant to be there.
             return FrontMatter(_salvage(source), closing.end(), broken="{{" not in source)

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+from knowledge.text.amounts import BARE_NUMBER, measure_of, read_amount
 from knowledge.text.blocks import Block
 from knowledge.text.folding import KEY_LENGTH, digest, fold, fold_name, key_of
 from knowledge.text.inline import Field, Marks, Reference, read_field
 from knowledge.text.plain import searchable
+from knowledge.text.quantities import whole_unit
 
 ROLES = ("material", "tool", "output", "attribute")
 _ROLE_OF_KEY = {role: role for role in ROLES} | {
@@ -19,6 +21,7 @@ _ROLE_OF_KEY = {role: role for role in ROLES} | {
     "条件": "attribute",
 }
 _NAME_WITH_UNIT = re.compile(r"(.+?)\s*[(（\[]([^()（）\[\]]{1,20})[)）\]]")
+_NAME_OVER_UNIT = re.compile(r"([^/／]+?)\s*[/／]\s*(.{1,20})")
 _NUMBER = re.compile(r"[~≈<>≤≥±+−-]?\s*\d")
 _ENDS_IN_DIGIT = re.compile(r"\d$")
 _NUMBER_BEFORE_UNIT = re.compile(r"(?<![\w.)])\d+(?:\.\d+)?(?=[a-z°%μ時分秒日])")
@@ -63,7 +66,15 @@ def labels_in(block: Block, *, in_step: bool) -> list[ParsedLabel]:
     if block.rows and in_step:
         return list(_table_labels(block.rows[0], block.rows[1:]))
     fields = [*block.marks.fields, *(found for row in block.rows for _, marks in row for found in marks.fields)]
-    return [label for found in fields if not (label := _label(found)).name or in_step]
+    return [label for found in fields if not (label := _label(found)).name or in_step or _is_condition(label)]
+
+
+def _is_condition(label: ParsedLabel) -> bool:
+    """Outside a step most fields are bookkeeping, such as `status:: done` or `rating:: 7`."""
+    if measure_of(label.name, None) in ("temperature", "pressure"):
+        return True
+    amount = read_amount(label.value)
+    return bool(amount and amount.scale != BARE_NUMBER)
 
 
 def _role(key: str) -> str | None:
@@ -78,11 +89,19 @@ def _label(found: Field) -> ParsedLabel:
 
 def _with_unit(label: ParsedLabel) -> ParsedLabel:
     """`Temperature (K)` and `873` make `Temperature: 873 K`. A value that brings its own unit keeps it."""
-    named = _NAME_WITH_UNIT.fullmatch(label.name)
+    named = name_with_unit(label.name)
     if not named or not _NUMBER.match(label.value):
         return label
-    unit = f" {named[2]}" if _ENDS_IN_DIGIT.search(label.value) else ""
-    return replace(label, name=named[1], value=label.value + unit)
+    unit = f" {named[1]}" if _ENDS_IN_DIGIT.search(label.value) else ""
+    return replace(label, name=named[0], value=label.value + unit)
+
+
+def name_with_unit(heading: str) -> tuple[str, str] | None:
+    """The parts of `Temperature (K)` or `Pressure / MPa`. A slash may also part two words, so a unit must follow it."""
+    named = _NAME_WITH_UNIT.fullmatch(heading)
+    if not named and (named := _NAME_OVER_UNIT.fullmatch(heading)) and not whole_unit(named[2]):
+        return None
+    return (named[1], named[2]) if named else None
 
 
 def _table_labels(header: list[Cell], rows: list[list[Cell]]) -> Iterator[ParsedLabel]:
@@ -110,7 +129,7 @@ def _lists_names(keys: list[str], rows: list[list[Cell]]) -> bool:
         or fold_name(keys[1]).removesuffix("s") in _HEADS_OF_VALUES
     ):
         return True
-    if _NAME_WITH_UNIT.fullmatch(keys[0]) or any(_QUANTITY.fullmatch(row[0][1].plain) for row in rows):
+    if name_with_unit(keys[0]) or any(_QUANTITY.fullmatch(row[0][1].plain) for row in rows):
         return False
     return len(rows) > 1
 

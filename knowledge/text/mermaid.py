@@ -21,6 +21,8 @@ class DrawnStep:
     tools: Sequence[str] = ()
     outputs: Sequence[str] = ()
     conditions: Sequence[str] = ()
+    is_read: bool = False
+    """It, or one of its conditions, was read from the text."""
 
 
 def flowchart(steps: Sequence[DrawnStep], *, more: int = 0) -> str:
@@ -29,7 +31,7 @@ def flowchart(steps: Sequence[DrawnStep], *, more: int = 0) -> str:
     previous = None
     for step in steps:
         conditions = [*step.conditions[:_CONDITIONS_SHOWN], *(["…"] if step.conditions[_CONDITIONS_SHOWN:] else [])]
-        node = chart.node("[{}]", f"{step.number}. {step.title}", *conditions)
+        node = chart.node("[{}]", f"{step.number}. {step.title}", *conditions, *["(read from the text)"] * step.is_read)
         handed_on = False
         for role, names in (("material", step.materials), ("tool", step.tools)):
             for name in names:

@@ -1,16 +1,19 @@
 """A whole note, read by the notation: its blocks, steps, labels, to-dos, tags and links."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from knowledge import limits
 from knowledge.refusals import Refusal
 from knowledge.text.blocks import Block, split_blocks
+from knowledge.text.current import BLANK, current_text
 from knowledge.text.folding import key_of, one_line
 from knowledge.text.front_matter import FrontMatter, read_front_matter
 from knowledge.text.inline import Marks, Reference, wikilinks_in
 from knowledge.text.labels import ParsedLabel, labels_in
+from knowledge.text.number_styles import NumberStyle, style_of
+from knowledge.text.page_properties import with_page_properties
 from knowledge.text.steps import ParsedStep, find_steps
 
 _LINEAGE_KEYS = ("derived_from", "source", "sources")
@@ -42,6 +45,11 @@ class ParsedNote:
     labels: list[PlacedLabel]
     links: list[ParsedLink]
     tags: list[str]
+    current_text: str = ""
+    """The body with what is struck out or commented away made blank."""
+    current_blocks: Sequence[Block] = ()
+    """One for each of `blocks`, read from that text."""
+    number_style: NumberStyle = NumberStyle.ASSUMED
 
     @property
     def title(self) -> str:
@@ -49,6 +57,11 @@ class ParsedNote:
         first = next((block for block in self.blocks if block.kind != "front_matter"), None)
         heading = first.marks.plain if first and first.heading_level == 1 else ""
         return one_line(self.front_matter.first("title")) or heading
+
+    def text_of(self, step: ParsedStep) -> str:
+        """What follows its title, as Markdown."""
+        rest = (self.blocks[position] for position in (step.blocks[1:] if step.title else step.blocks))
+        return "\n".join(self.current_text[block.start : block.end] for block in rest).replace(BLANK, "")
 
     @property
     def aliases(self) -> list[str]:
@@ -67,16 +80,30 @@ def parse_note(body: str) -> ParsedNote:
     blocks = split_blocks(body, front_matter.end)
     if front_matter.end:
         blocks.insert(0, Block("front_matter", 0, len(body[: front_matter.end].rstrip())))
-    steps = find_steps(blocks)
+    text = current_text(body, front_matter.end)
+    current = blocks if text == body else _current_blocks(text, blocks, front_matter.end)
+    front_matter = with_page_properties(front_matter, body)
+    steps = find_steps(current)
     step_of_block = {block: number for number, step in enumerate(steps) for block in step.blocks}
     labels = [
         PlacedLabel(label, position, step_of_block.get(position))
-        for position, block in enumerate(blocks)
+        for position, block in enumerate(current)
         if block.marks.fields or block.rows
         for label in labels_in(block, in_step=position in step_of_block)
     ]
     links = [*_front_matter_links(front_matter), *_body_links(blocks), *_label_links(labels)]
-    return ParsedNote(front_matter, blocks, steps, labels, list(dict.fromkeys(links)), _tags(front_matter, blocks))
+    tags = _tags(front_matter, blocks)
+    return ParsedNote(
+        front_matter, blocks, steps, labels, list(dict.fromkeys(links)), tags, text, current, style_of(text)
+    )
+
+
+def _current_blocks(text: str, blocks: list[Block], start: int) -> list[Block]:
+    by_start = {block.start: block for block in split_blocks(text, start)}
+    current = [by_start.get(block.start) or Block(block.kind, block.start, block.end) for block in blocks]
+    for written, block in zip(blocks, current, strict=True):
+        block.is_struck = bool(written.marks.plain) and not block.marks.plain.strip(" .。")
+    return current
 
 
 def marks_of(block: Block) -> list[Marks]:
@@ -115,9 +142,23 @@ def _label_links(labels: list[PlacedLabel]) -> Iterator[ParsedLink]:
 
 
 def _tags(front_matter: FrontMatter, blocks: list[Block]) -> list[str]:
-    declared = [tag.strip("#/") for value in front_matter.every("tags", "tag") for tag in re.split(r"[,、\s]+", value)]
+    declared = [
+        one_line(tag).strip("#/[]")
+        for key in ("tags", "tag")
+        for value in front_matter.every(key)
+        for tag in _tags_in(value, is_item=key in front_matter.lists)
+    ]
     written = [tag for block in blocks for marks in marks_of(block) for tag in marks.tags]
     distinct: dict[str, str] = {}
     for tag in filter(None, declared + written):
         distinct.setdefault(key_of(tag), tag)
     return list(distinct.values())
+
+
+def _tags_in(value: str, *, is_item: bool) -> list[str]:
+    """Spaces part tags only where nothing else does, as in Jekyll's `tags: one two`, or where each has its #."""
+    parts = re.split("[,、]", value)
+    keeps_spaces = is_item or len(parts) > 1
+    return [
+        tag for part in parts for tag in ([part] if keeps_spaces and not part.strip().startswith("#") else part.split())
+    ]

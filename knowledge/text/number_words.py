@@ -28,9 +28,9 @@ _NUMBER = compile_later(
 )
 
 
-def numbers_in_words(text: str) -> Iterator[tuple[float, int, int]]:
+def numbers_in_words(text: str, start: int = 0, end: int | None = None) -> Iterator[tuple[float, int, int]]:
     """The value, start and end of each."""
-    for found in _NUMBER.finditer(text):
+    for found in _NUMBER.finditer(text, start, len(text) if end is None else end):
         if found["kanji"]:
             value = _kanji_value(found["kanji"])
         else:

@@ -98,8 +98,9 @@ def _read_inline(token: Token, item: Token, env: dict[str, Any]) -> None:
     if written := WRITTEN_ID.search(source, max(0, len(source) - 70)):
         source = source[: written.start()]
     if item.type == "list_item_open" and (box := CHECKBOX.match(source)):
-        item.attrJoin("class", "g-text-todo" if box[1] == " " else "g-text-todo g-text-done")
-        source = source[box.end() :]
+        item.attrJoin("class", "g-text-todo g-text-done" if box[1] in "xX" else "g-text-todo")
+        # The box alone cannot show that a task is in progress or put off.
+        source = source[box.end() :] if box[1] in " xX" else source
     token.content, token.children = source, inline_tokens(source, env)
 
 

@@ -3,12 +3,14 @@
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from knowledge.text.number_styles import NumberStyle, has_both_readings, style_of
 from knowledge.text.number_words import numbers_in_words
 from knowledge.text.patterns import compile_later
 from knowledge.text.sentences import CITATION
-from knowledge.text.units import LETTER, Unit, read_unit
+from knowledge.text.shorthand import meant_unit
+from knowledge.text.units import CELSIUS, GRAVITY, HOUR, KELVIN, LETTER, MINUTE, RPM, SECOND, Unit, read_unit
 
 # Each character becomes one character, so that offsets hold. NFKC would not do: it makes 105 of 10⁵.
 _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
@@ -26,11 +28,25 @@ _NOT_FIGURES = compile_later(
     r"|^[ >#]*+(?:\d{1,2}[.)]|\(\d{1,2}\))(?= )|(?<![\w)])\(\d\)|(?<![\w&])#\w++|\b\d+(?:\.\d+){2,}+"
     r"|(?:\b(?:[Ff]ig(?:ure)?s?|Tables?|[Ee]q(?:uation|n)?s?|[Rr]efs?|[Ss]tep|Section|Scheme|No)\.?|(?<![代発])[図表]|手順)"
     r" ?\d{1,3}(?:\.\d{1,2})?(?![\d.]* ?(?:[%°℃]|(?:[mμ]?[LlgM]|h|min|K)\b))(?!\d)"
-    r"|\*\*|(?<=\d)(?:\]\]?|\$|\\[,; ])|\\(?=[%~*-])"
+    r"|\*\*|(?<=\d)(?:\]\]?|\$|\\[,; ])|(?<=\})\$|&nbsp;|\\(?=[%~*-])"
     r"|\\(?:mathrm|text)\{)",
     re.MULTILINE,
 )
 _THIN_THOUSANDS = compile_later(r"[\u2009\u202f](?<=\d.)(?=\d{3}(?!\d))")
+_MICRO = compile_later(r"\$?\\mu\$? ?|&(?:micro|mu);")
+_DIGIT = compile_later("[0-9]")
+_FRACTIONS = {"1/2": 1 / 2, "½": 1 / 2, "1/4": 1 / 4, "¼": 1 / 4, "3/4": 3 / 4, "¾": 3 / 4, "1/3": 1 / 3, "2/3": 2 / 3}
+_SPIN_UNIT = r" ?(?i:rpm|rcf|[x×] ?g)\b"
+_TIME_UNIT = r" ?(?:h|hours?|hrs?|days?|mins?|minutes?)\b"
+_REST_OF_NUMBER = compile_later(
+    # `2 500 mL flasks` are two flasks, so only round thousands and a centrifuge's are joined.
+    rf"(?P<k> ?[kK](?={_SPIN_UNIT}))|,? (?P<thousands>000(?!\d)|\d00(?={_SPIN_UNIT}))"
+    r"|(?P<part> (?:1/[234]|3/4|2/3)(?![\d/])| ?[½¼¾])"
+    rf"|/(?P<divisor>[2-4])(?={_TIME_UNIT})|:(?P<sixtieths>[0-5]\d)(?={_TIME_UNIT})"
+)
+_REST_OF_HOUR = compile_later(r"(?<=\dh)([0-5]\d)(?:m|(?! ?(?:min|sec)))(?![\w°%]|[.,]\d)")
+_TIME_OF_DAY = compile_later(r"(?:\b(?:at|à|um|from|until|till|by)|@) ?$", re.IGNORECASE)
+_DATE = compile_later(r"(?<=\d月)\d\d?日|\d{4}年|(?<=[令平昭][和成])\d\d?年")
 _NO_UNIT = compile_later(r"(?<=(?:19|20)\d0)s|分の[0-9]")
 _LATEX_DEGREE = compile_later(r"\^\{?\\circ\}?\$? *")
 _SUBSCRIPT = compile_later(r"<sub>([^<>\n]{1,30})</sub>|_\{([^{}\n]{1,30})\}")
@@ -59,10 +75,10 @@ _COUNTED = compile_later(r"(?:(?<=\d\d)-|(?!st\b|nd\b|rd\b|th\b))(?:[A-Za-z][a-z
 _LONGEST_NUMBER = 40
 _RANGE = re.compile(r" {0,2}(?:-{1,2}|~|±|\+/?-|to|から) ?").fullmatch
 _TOLERANCE = re.compile(r" ?(?:±|\+/?-) ?").fullmatch
-_SIXTIETHS: dict[Unit, Unit] = {(("hour", 1),): (("minute", 1),), (("minute", 1),): (("second", 1),)}
+_SIXTIETHS: dict[Unit, Unit] = {HOUR: MINUTE, MINUTE: SECOND}
 _SERIES = re.compile(r",? (?:and|or) |, ?|、| ?[×x/] ?|と|および|または").fullmatch
 _HEADER_UNIT = compile_later(r"(?:[(\[]|/ ?|, )([^()\[\]:;|\n]{1,24}?)[)\]]?\**$")
-_BEFORE_VALUE = compile_later(r"[(\[]([^()\[\]:;|\n]{1,24})[)\]] ?(?:::?|=) ?[~<>≈]?$")
+_BEFORE_VALUE = compile_later(r"(?:[(\[]([^()\[\]:;|\n]{1,24})[)\]]| / ([^()\[\]:;|\n]{1,24}?)) ?(?:::?|=) *[~<>≈]?$")
 _TABLE = compile_later(r"^([^\n|]*+\|[^\n]*+)\n[ >]*+[-:|][-:| ]*+\r?\n((?:[^\n|]*+\|[^\n]*+\n?)++)", re.MULTILINE)
 _CELL = compile_later(r"((?:\\\||[^|\n])*+)(?:\||$)")
 
@@ -81,21 +97,42 @@ class Quantity:
     """Taken from the end of a series, as in `600, 700 and 800 °C`, where it may not apply."""
     is_tolerance: bool = False
     """The 5 of `600 ± 5 °C`, which is 5 K and not 278 K."""
+    is_unclear: bool = False
+    """`1.200 °C`, where nothing shows whether the point parts thousands. No condition is met by it."""
+    other: "Quantity | None" = None
+    """How its characters could also be read: 1.2 beside 1200, or an angle beside a temperature."""
 
 
-def read_quantities(text: str) -> list[Quantity]:
-    """Every figure of a plain or Markdown text. Digits in names, formulas, addresses and citations are none."""
+def read_quantities(text: str, style: NumberStyle | None = None, measure: str = "") -> list[Quantity]:
+    """Every figure of a plain or Markdown text. Digits in names, formulas, addresses and citations are none.
+
+    For part of a note, `style` is the whole note's. `measure` is what the text is known to give, such as `speed`.
+    """
+    style = style_of(text) if style is None else style
     text = _without_distractions(text)
-    quantities = _with_parts_joined(text, _scan(text))
+    quantities = _with_parts_joined(text, _scan(text, style, measure))
     for at in range(len(quantities) - 2, -1, -1):
         _share_unit(text, quantities[at], quantities[at + 1])
     _add_header_units(text, [quantity for quantity in quantities if not quantity.unit])
     return quantities
 
 
-def quantities_in_words(text: str) -> Iterator[Quantity]:
+def is_range(text: str, first: Quantity, second: Quantity) -> bool:
+    """`2–3 h`, `2 h to 3 h` or `between 2 and 3 h`. A ramp `from 25 °C to 900 °C` names two temperatures."""
+    if second.start - first.end > 6 or first.unit != second.unit:
+        return False
+    before = text[max(0, first.start - 9) : first.start].lower()
+    if first.start == second.start:
+        return not before.endswith("from ")
+    gap = narrowed(text[first.end : second.start])
+    if gap == " and ":
+        return before.endswith("between ")
+    return bool(_RANGE(gap)) and first.value < second.value and not before.endswith("from ") and gap != " - "
+
+
+def quantities_in_words(text: str, first: int = 0, last: int | None = None) -> Iterator[Quantity]:
     """`two hours`, `三回`. Such words are often no figures, so they vouch for a sentence but are never asked for."""
-    for value, start, end in numbers_in_words(text):
+    for value, start, end in numbers_in_words(text, first, last):
         unit, end = _unit_after(text, end)
         yield Quantity(value, 1, unit, start, end)
 
@@ -105,7 +142,7 @@ def split_number_and_unit(text: str) -> tuple[float, str] | None:
     text = text.strip()
     narrow = text.translate(_NARROW)
     number = _TOKEN.match(narrow)
-    quantity = next(_scan(narrow), None)
+    quantity = next(_scan(narrow, NumberStyle.POINT, ""), None)
     if not number or not quantity or not quantity.unit or (quantity.start, quantity.end) != (0, len(text)):
         return None
     return quantity.value, text[number.end() :].lstrip(" -\u3000\u00a0\u2009\u202f\t\r\n")
@@ -119,33 +156,100 @@ def narrowed(text: str) -> str:
 def _without_distractions(text: str) -> str:
     text = _THIN_THOUSANDS.sub(",", text)
     text = _NOT_FIGURES.sub(lambda found: " " * len(found[0]), text.translate(_NARROW))
+    text = _MICRO.sub(lambda found: "μ".rjust(len(found[0])), text) if "mu" in text or "&m" in text else text
     text = _LATEX_DEGREE.sub(lambda found: "°".rjust(len(found[0]) - 1) + " ", text)
     # Letters keep `Bi<sub>2</sub>Te<sub>3</sub>` one name.
     return _SUBSCRIPT.sub(lambda found: "q" * len(found[0]), text)
 
 
-def _scan(text: str) -> Iterator[Quantity]:
+def _scan(text: str, style: NumberStyle, measure: str) -> Iterator[Quantity]:
     position = 0
-    while token := _TOKEN.search(text, position):
+    while token := _next_token(text, position):
         position = token.end()
         if not (token["digits"] or token["power"]) or len(token[0]) > _LONGEST_NUMBER:
             continue
-        unit, end = _unit_after(text, position)
-        if not unit and not _COUNTED.match(text, position) and (name := _REST_OF_NAME.match(text, position)):
+        value, precision = _value_of(token)
+        quantity = Quantity(value, precision, (), token.start(), position)
+        _take_rest_of_number(text, quantity)
+        digits_end = quantity.end
+        written, end = _unit_after(text, digits_end)
+        if written and _DATE.match(text, quantity.start):
+            written, end = (), digits_end
+        signed = -quantity.value if token["sign"] == "-" else quantity.value
+        quantity.unit, quantity.end = meant_unit(text, quantity.start, digits_end, signed, written, end, measure)
+        if not (quantity.unit or _COUNTED.match(text, digits_end)) and (name := _REST_OF_NAME.match(text, digits_end)):
             position = name.end()
             continue
-        # Without a unit or a leading zero, `1,5` is more often two numbers than one.
-        has_decimal_comma = bool(token["comma"]) and token["digits"].isdigit()
-        has_decimal_comma &= bool(unit or token["times"]) or token["digits"] == "0"
-        if token["comma"] and not has_decimal_comma:
-            position = token.end("digits")
+        if token["comma"] and not _has_decimal_comma(token, quantity, style):
             value, precision = _decimal(token["digits"].translate(_DIGITS_ONLY), 0)
-            unit = ()
+            quantity = Quantity(value, precision, (), token.start(), token.end("digits"))
+        elif token["digits"] and has_both_readings(text, token.start("digits"), digits_end):
+            _choose_reading(quantity, token["digits"], style)
+        _take_rest_of_hour(text, quantity)
+        position = quantity.end
+        if token["sign"] == "-":
+            quantity.value = -quantity.value
+            quantity.other = quantity.other and replace(quantity.other, value=-quantity.other.value)
+        if quantity.unit != written and not quantity.other:
+            quantity.other = replace(quantity, unit=written)
+        if math.isfinite(quantity.value):
+            yield quantity
+
+
+def _next_token(text: str, position: int) -> re.Match[str] | None:
+    """Most of a text has no digits, and stepping to the next one is far quicker than trying every word."""
+    digit = _DIGIT.search(text, position)
+    return digit and _TOKEN.search(text, max(position, text.rfind(" ", position, digit.start())))
+
+
+def _has_decimal_comma(token: re.Match[str], quantity: Quantity, style: NumberStyle) -> bool:
+    """Without a unit or a leading zero, `1,5` is more often two numbers than one."""
+    if not token["digits"].isdigit():
+        return style == NumberStyle.COMMA and "." in token["digits"] and bool(has_both_readings(token["digits"]))
+    return bool(quantity.unit or token["times"]) or token["digits"] == "0" or style == NumberStyle.COMMA
+
+
+def _take_rest_of_number(text: str, quantity: Quantity) -> None:
+    """`13k rpm`, `10 000`, `1 1/2` and `1:30 h` go on after their first digits."""
+    rest = _REST_OF_NUMBER.match(text, quantity.end)
+    if not rest or (quantity.precision != 1 and not rest["k"]):
+        return
+    if rest["k"]:
+        quantity.value, quantity.precision = quantity.value * 1000, quantity.precision * 1000
+    elif rest["thousands"] and quantity.value < 1000:
+        quantity.value = quantity.value * 1000 + int(rest["thousands"])
+    elif rest["part"]:
+        quantity.value, quantity.precision = quantity.value + _FRACTIONS[rest["part"].strip()], 0.01
+    elif rest["divisor"] and quantity.value < int(rest["divisor"]):
+        quantity.value, quantity.precision = quantity.value / int(rest["divisor"]), 0.01
+    elif rest["sixtieths"] and not _TIME_OF_DAY.search(text, max(0, quantity.start - 8), quantity.start):
+        quantity.value, quantity.precision = quantity.value + int(rest["sixtieths"]) / 60, 1 / 60
+    else:
+        return
+    quantity.end = rest.end()
+
+
+def _take_rest_of_hour(text: str, quantity: Quantity) -> None:
+    """`1h30` is ninety minutes, but `at 14h30` is a time of day."""
+    if quantity.unit in _SIXTIETHS and (rest := _REST_OF_HOUR.match(text, quantity.end)):
+        quantity.end = rest.end()
+        if _TIME_OF_DAY.search(text, max(0, quantity.start - 8), quantity.start):
+            quantity.unit = ()
         else:
-            value, precision = _value_of(token)
-            position = end
-        if math.isfinite(value):
-            yield Quantity(-value if token["sign"] == "-" else value, precision, unit, token.start(), position)
+            quantity.value, quantity.unit = quantity.value * 60 + int(rest[1]), _SIXTIETHS[quantity.unit]
+
+
+def _choose_reading(quantity: Quantity, digits: str, style: NumberStyle) -> None:
+    """For one separator before three digits."""
+    whole = float(digits.replace(",", "").replace(".", ""))
+    is_decimal = ("," in digits) == (style == NumberStyle.COMMA)
+    readings = [(whole / 1000, 0.001), (whole, 1.0)]
+    (quantity.value, quantity.precision), (value, precision) = readings if is_decimal else readings[::-1]
+    # Nobody sets a centrifuge or a furnace to a thousandth.
+    is_unlikely = quantity.unit in (RPM, GRAVITY) or (quantity.unit in (CELSIUS, KELVIN) and digits.endswith("00"))
+    quantity.is_unclear = style == NumberStyle.UNSHOWN or (is_decimal and is_unlikely)
+    if quantity.is_unclear or style == NumberStyle.COMMA:
+        quantity.other = replace(quantity, value=value, precision=precision)
 
 
 def _with_parts_joined(text: str, quantities: Iterator[Quantity]) -> list[Quantity]:
@@ -163,7 +267,11 @@ def _with_parts_joined(text: str, quantities: Iterator[Quantity]) -> list[Quanti
 
 def _parts_in_one(text: str, whole: Quantity, part: Quantity) -> int:
     """How many of the part's unit make one of the whole's, or zero if they are separate figures."""
-    if text[whole.end : part.start] in ("", " ") and _SIXTIETHS.get(whole.unit) == part.unit and 0 < part.value < 60:
+    if (
+        text[whole.end : part.start] in ("", " ", " and ")
+        and _SIXTIETHS.get(whole.unit) == part.unit
+        and 0 < part.value < 60
+    ):
         return 60
     return int(whole.end == part.start and text[whole.end - 1] in _LARGE and part.value < whole.value)
 
@@ -180,7 +288,9 @@ def _unit_after(text: str, number_end: int) -> tuple[Unit, int]:
 def _value_of(token: re.Match[str]) -> tuple[float, float]:
     written_exponent = (token["power"] or token["times"] or token["e"] or "0").translate(_PLAIN_POWERS)
     exponent = int(written_exponent.strip("^{}()<>/sup")) + _LARGE.get((token["large"] or "").strip(), 0)
-    digits = (token["digits"] or "1").translate(_DIGITS_ONLY) + (token["comma"] or "").replace(",", ".")
+    digits = (token["digits"] or "1").translate(_DIGITS_ONLY)
+    if token["comma"]:
+        digits = digits.replace(".", "") + token["comma"].replace(",", ".")
     return _decimal(digits, exponent)
 
 
@@ -193,6 +303,7 @@ def _share_unit(text: str, first: Quantity, second: Quantity) -> None:
         return
     if _RANGE(text, first.end, second.start):
         first.unit, first.unit_is_implied = second.unit, second.unit_is_implied
+        first.other = first.other or (second.other and replace(first, unit=second.other.unit))
         second.is_tolerance = bool(_TOLERANCE(text, first.end, second.start))
         first.end, second.start = second.end, first.start
     elif _SERIES(text, first.end, second.start) and "=" not in text[max(0, first.start - 2) : first.start]:
@@ -210,7 +321,7 @@ def _add_header_units(text: str, bare: list[Quantity]) -> None:
         if cell and cell[0] <= quantity.start:
             quantity.unit = cell[2]
         elif label := _BEFORE_VALUE.search(text, max(0, quantity.start - 32), quantity.start):
-            quantity.unit = _whole_unit(label[1])
+            quantity.unit = whole_unit(label[1] or label[2])
         elif previous and previous.unit and _RANGE(text, previous.end, quantity.start):
             quantity.unit = previous.unit
         previous = quantity
@@ -219,7 +330,7 @@ def _add_header_units(text: str, bare: list[Quantity]) -> None:
 def _cells_with_units(text: str) -> Iterator[tuple[int, int, Unit]]:
     for table in _TABLE.finditer(text):
         headers = (_HEADER_UNIT.search(cell[1].strip()[-40:]) for cell in _CELL.finditer(table[1]))
-        units = [_whole_unit(header[1]) if header else () for header in headers]
+        units = [whole_unit(header[1]) if header else () for header in headers]
         start = table.start(2)
         for row in table[2].split("\n"):
             for unit, cell in zip(units, _CELL.finditer(text, start, start + len(row)), strict=False):
@@ -228,6 +339,8 @@ def _cells_with_units(text: str) -> Iterator[tuple[int, int, Unit]]:
             start += len(row) + 1
 
 
-def _whole_unit(written: str) -> Unit:
+def whole_unit(written: str) -> Unit:
+    """The unit, if that is all that is written."""
+    written = narrowed(written)
     unit, end = read_unit(written.strip(), 0)
     return unit if end == len(written.strip()) else ()

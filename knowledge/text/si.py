@@ -53,6 +53,7 @@ _SIZES = {
     "hertz": Size(1, {"s": -1}),
     "degree": Size(math.pi / 180, {"rad": 1}),
     "rpm": Size(2 * math.pi / 60, {"rad": 1, "s": -1}),
+    "standard_gravity": Size(9.80665, {"m": 1, "s": -2}),
     "kelvin": Size(1, {"K": 1}),
     "degree_Celsius": Size(1, {"K": 1}, 273.15),
     "degree_Fahrenheit": Size(5 / 9, {"K": 1}, 459.67 * 5 / 9),

@@ -39,6 +39,8 @@ def find_steps(blocks: Sequence[Block]) -> list[ParsedStep]:
         step = sections[-1].step
         if sections[-1].is_procedure and block.numbered_item is not None:
             if block.numbered_item != current_item:
+                if block.is_struck:
+                    continue
                 current_item = block.numbered_item
                 steps.append(ParsedStep(block.marks.plain))
             step = steps[-1]
@@ -49,6 +51,8 @@ def find_steps(blocks: Sequence[Block]) -> list[ParsedStep]:
 
 def _open_section(heading: Block, parent: _Section, steps: list[ParsedStep]) -> _Section:
     title = heading.marks.plain
+    if heading.is_struck:
+        return _Section(heading.heading_level, is_procedure=False, step=None)
     if _PROCEDURE.fullmatch(fold_name(title)):
         return _Section(heading.heading_level, is_procedure=True, step=parent.step)
     prefix = _STEP_PREFIX.match(title)

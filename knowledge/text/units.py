@@ -13,6 +13,16 @@ Unit = tuple[tuple[str, int], ...]
 
 LETTER = rf"[^\W\d_{CJK}⁰¹²³⁴-⁹]"
 PERCENT: Unit = (("percent", 1),)
+CELSIUS: Unit = (("degree_Celsius", 1),)
+KELVIN: Unit = (("kelvin", 1),)
+DEGREE: Unit = (("degree", 1),)
+GRAM: Unit = (("gram", 1),)
+HOUR: Unit = (("hour", 1),)
+MINUTE: Unit = (("minute", 1),)
+SECOND: Unit = (("second", 1),)
+RPM: Unit = (("rpm", 1),)
+GRAVITY: Unit = (("standard_gravity", 1),)
+"""A centrifuge's force. Only the rotor's radius could turn it into rpm, so the two are never compared."""
 
 _PREFIXES = {"f": "femto", "p": "pico", "n": "nano", "μ": "micro", "u": "micro", "m": "milli", "c": "centi"}
 _PREFIXES |= {"d": "deci", "h": "hecto", "k": "kilo", "M": "mega", "G": "giga", "T": "tera"}
@@ -47,16 +57,18 @@ _PREFIXED = {
 _SYMBOLS = {
     "degree_Celsius": "℃ C oC 度",
     "degree_Fahrenheit": "℉",
-    "degree": "°",
+    "degree": "° º ˚",
     "second": "秒 秒間",
     "minute": "分 分間",
     "hour": "h 時間",
+    "rpm": "回転/分 回転毎分",
     "day": "d 日 日間",
     "week": "週 週間",
     "month": "か月 ヶ月 カ月 ヵ月 ケ月",
     "year": "年間 年",
     "angstrom": "Å Å",
-    "milliliter": "cc mL ML ㎖ ミリリットル",
+    "microliter": "UL Ul µl ㎕ マイクロリットル",
+    "milliliter": "cc mL ML Ml mls mLs ㎖ ミリリットル",
     "liter": "ℓ リットル",
     "gram": "グラム",
     "milligram": "㎎ ミリグラム",
@@ -99,16 +111,20 @@ _WORDS = {
     "ppm": "ppm",
     "ppb": "ppb",
     "rpm": "rpm",
+    "standard_gravity": "rcf",
     "sccm": "sccm",
     "molar": "molar",
 }
 _SPELLED_OUT = "meter metre gram liter litre mole second volt watt joule pascal"
-_DEGREES = r"(?:[°º˚]|(?i:deg(?:rees?|\.)?))[ ]?"
+_DEGREES = r"(?:[°º˚◦∘⁰ᵒ]|&deg;|<sup>[o0°]</sup>|\^o|(?i:deg(?:rees?|s|\.)?))[ ]?"
 _PERCENT_KINDS = {"weight": "wt|mass|weight", "atomic": "at|atom", "mole": "mol|mole", "volume": "vol|volume"}
 _PHRASES = {
-    "degree_Celsius": rf"{_DEGREES}(?:[Cc]elsius|centigrade|[Cc])|度C",
+    "degree_Celsius": rf"{_DEGREES}(?:[Cc]el[sc]ius|[Cc]entigrade|[CcС])|度C|o C|C°",
+    "standard_gravity": r"[x×X*] ?[*_]?[gG](?:[*_](?!\w))?|g[- ]force",
+    "rpm": r"r(?:ev)?(?:/| per )min|r\.p\.m\.?|r min-1",
+    "angstrom": r"˚A",
     "degree_Fahrenheit": rf"{_DEGREES}F(?:ahrenheit)?",
-    "kelvin": rf"{_DEGREES}K",
+    "kelvin": rf"{_DEGREES}K(?:elvin)?",
     "ampere_hour": r"A[ ·]h",
     "milliampere_hour": r"mA[ ·]h",
     "watt_hour": r"W[ ·]h",
@@ -133,6 +149,8 @@ def _spellings() -> tuple[dict[str, str], dict[str, str]]:
 
 
 _NAME_OF_SYMBOL, _NAME_OF_WORD = _spellings()
+_SYMBOL_OF_NAME = {name: symbol for symbol, name in reversed(_NAME_OF_SYMBOL.items()) if symbol.isascii()}
+_SYMBOL_OF_NAME |= {"degree_Celsius": "°C", "degree_Fahrenheit": "°F", "standard_gravity": "× g", "minute": "min"}
 _SIGNS = sorted((symbol for symbol in _NAME_OF_SYMBOL if not re.fullmatch(f"{LETTER}+", symbol)), key=len)[::-1]
 _ATOM = compile_later(
     "|".join(rf"(?P<{name}>{phrase})(?!{LETTER})" for name, phrase in _PHRASES.items())
@@ -186,6 +204,10 @@ def _read_factor(text: str, start: int) -> tuple[str, int, int] | None:
             return name, power, written.end()
     is_formula = atom[0][-1].isupper() and atom[0].isascii() and len(atom[0]) == 1 and text[end : end + 1].isdigit()
     return None if is_formula else (name, 1, end)
+
+
+def symbol_of(unit: Unit) -> str:
+    return " ".join(_SYMBOL_OF_NAME.get(name, name) + ("" if power == 1 else f"^{power}") for name, power in unit)
 
 
 @lru_cache(maxsize=4096)

@@ -1,15 +1,17 @@
 """Runs side by side."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from string import ascii_uppercase
 
 from pydantic import Field
 
 from knowledge.models import Label
 from knowledge.queries import comparison
+from knowledge.queries.assistant_labels import describe_assistant_labels
 from knowledge.queries.comparison import AlignedStep, Difference
 from knowledge.queries.listing import slice_of
-from knowledge.text.amounts import Amount, read_amount, rounded
+from knowledge.queries.text_comparison import MOST_SENTENCES, Sentence
+from knowledge.text.amounts import Amount, rounded
 from knowledge.text.folding import clip
 from mcpbridge.arguments import Paged
 from mcpbridge.registry import Call, Effect, tool
@@ -17,6 +19,7 @@ from mcpbridge.replies import counted, headings_once, markers, named, paged, som
 
 _MOST_LINES = 500
 _WORDING_CHARACTERS = 200
+_SENTENCE_CHARACTERS = 300
 _LEAD_IN_CHARACTERS = 40
 
 
@@ -28,23 +31,41 @@ class CompareNotes(Paged):
 
 @tool(Effect.READS)
 def compare_notes(call: Call, args: CompareNotes) -> str:
-    """How do these runs differ? Aligns their steps and shows only the materials, tools, conditions and wording that
-    differ, with units converted. For their results, read the notes."""
+    """How do these runs differ? Aligns their steps, labelled or not, and shows only the materials, tools, conditions
+    and wording that differ, with units converted; then the differing text outside the steps, such as results."""
     compared = comparison.compare_notes(call.actor, args.note_ids)
     head = [f"{letter}: {named(page)}" for letter, page in zip(ascii_uppercase, compared.pages, strict=False)]
-    if not compared.rows:
-        return "\n".join([*head, "These notes have no steps, and no labels that differ. get_note gives their text."])
-    steps = [row for row in compared.rows if any(row.steps)]
-    head.append(f"{counted(len(steps), 'step')} aligned, {sum(not row.differs for row in steps)} the same in all.")
+    head += [
+        f"{letter}: {line}"
+        for letter, page in zip(ascii_uppercase, compared.pages, strict=False)
+        for line in describe_assistant_labels(page)
+    ]
+    if steps := [row for row in compared.rows if any(row.steps)]:
+        head.append(f"{counted(len(steps), 'step')} aligned, {sum(not row.differs for row in steps)} the same in all.")
+        head[-1] += " Steps that are not in the notation were read from the text." * compared.has_read_steps
+    else:
+        head.append("These notes have no steps.")
+    if compared.text.is_cut_short:
+        head.append(f"Outside the steps, only the first {MOST_SENTENCES} differing sentences of a note are compared.")
     lines = [
         (heading, line) for row in compared.rows if row.differs for heading in [_heading(row)] for line in _lines(row)
     ]
+    lines += [("■ Text outside the steps", _sentences(row)) for row in compared.text.rows]
     if not lines:
-        return "\n".join([*head, "Nothing differs in their steps or labels. get_note gives their results."])
+        return "\n".join([*head, "Nothing differs in their steps, labels or text. Code and pictures are not compared."])
     under = headings_once()
     return paged(
         call, "\n".join(head), slice_of(lines, args.offset, _MOST_LINES), "differences", lambda one: under(*one)
     )
+
+
+def _sentences(row: Sequence[Sentence | None]) -> str:
+    cells = [
+        f'{letter}: "{clip(one.text, _SENTENCE_CHARACTERS)}" {markers(blockId=one.block_id)}'
+        for letter, one in zip(ascii_uppercase, row, strict=False)
+        if one
+    ]
+    return f"- {'only ' * (len(cells) < len(row))}{' | '.join(cells)}"
 
 
 def _heading(row: AlignedStep) -> str:
@@ -70,7 +91,7 @@ def _lines(row: AlignedStep) -> Iterator[str]:
 def _difference(difference: Difference, *, with_blocks: bool) -> str:
     runs = {letter: run for letter, run in zip(ascii_uppercase, difference.labels, strict=False) if run is not None}
     labels = [label for run in runs.values() for label in run]
-    baseline = read_amount(labels[0].value) if labels[0].role == "attribute" else None
+    baseline = labels[0].amount
     is_one_each = all(len(run) <= 1 for run in runs.values())
     # What every run has would only bury what some lack.
     shared = set.intersection(*({(one.entity_id, one.made_by) for one in run} for run in runs.values()))
@@ -83,13 +104,14 @@ def _difference(difference: Difference, *, with_blocks: bool) -> str:
         ]
         cells.append(f"{letter}: {some(values if labels[0].measure else dict.fromkeys(values), 12) or '—'}")
     besides = f" (besides {len(shared)} in all)" if shared and not labels[0].measure else ""
+    besides += " (read from the text)" * any(label.read for label in labels)
     return f"- {clip(difference.name, 100)}{besides} — {' | '.join(cells)}"
 
 
 def _value(label: Label, baseline: Amount | None, *, with_change: bool) -> str:
     """As written, then in the baseline's unit and as a change from it."""
     written = clip(label.value, 80) + (f" from {clip(label.made_by, 60)}" if label.made_by else "")
-    amount = read_amount(label.value)
+    amount = label.amount
     if not baseline or not amount or amount.dimension != baseline.dimension:
         return written
     low, high = amount.numbers_on(baseline.scale)

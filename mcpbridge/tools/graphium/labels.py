@@ -1,11 +1,17 @@
-"""Finding notes by what their labels name."""
+"""Finding notes by what they used, and under which conditions."""
 
+from collections.abc import Iterator
+from itertools import groupby
 from typing import Literal
 
+from django.utils import timezone
 from pydantic import Field
 
 from knowledge.models import Label
 from knowledge.queries import conditions, entities
+from knowledge.queries.assistant_labels import label_origin
+from knowledge.queries.listing import Listing, MoreThan
+from knowledge.queries.read_conditions import MOST_LOOKED_INTO, ReadMeeting
 from knowledge.queries.search import Hit
 from knowledge.refusals import Refusal
 from knowledge.text.conditions import read_conditions
@@ -16,6 +22,12 @@ from mcpbridge.replies import counted, headings_once, markers, paged, some, titl
 from mcpbridge.tools.graphium.searching import FOLDER, nothing_found
 
 Role = Literal["material", "tool", "attribute", "output"]
+
+_NOT_LABELLED = "Not looked at: values that have no label."
+_NOT_READ = (
+    "Not looked at: attached files and papers (search_notes covers them), pictures, code, struck text, archived notes,"
+    ' and values in words such as "overnight" or "room temperature".'
+)
 
 
 class FindNotesUsing(Paged):
@@ -31,15 +43,15 @@ class FindNotesUsing(Paged):
         description="Where all must hold. Default: conditions and a tool in one step, a material anywhere in the note.",
     )
     label: Role | None = None
-    partial: bool = Field(True, description="false: exact labels only, and no plain-text mentions.")
+    partial: bool = Field(True, description="false: exact labels only, and nothing read from the text.")
     folder: str = Field("", description=FOLDER)
     limit: int = Field(50, ge=1, le=200)
 
 
 @tool(Effect.READS)
 def find_notes_using(call: Call, args: FindNotesUsing) -> str:
-    """Which notes used a material, tool or condition? Lists labelled uses by entity, then notes that only mention the
-    text, marked as such."""
+    """Which notes used a material, tool or condition? Needs no labels: labelled uses come first, then what is read
+    from the text, with its sentence."""
     if args.condition:
         return _notes_meeting(call, args)
     if not args.text and not args.entity_id:
@@ -87,36 +99,69 @@ def _notes_meeting(call: Call, args: FindNotesUsing) -> str:
         offset=args.offset,
         limit=args.limit,
     )
-    unread = ""
+    labelled, read = found.notes, found.read or Listing([], 0)
+    remarks = "".join(f"\n{remark}" for remark in _remarks(found))
+    if not labelled.total and not read.total:
+        return nothing_found(
+            call, f"{_why_none(call, args, found)}{remarks}\n{_NOT_READ if found.read else _NOT_LABELLED}"
+        )
+    total = labelled.total + read.total
+    total = MoreThan(total - 1) if MoreThan in (type(labelled.total), type(read.total)) else total
+    head = f"{counted(total, 'note')}, newest first."
+    if read.total:
+        how = f"{labelled.total} by their labels, then {read.total} read" if labelled.total else "read"
+        head = f"{counted(total, 'note')}, newest first: {how} from the text."
+    if labelled.total and found.entities:
+        labels = some((f"{one.role}: {clip(one.key, 60)}" for one in found.entities), 8, "; ")
+        head += f"\nThey use one of these labels: {labels}."
+    under = headings_once()
+
+    def render(meeting: conditions.Meeting | ReadMeeting) -> str:
+        if isinstance(meeting, ReadMeeting):
+            return under("■ Read from the text (not labelled, so check each sentence)", _read(meeting))
+        values = some((_placed(label) for label in meeting.labels), 6, "; ")
+        return f"- {title_of(meeting.page)} {markers(noteId=meeting.page.id)} {values}"
+
+    notes: Listing[conditions.Meeting | ReadMeeting] = Listing([*labelled.items, *read.items], total, args.offset)
+    return paged(call, head + remarks, notes, "notes", render)
+
+
+def _remarks(found: conditions.Findings) -> Iterator[str]:
     if found.unread:
         examples = ", ".join(f'"{clip(value, 40)}"' for value in found.unread_examples)
-        unread = f"\n{counted(found.unread, 'value')} not compared (text, or another kind of unit), such as {examples}."
+        yield f"{counted(found.unread, 'value')} not compared (text, unclear, or another kind of unit), such as {examples}."
+    if found.is_cut_short:
+        yield f"Only the newest {MOST_LOOKED_INTO:,} notes with such a value were read for the words. Narrow the condition."
+    if found.is_upgrading:
+        yield "Notes from before an upgrade are still being read, so some may be missing. Ask again in a while."
+
+
+def _why_none(call: Call, args: FindNotesUsing, found: conditions.Findings) -> str:
+    opening = "No note meets that. list_entities shows what is labelled."
     if found.unused_names:
         names = " or ".join(f'"{clip(name, 80)}"' for name in found.unused_names)
         where = " in that folder" if args.folder else ""
-        return nothing_found(
-            call, f"No label{where} is named {names}, so no note meets that. list_entities shows what is labelled."
-        )
-    if not found.notes.total:
-        is_joined = args.text or args.entity_id or len(read_conditions(args.condition)) > 1
-        looser = f" To look across steps: {call.again(within='note')}" if is_joined and args.within != "note" else ""
-        return nothing_found(call, f"No note meets that. list_entities shows what is labelled.{looser}{unread}")
-
-    def render(meeting: conditions.Meeting) -> str:
-        values = some(map(_placed, meeting.labels), 6, "; ")
-        return f"- {title_of(meeting.page)} {markers(noteId=meeting.page.id)} {values}"
-
-    labels = some((f"{one.role}: {clip(one.key, 60)}" for one in found.entities), 8, "; ")
-    using = f"\nThey use one of these labels: {labels}." if labels else ""
-    return paged(
-        call, f"{counted(found.notes.total, 'note')}, newest first.{using}{unread}", found.notes, "notes", render
-    )
+        nor = " and no value read from the text meets it," if found.read else ""
+        opening = f"No label{where} is named {names},{nor} so no note meets that. list_entities shows what is labelled."
+    if args.within != "note" and (len(read_conditions(args.condition)) > 1 or found.entities or args.within):
+        opening += f" To look across steps: {call.again(within='note')}"
+    return opening
 
 
 def _placed(label: Label) -> str:
     subject = f"{clip(label.subject, 60)} " if label.subject else ""
     step = "" if label.step is None else f"step {label.step + 1}, "
-    return f"{step}{subject}{clip(label.text, 100)} {markers(blockId=label.block_id)}"
+    origin = label_origin(label.page, label.block_id, label)
+    return f"{step}{subject}{clip(label.text, 100)}{f' ({origin})' if origin else ''} {markers(blockId=label.block_id)}"
+
+
+def _read(meeting: ReadMeeting) -> str:
+    page = meeting.page
+    lines = [f"- {title_of(page)} {markers(noteId=page.id, date=timezone.localdate(page.date))}"]
+    lines[0] += " (the words are elsewhere in the note)" * meeting.has_words_elsewhere
+    for (sentence, block_id), values in groupby(meeting.values, lambda pair: (pair[0].sentence, pair[1])):
+        lines.append(f'  {"; ".join(str(value) for value, _ in values)} — "{sentence}" {markers(blockId=block_id)}')
+    return "\n".join(lines) + (f" … and {meeting.more} more" if meeting.more else "")
 
 
 class ListEntities(Paged):
@@ -138,7 +183,10 @@ def list_entities(call: Call, args: ListEntities) -> str:
         limit=args.limit,
     )
     if not found.total:
-        return nothing_found(call, "No labels match. A label is written [material:: Cu] or [tool:: ball mill].")
+        return nothing_found(
+            call,
+            "No labels match. A label is written [material:: Cu] or [tool:: ball mill]. find_notes_using needs none.",
+        )
 
     def render(entity: entities.Entity) -> str:
         uses = f"{counted(entity.notes, 'note')}, {counted(entity.uses, 'use')}"

@@ -21,7 +21,7 @@ class ListTodos(Paged):
 
 @tool(Effect.READS)
 def list_todos(call: Call, args: ListTodos) -> str:
-    """List unchecked checklist items, newest note first. Dates in their text are yours to read. They cannot be ticked
+    """List unchecked checklist items, newest note first; [/] is in progress. Dates in their text are yours to read. They cannot be ticked
     from here."""
     todos = find_todos(
         call.actor,
@@ -37,7 +37,8 @@ def list_todos(call: Call, args: ListTodos) -> str:
 
     def render(todo: ListedTodo) -> str:
         links = "".join(f" <{clip(url, 300)}>" for url in todo.urls[:5])
-        line = f"- [{'x' if todo.done else ' '}] {clip(todo.text, 600)}{links}  {markers(blockId=todo.block_id)}"
+        box = "x" if todo.done else "/" if todo.in_progress else " "
+        line = f"- [{box}] {clip(todo.text, 600)}{links}  {markers(blockId=todo.block_id)}"
         title = clip(todo.title, 200) + ("" if todo.state == State.LIVE else f" ({todo.state})")
         return under(
             f"■ {title} {markers(noteId=todo.page_id, path=clip(todo.path, 200), date=moment(todo.date))}", line

@@ -1,0 +1,1 @@
+"""Reading values and steps out of a note that has no labels."""
