@@ -10,7 +10,7 @@ from knowledge import limits
 from knowledge.models import Page
 from knowledge.refusals import Refusal
 from knowledge.text.block_ids import assign_ids
-from knowledge.text.dates import read_date
+from knowledge.text.dates import DATE_KEYS, read_date
 from knowledge.text.decoding import storable
 from knowledge.text.folding import one_line
 from knowledge.text.notes import ParsedNote, parse_note
@@ -23,9 +23,9 @@ class Body:
 
     @property
     def date(self) -> datetime | None:
-        """The front matter's `date`, else its `created`."""
+        """The front matter's `date`, else when it says that the note was created."""
         zone = timezone.get_default_timezone()
-        readings = (read_date(value, zone) for value in self.parsed.front_matter.every("date", "created"))
+        readings = (read_date(value, zone) for value in self.parsed.front_matter.every(*DATE_KEYS))
         return next(filter(None, readings), None)
 
 

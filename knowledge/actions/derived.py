@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from datetime import UTC
 
 from knowledge.actions.entity_counts import adjust_counts, listed_labels
 from knowledge.models import (
@@ -24,6 +25,7 @@ from knowledge.models.derived import OnPage
 from knowledge.models.readings import Form
 from knowledge.text import paths
 from knowledge.text.amounts import amount_of_label, measure_of, qualified_name
+from knowledge.text.dates import date_within, logseq_day
 from knowledge.text.folding import KEY_LENGTH, key_of
 from knowledge.text.labels import ParsedLabel, entity_id, entity_key, label_text
 from knowledge.text.link_keys import link_key, link_name
@@ -183,6 +185,8 @@ def _link(link_type: str, target: str, block_id: str = "", anchor: str = "", tex
 
 def _page_names(page: Page) -> Iterator[Values]:
     aliases = [*page.parsed.aliases, *page.details.get("aliases", ())]
+    if paths.file_name_of(page.folder) == "journals" and (day := date_within(paths.file_name_of(page.path), UTC)):
+        aliases.append(logseq_day(day))
     written = [(Name.PATH, page.path), (Name.TITLE, page.title), *((Name.ALIAS, one) for one in aliases)]
     return _names([str(page.id)], written, vault_id=page.vault_id, page_id=page.id)
 

@@ -20,6 +20,11 @@ class Migration(migrations.Migration):
     operations = [
         migrations.AddField(
             model_name="importedfolder",
+            name="patterns",
+            field=models.JSONField(default=dict, help_text="What was last given to --exclude and --include."),
+        ),
+        migrations.AddField(
+            model_name="importedfolder",
             name="fetches_web_pages",
             field=models.BooleanField(default=True, help_text="Whether its notes' sources are fetched."),
         ),

@@ -72,12 +72,12 @@ def compare_notes(actor: Actor, note_ids: Sequence[str]) -> Comparison:
 
 
 def _row(steps: list[LabelledStep | None]) -> AlignedStep:
-    stored = [step and step.step for step in steps]
-    differences = _differences([step and [*step.labels, *step.values] for step in steps])
+    stored = [step.step if step else None for step in steps]
+    differences = _differences([[*step.labels, *step.values] if step else None for step in steps])
     # What was read from the text is always shown with its sentence.
     is_read = any(label.read for one in differences for run in one.labels for label in run or ())
     return AlignedStep(
-        stored, differences, is_read or _wording_differs(stored, [step and step.labels for step in steps])
+        stored, differences, is_read or _wording_differs(stored, [step.labels if step else None for step in steps])
     )
 
 

@@ -9,7 +9,7 @@ from uuid import UUID
 from django.db.models import Q
 
 from knowledge.actor import Actor, ActorKind
-from knowledge.models import ImportedFile, Label, Link, Name, Page, State
+from knowledge.models import ImportedFile, Label, Link, LinkType, Name, Page, State
 from knowledge.models.batching import batches
 from knowledge.queries.sources import Source
 from knowledge.text import paths
@@ -108,6 +108,11 @@ class _Wanted:
     def fits(self, name: str) -> bool:
         return name in (self.beside, self.name) or name.endswith(f"/{self.name}")
 
+    def fits_as_published(self, name: str) -> bool:
+        """A site's pictures are linked from the published page: under the site's name, or from another depth."""
+        is_elsewhere = self.is_from_top or self.name.startswith("../")
+        return is_elsewhere and "/" in name and self.name.endswith(f"/{name}")
+
     def distance(self, name: str) -> tuple[object, ...]:
         # A Markdown link, which gives the extension, starts from its own folder in every other program.
         first, second = (self.beside, self.name) if self.has_extension else (self.name, self.beside)
@@ -135,4 +140,6 @@ def _choose(link: Link, names: list[Name], homes: dict[UUID, set[int]]) -> Sourc
         return owner.state != State.LIVE, is_loose_fit, is_stranger, nearness, owner.created_at, owner.id
 
     fitting = [name for name in names if wanted.fits(name.name)]
+    if not fitting and link.type == LinkType.EMBEDS:
+        fitting = [name for name in names if name.rank == Name.PATH and wanted.fits_as_published(name.name)]
     return min(fitting, key=preference).owner if fitting else None

@@ -37,8 +37,8 @@ class LabelledStep:
         return list(distinct.values())
 
     def drawn(self) -> DrawnStep:
-        roles = (self.texts(role) for role in ("material", "tool", "output", "attribute"))
-        return DrawnStep(self.step.position + 1, self.step.title, *roles)
+        materials, tools, outputs, conditions = map(self.texts, ("material", "tool", "output", "attribute"))
+        return DrawnStep(self.step.position + 1, self.step.title, materials, tools, outputs, conditions)
 
     def drawn_with_values(self) -> DrawnStep:
         """A chart has room for few values, so temperatures, times and speeds go first."""

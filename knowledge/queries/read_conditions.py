@@ -105,7 +105,7 @@ class TextSearch:
         return len(found), [pages[page_id].body[start:end] for page_id, start, end in found[:3] if page_id in pages]
 
     def _places(self, among: Sequence[UUID] | None = None) -> QuerySet[Reading, tuple[object, UUID]]:
-        """The dates and ids of the notes. A rare value is looked up, and for a common one the newest notes are walked."""
+        """Dates and ids of notes. A rare value is looked up. For a common one, the newest notes are walked."""
         rows, first = self.readings, self.conditions[0]
         if among is not None:
             rows = rows.filter(page__in=among).filter(_meets(first))

@@ -6,7 +6,7 @@ from knowledge.text.patterns import compile_later
 from knowledge.text.sentences import CODE_SPAN
 
 BLANK = "\x1f"
-"""Stands in for each hidden character. Markdown takes it for text, so blocks keep their shape, and `split` for space."""
+"""Replaces each hidden character. Markdown takes it for text, so blocks keep their shape, and `split` for space."""
 
 _WITHIN_PARAGRAPH = r"(?:(?!\n[ \t>]*\r?\n)[\s\S]){1,5000}?"
 _HIDDEN = compile_later(

@@ -33,6 +33,12 @@ _EMOJI = r"\u2600-\u27bf\u2b50\U0001f1e6-\U0001faff"
 _IN_TAG = rf"[\w/\u0300-\u036f\u0900-\u0963\u0966-\u0e4e\u3099\u309a\u30fb\u200d\ufe0f{_EMOJI}-]"
 _TAG = re.compile(rf"#({_IN_TAG}*(?:[^\W\d]|[{_EMOJI}]){_IN_TAG}*)")
 _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
+# Jekyll's ways of naming the top of a site: {{ site.baseurl }}/a.png, {{ "/a.png" | relative_url }}, {% link a.md %}.
+_JEKYLL_PATH = re.compile(
+    r"\]\((?=\{)(?:\{\{ *site\.\w{1,20}(?:\.url)? *\}\}){0,2}"
+    r"""(?:\{\{ *["']([^"'\n]{1,300})["'] *\|[\w :.|]{1,60}\}\}|\{% *link +(\S{1,300}) *%\}|(?<=\})/?)"""
+)
+_LOGSEQ_TAG = re.compile(r"#\[\[([^\[\]\n|]{1,100})\]\]")
 _SCHEME = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:|//")
 _MARKUP = re.compile(r"[\[#$*_`<&\\~]|::")
 _SCRIPT_TAG = re.compile(r"</?su[bp]>", re.IGNORECASE)
@@ -117,6 +123,8 @@ def _chunks(source: str) -> Iterator[str]:
 
 
 def _parse(source: str, env: dict[str, Any]) -> list[Token]:
+    if "]({" in source:
+        source = _JEKYLL_PATH.sub(lambda found: f"](/{(found[1] or found[2] or '').lstrip('/')}", source)
     parser = _parser(with_round_fields="::" in source or "：：" in source)
     return parser.inline.parse(source, parser, env, [])
 
@@ -228,10 +236,11 @@ def _tag_rule(state: StateInline, silent: bool) -> bool:
     if state.src[state.pos] != "#" or (state.pos and not _may_precede_tag(state.src[state.pos - 1])):
         return False
     match = _TAG.match(state.src, state.pos, min(state.posMax, state.pos + 200))
+    match = match or _LOGSEQ_TAG.match(state.src, state.pos, state.posMax)
     if not match:
         return False
     if not silent:
-        state.push("tag", "", 0).content = match[0]
+        state.push("tag", "", 0).content = f"#{match[1]}"
     state.pos = match.end()
     return True
 

@@ -25,6 +25,7 @@ def with_page_properties(front_matter: FrontMatter, body: str) -> FrontMatter:
             values[key.lower()] = [item.strip() for item in (items if key.lower() in _LISTS else [value])]
     elif lines := _NOTION.match(body, 0, _OPENING):
         values = {key.lower().strip(): [value.strip()] for key, value in _NOTION_LINE.findall(lines[1])}
+        values.pop("title", None)
     # As front matter these would name the note's lineage and fetch pages, which such a line never meant.
     values = {key: value for key, value in values.items() if key not in ("source", "sources", "derived_from", "id")}
     return replace(front_matter, values=values, lists=frozenset(_LISTS)) if values else front_matter

@@ -1,11 +1,12 @@
 """Importing a folder of notes, when a person asks for it and when a watched one has changed."""
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from django.db.models import QuerySet
 
+from knowledge.actions.importing.exclusions import Exclusions, remember_patterns
 from knowledge.actions.importing.graphium_app.vault import comes_from_app, import_from_app
 from knowledge.actions.importing.intake import Intake, Progress
 from knowledge.actions.importing.own_export import OwnExport, find_own_export
@@ -38,10 +39,13 @@ def import_folder(
     watch: bool = False,
     progress: Progress = lambda done, total: None,
     fetch: bool | None = None,
+    exclude: Sequence[str] | None = None,
+    include: Sequence[str] | None = None,
 ) -> ImportReport:
     """Bring in what is new or changed in a folder, or one file. A file that fails is reported and the rest go on.
 
-    `fetch` says whether the web pages that its notes name are fetched. It is remembered for later imports.
+    `fetch` says whether the web pages that its notes name are fetched. `exclude` names files to leave out, and
+    `include` files to take all the same. The three are remembered for later imports.
     """
     if not actor.is_person:
         raise Refusal("FORBIDDEN", "Only a person imports a folder.")
@@ -50,6 +54,8 @@ def import_folder(
         raise Refusal("NOT_FOUND", f"There is no folder or file at {location}.")
     name = clip(storable(name), 200)
     if comes_from_app(location):
+        if exclude or include:
+            raise Refusal("INVALID_ARGUMENT", "A vault of the Graphium app is imported whole. Leave out --exclude.")
         return import_from_app(actor, location, name=name, watch=watch, progress=progress, fetch=fetch)
     export = find_own_export(actor, location)
     root = export.root if export else None if name else enclosing_root(actor, location)
@@ -59,11 +65,18 @@ def import_folder(
     scan = scan_part(root, location)
     folder, remark = recognise_folder(actor, root, scan.files, name, is_own_export=bool(export))
     remember_fetching(folder, fetch)
+    remember_patterns(folder, exclude, include)
+    exclusions, on_disk = Exclusions(root, folder), scan.files
+    scan, left_out = exclusions.apply(scan)
+    remark = " ".join([remark, *exclusions.troubles])
     is_watched = watch or watched_here().filter(id=folder.id).exists()
     intake = Intake(actor, folder, ImportReport(folder.name, remark, list(scan.problems)), f'Import "{folder.name}"')
+    intake.report.left_out = left_out
     within = "" if root == location else f"{relative_path(location, root)}/"
     files = _apart_from_export(intake, export, scan.files, within, record_all=is_watched) if export else scan.files
-    records = {record.path: record for record in _present(folder)}
+    # What came in before it was excluded stays as it is: neither updated, nor taken for renamed or removed.
+    frozen = on_disk.keys() - scan.files.keys()
+    records = {record.path: record for record in _present(folder) if record.path not in frozen}
     files = _without_scratch_files(files, records) if is_watched else files
     renames = _renames(actor, folder, {path: one for path, one in records.items() if path.startswith(within)}, files)
     if not name:
@@ -73,6 +86,7 @@ def import_folder(
             intake.report.remark += " A watched folder inside it is now a part of it. Add --watch to go on watching."
     intake.take_files(files, records, renames, progress)
     gone = [record for record in _gone(scan, records, renames) if record.path.startswith(within)]
+    gone = [record for record in gone if not exclusions.reason_for(record.path)]
     if is_watched and not _has_vanished(scan, len(records), gone):
         intake.take_removals(_still_absent(root, gone))
     else:
@@ -86,8 +100,11 @@ def import_folder(
 def follow_folder(actor: Actor, folder: ImportedFolder, scan: Scan, progress: Progress) -> ImportReport:
     """Take in the changes that a fresh listing of a watched folder shows."""
     # An import in another process may have changed the folder's options since the watch began.
-    folder.refresh_from_db(fields=["fetches_web_pages"])
+    folder.refresh_from_db(fields=["fetches_web_pages", "patterns"])
     root, hashes = Path(folder.location), dict(_present(folder).values_list("path", "sha256"))
+    exclusions, on_disk = Exclusions(root, folder), scan.files
+    scan, _ = exclusions.apply(scan)
+    hashes = {path: sha256 for path, sha256 in hashes.items() if path in scan.files or path not in on_disk}
     files = _without_scratch_files(scan.files, hashes)
     changed = {path: file for path, file in files.items() if path not in hashes or hashes[path] != file.sha256}
     # Loading the record of every file would take most of the time that one save takes to show.
@@ -104,6 +121,7 @@ def follow_folder(actor: Actor, folder: ImportedFolder, scan: Scan, progress: Pr
     candidates = {path: one for path, one in files.items() if path in records or path in changed}
     renames = _renames(actor, folder, records, candidates)
     gone = [record for record in _gone(scan, records, renames) if record.path not in undone]
+    gone = [record for record in gone if not exclusions.reason_for(record.path)]
     if _has_vanished(scan, len(hashes), gone):
         intake.report.remark = f"None of the files of {root} is there, so nothing is removed or taken in."
         return intake.report

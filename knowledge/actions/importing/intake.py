@@ -56,6 +56,7 @@ class Intake:
                 results += store_attachments(recorder, [one for one in batch if isinstance(one, Attachment)], current)
                 register_source_urls(recorder, notes)
             self.report.results += results
+            self.report.undated += [note.path for note in notes if not note.has_own_date]
 
     def take_removals(self, records: Sequence[ImportedFile]) -> None:
         for batch in batches(records, _BATCH_FILES):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from urllib.parse import unquote
 
 from django.utils import timezone
 
@@ -10,7 +11,7 @@ from knowledge.actions.content import Body, read_body
 from knowledge.actions.importing.scan import FoundFile
 from knowledge.refusals import Refusal
 from knowledge.text import paths
-from knowledge.text.dates import date_within
+from knowledge.text.dates import DATE_KEYS, date_in_name, date_in_path
 from knowledge.text.decoding import NotText, decode_text
 from knowledge.text.folding import clip, digest
 
@@ -27,6 +28,7 @@ class NoteFile:
     title: str
     date: datetime
     remark: str
+    has_own_date: bool = True
 
 
 def read_bytes(file: FoundFile) -> bytes:
@@ -44,14 +46,21 @@ def read_note_file(file: FoundFile, data: bytes) -> NoteFile:
         raise Refusal("NOT_TEXT", f"It is named like a note, but {error}.") from error
     body = read_body(decoded.text)
     name = paths.without_note_suffix(paths.file_name_of(file.path))
-    date = body.date or date_within(name, timezone.get_default_timezone()) or datetime.fromtimestamp(file.modified, UTC)
+    zone = timezone.get_default_timezone()
+    own_date = (
+        body.date or date_in_name(name, zone) or date_in_name(body.parsed.title, zone) or date_in_path(file.path, zone)
+    )
+    date = own_date or datetime.fromtimestamp(file.modified, UTC)
+    if paths.file_name_of(paths.folder_of(file.path)) == "pages":
+        # Logseq's way of putting a slash or a colon into a file's name.
+        name = unquote(name.replace("___", "/"))
     title = clip(body.parsed.title or name, limits.TITLE_CHARACTERS) or "Untitled"
     remarks = []
     if decoded.replaced:
         remarks.append(f"{decoded.replaced} unreadable character(s) show as \ufffd (read as {decoded.encoding}).")
     if body.parsed.front_matter.broken:
         remarks.append("Its front matter is not valid YAML and was read line by line.")
-    written = body.parsed.front_matter.every("date", "created")
+    written = body.parsed.front_matter.every(*DATE_KEYS)
     if written and not body.date and "{{" not in written[0] and "<%" not in written[0]:
         remarks.append(f"The date {clip(written[0], 40)!r} is unclear and was not used. Write it as YYYY-MM-DD.")
-    return NoteFile(file.path, data, digest(data), body, title, date, " ".join(remarks))
+    return NoteFile(file.path, data, digest(data), body, title, date, " ".join(remarks), bool(own_date))

@@ -41,3 +41,7 @@ class ImportReport:
     pages_to_fetch: list[str] = field(default_factory=list)
     """The addresses that a server will fetch because this folder's notes name them."""
     pages_not_fetched: list[str] = field(default_factory=list)
+    left_out: dict[str, int] = field(default_factory=dict)
+    """How many files each exclusion kept out."""
+    undated: list[str] = field(default_factory=list)
+    """The new or changed notes that give no date, and so have their file's."""

@@ -1,7 +1,7 @@
 import signal
 import time
 from argparse import BooleanOptionalAction
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from knowledge.actions.importing.results import ImportReport, Status
 from knowledge.actions.importing.watched import stop_watching
 from knowledge.actions.vaults import ensure_vault
 from knowledge.extract.addresses import fetching_is_on
+from knowledge.extract.result import Cause
 from knowledge.jobs.in_process import read_waiting
 from knowledge.jobs.watching import background_watching
 from knowledge.management.base import GraphiumCommand, add_vault_argument, counted, person_at_terminal, progress_bar
@@ -25,6 +26,11 @@ _ALWAYS_COUNTED = (Status.ADDED, Status.UPDATED, Status.UNCHANGED)
 _KIND_NAMES = {PageKind.ANSWER: "Q&A page"}
 _SECONDS_BETWEEN_READINGS = 0.5
 _LINES_IN_A_LIST = 20
+_WHY_NO_TEXT = {Cause.UNSUPPORTED_FORMAT: "as the format is not read", Cause.IMAGE_ONLY: "as pictures"}
+
+
+def _extension(name: str) -> str:
+    return Path(name).suffix.lower() or "no extension"
 
 
 class Command(GraphiumCommand):
@@ -49,6 +55,15 @@ class Command(GraphiumCommand):
             action=BooleanOptionalAction,
             help="whether web pages that notes name as their source are fetched; remembered for this folder",
         )
+        parser.add_argument(
+            "--exclude",
+            action="append",
+            metavar="PATTERN",
+            help="leave out a folder or files, as in Archive or '*.log'; repeatable, remembered; '' clears the list",
+        )
+        parser.add_argument(
+            "--include", action="append", metavar="PATTERN", help="import these although they are excluded; likewise"
+        )
         add_vault_argument(parser, "the vault to import into, made if it is new")
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -69,6 +84,8 @@ class Command(GraphiumCommand):
                 watch=options["watch"],
                 progress=progress,
                 fetch=options["fetch"],
+                exclude=options["exclude"],
+                include=options["include"],
             )
         if options["watch"] and not options["no_wait"]:
             self.summarise(report, vault.slug)
@@ -102,9 +119,17 @@ class Command(GraphiumCommand):
         self.tell_unread(jobs)
 
     def tell_unread(self, jobs: list[Job]) -> None:
+        names: dict[Cause, list[str]] = defaultdict(list)
         for job in jobs:
+            name = job.summary.removeprefix("Read ")
             if job.state == JobState.FAILED:
-                self.stdout.write(f"stored without text: {job.summary.removeprefix('Read ')}: {job.message}")
+                self.stdout.write(f"stored without text: {name}: {job.message}")
+            elif cause := next((cause for cause in _WHY_NO_TEXT if job.message.startswith(cause)), None):
+                names[cause].append(name)
+        for cause, found in names.items():
+            kinds = ", ".join(f"{kind} {count}" for kind, count in Counter(map(_extension, found)).most_common(12))
+            self.stdout.write(f"stored without text, {_WHY_NO_TEXT[cause]}: {counted(len(found), 'file')} ({kinds})")
+            self.write_list(sorted(found) if self.lists_everything else [])
 
     def summarise(self, report: ImportReport, vault: str) -> None:
         for result in report.results:
@@ -121,9 +146,18 @@ class Command(GraphiumCommand):
                 self.stdout.write(f"{heading}: " + ", ".join(f"{counts[status]} {status}" for status in shown) + ".")
         if isinstance(report, AppReport):
             self.describe_conversion(report)
+        self.describe_gaps(report)
         self.describe_web_pages(report)
         if report.operation_id:
             self.stdout.write(f"It can be undone under Operations in the admin. operationId: {report.operation_id}")
+
+    def describe_gaps(self, report: ImportReport) -> None:
+        if report.left_out:
+            self.stdout.write("Left out (--include PATTERN takes them in; what was imported before stays):")
+            self.write_list([f"{reason}: {counted(count, 'file')}" for reason, count in report.left_out.items()])
+        if report.undated:
+            notes, example = counted(len(report.undated), "note"), report.undated[0]
+            self.stdout.write(f"No date was found in {notes}, such as {example}. The file's own time is used.")
 
     def describe_web_pages(self, report: ImportReport) -> None:
         if report.pages_to_fetch:

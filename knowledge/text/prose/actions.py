@@ -8,7 +8,8 @@ from knowledge.text.prose.verbs import Form, Kind, Verb, japanese_verbs_in, verb
 _IS_JAPANESE = compile_later("[ぁ-ヿ一-鿿]")
 _ADVERB = r"(?:[a-z]{3,}ly|then|next|now|first|also|again|just|further|afterwards?|always|never|please|well|not|all)"
 _LEAD = (
-    rf"(?:(?:{_ADVERB}|and|I|we|you|to|should|must|can|will|have|had|air|flash|snap|quick|pulse|hot|ball|re|pre)[ ,-]+)"
+    rf"(?:(?:{_ADVERB}|and|I|we|you|to|should|must|can|will|have|had"
+    r"|air|flash|snap|quick|pulse|hot|ball|re|pre)[ ,-]+)"
 )
 _OPENING = compile_later(rf"[\W\d_]*+{_LEAD}{{0,4}}([a-z]+)(?![\w'’]|\.\w)", re.IGNORECASE)
 _LEAD_IN = compile_later(
@@ -17,8 +18,8 @@ _LEAD_IN = compile_later(
     re.IGNORECASE,
 )
 _PASSIVE = compile_later(
-    rf"\b(?:(?P<past>was|were)|is|are|be|been) (?:{_ADVERB} ){{0,2}}(?:(?:hot|cold|ball|air|freeze|arc|spin|re|pre)[ -])?"
-    r"(?P<verb>[a-z]+)",
+    rf"\b(?:(?P<past>was|were)|is|are|be|been) (?:{_ADVERB} ){{0,2}}"
+    r"(?:(?:hot|cold|ball|air|freeze|arc|spin|re|pre)[ -])?(?P<verb>[a-z]+)",
     re.IGNORECASE,
 )
 # After these the opening word was a noun: `Sample 3 was…`, `Filter: 0.2 µm`, `Test results`.

@@ -20,7 +20,8 @@ _METHOD = compile_later(
     re.IGNORECASE,
 )
 _NO_METHOD = compile_later(
-    r"agenda|shopping|grocer|\bto[ -]?(?:do|buy|order)s?\b|next steps|what.s next|action items|change ?log|release notes|attendees"
+    r"agenda|shopping|grocer|\bto[ -]?(?:do|buy|order)s?\b|next steps|what.s next|action items"
+    r"|change ?log|release notes|attendees"
     r"|^\W*(?:references|bibliography|(?:table of )?contents|ingredients|reagents|materials|equipment|supplies|goals?"
     r"|ideas|questions|features|tasks|tips|best practices)\W*$|議題|買い物|やること|参考文献|^(?:材料|試薬)$",
     re.IGNORECASE,

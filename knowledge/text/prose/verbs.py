@@ -16,31 +16,33 @@ class Kind(Enum):
 
 _VERBS = {
     Kind.BENCH: """
-        acidify adsorb age agitate aliquot amplify anneal anesthetize aspirate assay autoclave bake bleach blend blot boil
-        bubble calcine calibrate cast centrifuge chill chop coat concentrate cool crush crystallize culture cure decant
-        degas dehydrate denature deposit desalt dialyze digest dilute dip discard dispense disperse dissect dissolve distil
-        drain dry elute electrophorese equilibrate etch evacuate evaporate extract ferment filter fire flick flush freeze
-        grind harvest heat homogenize hybridize immerse impregnate incubate inject inoculate invert irradiate knead ligate
-        lyophilize lyse melt mill mince mix neutralize nutate oxidize pellet pelletize permeabilize pipet pipette plate
-        polish pour precipitate preheat prewarm pulverize purge purify pyrolyze quantify quench react reconstitute
-        recrystallize reflux refrigerate regrind rehydrate reheat resuspend rinse seal seed shake shear sieve simmer sinter
-        soak sonicate spin spray sputter stain sterilize stir submerge suspend swirl synthesize thaw titrate transfect
-        triturate trypsinize ultrasonicate vortex warm wash weigh wipe dope anodize carbonize compact grow ramp tare
+        acidify adsorb age agitate aliquot amplify anesthetize anneal anodize aspirate assay autoclave bake bleach
+        blend blot boil bubble calcine calibrate carbonize cast centrifuge chill chop coat compact concentrate cool
+        crush crystallize culture cure decant degas dehydrate denature deposit desalt dialyze digest dilute dip
+        discard dispense disperse dissect dissolve distil dope drain dry electrophorese elute equilibrate etch
+        evacuate evaporate extract ferment filter fire flick flush freeze grind grow harvest heat homogenize hybridize
+        immerse impregnate incubate inject inoculate invert irradiate knead ligate lyophilize lyse melt mill mince mix
+        neutralize nutate oxidize pellet pelletize permeabilize pipet pipette plate polish pour precipitate preheat
+        prewarm pulverize purge purify pyrolyze quantify quench ramp react reconstitute recrystallize reflux
+        refrigerate regrind reheat rehydrate resuspend rinse seal seed shake shear sieve simmer sinter soak sonicate
+        spin spray sputter stain sterilize stir submerge suspend swirl synthesize tare thaw titrate transfect
+        triturate trypsinize ultrasonicate vortex warm wash weigh wipe
     """,
     Kind.GENERAL: """
-        add adjust align allow analyze apply arrange assemble attach bring calculate carry change check choose clean clear
-        click clone close collect combine commit configure confirm connect continue convert copy count cover create cut
-        delete determine disconnect divide download drag draw drop edit empty enable ensure enter examine expose export
-        feed fill fix flip fold follow gather generate hold image import insert inspect install introduce keep label launch
-        lay leave let lift load lower maintain make mark measure monitor mount move navigate observe obtain open pack pass
-        paste perform photograph pick place plug pool position prepare press proceed process pull pump push put raise record
-        recover reduce release remove rename repeat replace restart retain retrieve return rotate run sample save scan
-        scrape select separate set slice sort split spread start stop store subject switch take tap test tighten transfer
-        treat trim turn type upload use verify visualize wait wear withdraw wrap go get do cap
+        add adjust align allow analyze apply arrange assemble attach bring calculate cap carry change check choose
+        clean clear click clone close collect combine commit configure confirm connect continue convert copy count
+        cover create cut delete determine disconnect divide do download drag draw drop edit empty enable ensure enter
+        examine export expose feed fill fix flip fold follow gather generate get go hold image import insert inspect
+        install introduce keep label launch lay leave let lift load lower maintain make mark measure monitor mount
+        move navigate observe obtain open pack pass paste perform photograph pick place plug pool position prepare
+        press proceed process pull pump push put raise record recover reduce release remove rename repeat replace
+        restart retain retrieve return rotate run sample save scan scrape select separate set slice sort split spread
+        start stop store subject switch take tap test tighten transfer treat trim turn type upload use verify
+        visualize wait wear withdraw wrap
     """,
     Kind.ERRAND: """
-        agree approve ask attend book buy call cancel contact decide discuss email finish invite learn meet order pay phone
-        plan present read renew reply review schedule send submit talk think visit watch welcome write
+        agree approve ask attend book buy call cancel contact decide discuss email finish invite learn meet order pay
+        phone plan present read renew reply review schedule send submit talk think visit watch welcome write
     """,
 }
 _IRREGULAR = {
@@ -58,8 +60,10 @@ _JAPANESE_BENCH = (
 )
 _JAPANESE_GENERAL = "保持|維持|放置|静置|測定|回収|除去|保存|調整|調製|作製|観察|設置|セット|確認|投入|塗布|切断|記録"
 _JAPANESE = compile_later(
-    rf"(?P<bench>(?:{_JAPANESE_BENCH})(?=し|す|さ|を行|後|[。、 (（]|$)|混ぜ|溶か|洗[ういっ]|冷や|温め|乾か|量[りるっ]|注[ぐい](?!意))"
-    rf"|(?P<general>(?:{_JAPANESE_GENERAL})(?=し|す|さ|を行|後|[。、 (（]|$)|加え|入れ|移[しす]|取り[出除]|捨て|置[くいき]|詰め)"
+    rf"(?P<bench>(?:{_JAPANESE_BENCH})(?=し|す|さ|を行|後|[。、 (（]|$)"
+    r"|混ぜ|溶か|洗[ういっ]|冷や|温め|乾か|量[りるっ]|注[ぐい](?!意))"
+    rf"|(?P<general>(?:{_JAPANESE_GENERAL})(?=し|す|さ|を行|後|[。、 (（]|$)"
+    r"|加え|入れ|移[しす]|取り[出除]|捨て|置[くいき]|詰め)"
     r"|(?P<errand>買[ういっ]|購入|注文|発注|連絡|相談|予約|提出|議論|報告|メール)"
 )
 _WORD = compile_later(r"[A-Za-z]{2,}")
@@ -105,7 +109,7 @@ def japanese_verbs_in(text: str, start: int, end: int) -> Iterator[Verb]:
 
 @cache
 def _forms() -> dict[str, Verb]:
-    forms = {}
+    forms: dict[str, Verb] = {}
     for kind, lemmas in _VERBS.items():
         for lemma in lemmas.split():
             for base in {lemma, lemma.replace("ize", "ise").replace("yze", "yse")}:

@@ -129,9 +129,10 @@ def _notes_meeting(call: Call, args: FindNotesUsing) -> str:
 def _remarks(found: conditions.Findings) -> Iterator[str]:
     if found.unread:
         examples = ", ".join(f'"{clip(value, 40)}"' for value in found.unread_examples)
-        yield f"{counted(found.unread, 'value')} not compared (text, unclear, or another kind of unit), such as {examples}."
+        values = counted(found.unread, "value")
+        yield f"{values} not compared (text, unclear, or another kind of unit), such as {examples}."
     if found.is_cut_short:
-        yield f"Only the newest {MOST_LOOKED_INTO:,} notes with such a value were read for the words. Narrow the condition."
+        yield f"Only the newest {MOST_LOOKED_INTO:,} notes with such a value were read. Narrow the condition."
     if found.is_upgrading:
         yield "Notes from before an upgrade are still being read, so some may be missing. Ask again in a while."
 

@@ -28,8 +28,8 @@ def get_note_steps(call: Call, args: GetNoteSteps) -> str:
     head = f"# {title_of(page)}: {counted(steps.total, 'step')}\nnoteId: {page.id}"
     if not steps.total:
         return (
-            f"{head}\nIt has no numbered items under a heading such as Procedure, and no list or paragraph of actions was"
-            " recognised (English and Japanese are read; tables, code and files are not). get_note reads the prose."
+            f"{head}\nIt has no numbered items under a heading such as Procedure, and no list or paragraph of actions"
+            " was recognised (English and Japanese are read; tables, code and files are not). get_note reads the prose."
         )
     head = "\n".join([head, *describe_assistant_labels(page)])
     are_all_read = not page.parsed.steps

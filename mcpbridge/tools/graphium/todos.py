@@ -21,8 +21,8 @@ class ListTodos(Paged):
 
 @tool(Effect.READS)
 def list_todos(call: Call, args: ListTodos) -> str:
-    """List unchecked checklist items, newest note first; [/] is in progress. Dates in their text are yours to read. They cannot be ticked
-    from here."""
+    """List unchecked checklist items, newest note first; [/] is in progress. Dates in their text are yours to
+    read. They cannot be ticked from here."""
     todos = find_todos(
         call.actor,
         folder=args.folder,
