@@ -66,7 +66,12 @@ def paged(
     call: Call, head: Json, sections: Mapping[str, Section], offset: int, limit: int | None = None, *, longest: int = 0
 ) -> str:
     """The sections are paged as one list. A dot in a section's name nests it. `longest` allows longer texts."""
-    reply, shown, total = _filled({"notice": NOTICE} | head, sections, offset, limit, longest)
+    head = {"notice": NOTICE} | head
+    reply, shown, total = _filled(head, sections, offset, limit, longest)
+    left = total - offset - shown
+    if shown != limit and 0 < left < shown // 2:
+        # The last two pages share their items, so that the last one is no tiny remainder.
+        reply, shown, total = _filled(head, sections, offset, (shown + left + 1) // 2, longest)
     return as_json(reply | onward(call, offset, shown, total))
 
 

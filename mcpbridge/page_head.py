@@ -40,7 +40,7 @@ def _facts(actor: Actor, page: Page) -> Iterator[str]:
     if page.kind != PageKind.NOTE:
         yield from _knowledge_facts(actor, page)
     elif extent.steps:
-        yield f"{counted(extent.steps, 'step')}: get_note_steps gives them with their labels."
+        yield f"{counted(extent.steps, 'step')}: get_note_steps lists them."
     outgoing = links_from(actor, [page]) if extent.has_links else []
     incoming = links_to(actor, [page]) if extent.may_be_linked else []
     # A knowledge page's sources have been listed as its references.

@@ -1,13 +1,14 @@
 """A page's body in parts that fit a reply: exactly as stored, with the ids of its blocks beside it."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 
 from knowledge.models import Page
 from knowledge.refusals import Refusal
 from knowledge.text.folding import clip
-from knowledge.text.plain import readable
+from mcpbridge.balancing import first_lines, part_length
+from mcpbridge.block_index import SPARE_BYTES, IndexEntry, block_index, index_entries
 from mcpbridge.registry import Call
-from mcpbridge.replies import quoted, quoted_prefix, reply_bytes, size
+from mcpbridge.replies import prefix_within, quoted, quoted_prefix, reply_bytes, size
 
 _FRAME_BYTES = 800
 _MOST_LINES = 220
@@ -18,8 +19,8 @@ def with_body(call: Call, head: str, page: Page, *, offset: int, block_id: str =
     start = _start_of(page, block_id) if block_id and not offset else offset
     if start > len(page.body):
         raise Refusal("OUT_OF_RANGE", f"offset is past the end: the text has {len(page.body)} characters.")
-    end, outline = _fitting_part(page, start, head)
-    lines = [head, *(["Blocks: " + " ".join(outline)] if outline else []), quoted(page.body[start:end])]
+    end, entries = _fitting_part(page, start, head)
+    lines = [head, *([block_index(entries)] if entries else []), quoted(page.body[start:end])]
     if start or end < len(page.body):
         lines.append(f"Showing characters {start}-{end} of {len(page.body)}.")
     if end < len(page.body):
@@ -40,32 +41,23 @@ def _start_of(page: Page, block_id: str) -> int:
     raise Refusal("NOT_FOUND", f"This page has no block {clip(block_id, 70)!r} now. Read it without blockId.")
 
 
-def _fitting_part(page: Page, start: int, head: str) -> tuple[int, list[str]]:
-    """Whole blocks while they fit. A block too long for one reply is cut, at a line end if it has one."""
+def _fitting_part(page: Page, start: int, head: str) -> tuple[int, list[IndexEntry]]:
+    """Where the part that begins at `start` ends, and the blocks in it."""
     body, spans = page.body, page.spans
-    first = max(0, bisect_right([span.start for span in spans], start) - 1)
-    end, lines_left = start, _MOST_LINES - head.count("\n")
-    room = reply_bytes() - size(head) - _FRAME_BYTES
-    outline: list[str] = []
-    for position in range(first, max(1, len(spans))):
-        stop = spans[position + 1].start if position + 1 < len(spans) else len(body)
-        entry = ""
-        if spans:
-            span = spans[position]
-            entry = f'"{clip(readable(body[span.start : span.end][:200]), 28)}" [blockId: {span.id}]'
-        text = body[end : min(stop, end + room + 1)]
-        # A run of equals signs lengthens the rules around the text.
-        cost = size(text) + size(entry) + 1 + (8 * text.count("=") if "= END" in text else 0)
-        if cost > room or text.count("\n") > lines_left:
-            if end == start:
-                return start + len(_cut(text, room - size(entry), lines_left)), [entry]
+    room = reply_bytes() - size(head) - _FRAME_BYTES - SPARE_BYTES
+    text = first_lines(quoted_prefix(body[start : start + room], room), _MOST_LINES - head.count("\n"))
+    starts = [span.start - start for span in spans]
+    first, stop = max(0, bisect_right(starts, 0) - 1), bisect_left(starts, len(text))
+    starts, entries = starts[first:stop], index_entries(body, spans[first:stop])
+    # The index shares the room with the text, so a block fits only together with its entry.
+    most, used, counted_to = len(text), 0, 0
+    spare = room - (size(quoted(text)) - size(quoted("")) - size(text))
+    for next_start, entry in zip([*starts[1:], len(text)], entries, strict=False):
+        used += size(entry.written()) + 1
+        block = text[counted_to:next_start]
+        if used + size(block) > spare:
+            most = max(1, counted_to + len(prefix_within(block, spare - used)))
             break
-        room, lines_left, end = room - cost, lines_left - text.count("\n"), stop
-        outline += filter(None, [entry])
-    return end, outline
-
-
-def _cut(text: str, room: int, most_lines: int) -> str:
-    part = quoted_prefix(text, room)
-    lines = part.split("\n")
-    return "\n".join(lines[: min(most_lines, len(lines) - 1)]) + "\n" if len(lines) > 1 else part
+        used, counted_to = used + size(block), next_start
+    length = part_length(text[:most], len(body) - start, starts)
+    return start + length, entries[: bisect_left(starts, length)]

@@ -1,8 +1,9 @@
 """Writing replies: within the size limit, honest about what was cut, and with stored text marked as material."""
 
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
+from itertools import accumulate
 from typing import TypeVar
 
 from django.conf import settings
@@ -13,6 +14,7 @@ from knowledge.models import Page, State
 from knowledge.queries.listing import Listing
 from knowledge.queries.sources import Source
 from knowledge.text.folding import clip
+from mcpbridge.balancing import item_count
 from mcpbridge.registry import Call
 
 Item = TypeVar("Item")
@@ -45,17 +47,19 @@ def within_limit(text: str) -> str:
 def paged(call: Call, head: str, listing: Listing[Item], noun: str, render: Callable[[Item], str]) -> str:
     """As many items as fit below `head`, then the range shown, the total and the call that continues."""
     room = reply_bytes() - size(head) - size(MATERIAL_NOTICE) - _FOOTER_BYTES
-    lines_left = _MOST_LINES
-    shown: list[str] = []
-    for item in listing.items:
-        text = render(item)
-        room -= size(text) + 1
-        lines_left -= text.count("\n") + 1
-        if shown and (room < 0 or lines_left < 0):
-            break
-        if room < 0:
-            text = prefix_within(text, size(text) + room - 50) + "… [cut; get_note has the rest]"
-        shown.append(text)
+    texts: list[str] = []
+
+    def fullness() -> Iterator[float]:
+        byte_count = line_count = 0
+        for text in map(render, listing.items):
+            texts.append(text)
+            byte_count, line_count = byte_count + size(text) + 1, line_count + text.count("\n") + 1
+            yield max(byte_count / max(1, room), line_count / _MOST_LINES)
+
+    count = item_count(fullness(), listing.total - listing.offset)
+    shown = texts[:count]
+    if shown and size(shown[0]) >= room:
+        shown = [prefix_within(shown[0], room - 51) + "… [cut; get_note has the rest]"]
     return "\n".join([head, MATERIAL_NOTICE, *shown, *_footer(call, listing, len(shown), noun)])
 
 
@@ -103,13 +107,9 @@ def as_json(value: object) -> str:
 
 def paged_json(listing: Listing[Item], render: Callable[[Item], object]) -> str:
     """Whole items while they fit."""
-    items: list[object] = []
-    room = reply_bytes() - 100
-    for item in map(render, listing.items):
-        room -= size(as_json(item)) + 1
-        if items and room < 0:
-            break
-        items.append(item)
+    items = [render(item) for item in listing.items]
+    fullness = (used / (reply_bytes() - 100) for used in accumulate(size(as_json(item)) + 1 for item in items))
+    items = items[: item_count(fullness, listing.total - listing.offset)]
     end = listing.offset + len(items)
     return as_json({"items": items, "total": listing.total} | ({"nextOffset": end} if end < listing.total else {}))
 

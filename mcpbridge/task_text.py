@@ -6,6 +6,7 @@ from knowledge.actions.tasks.protocol import Report
 from knowledge.models import Task
 from knowledge.refusals import Refusal
 from mcpbridge.arguments import Stamped
+from mcpbridge.balancing import first_lines, part_length
 from mcpbridge.replies import as_json, moment, prefix_within, reply_bytes, size, written
 
 _MOST_LINES = 220
@@ -32,11 +33,8 @@ def task_reply(task: Task, head: str = "", offset: int = 0) -> str:
     whole = task_text(task, offset)
     head = "\n".join(filter(None, [head, f"taskId: {task.id}  expires: {moment(task.expires_at)}"]))
     room = reply_bytes() - size(head) - 400
-    part = prefix_within(whole[offset : offset + room], room)
-    lines = part.split("\n")
-    if offset + len(part) < len(whole) or len(lines) > _MOST_LINES:
-        by_lines = "\n".join(lines[: min(_MOST_LINES, len(lines) - 1)]) + "\n"
-        part = by_lines if len(lines) > _MOST_LINES or len(by_lines) * 2 > len(part) else part
+    fitting = first_lines(prefix_within(whole[offset : offset + room], room), _MOST_LINES)
+    part = fitting[: part_length(fitting, len(whole) - offset)]
     end = offset + len(part)
     shown = f"Showing characters {offset}-{end} of {len(whole)}. " if len(part) < len(whole) else ""
     onward = f" Next: get_task {as_json({'taskId': str(task.id), 'offset': end})}" if end < len(whole) else ""

@@ -11,7 +11,10 @@ _PART_SIZE = 3000
 
 @dataclass(frozen=True)
 class Windows:
-    """Each window but the first begins with the last `OVERLAP` characters of the one before."""
+    """Each window but the first begins with the last `OVERLAP` characters of the one before.
+
+    Where the last window would add very little, the last two are made equally long.
+    """
 
     length: int
     size: int = DEFAULT_SIZE
@@ -21,11 +24,19 @@ class Windows:
         return max(1, -(-(self.length - OVERLAP) // self._stride))
 
     def span(self, number: int) -> tuple[int, int]:
-        start = number * self._stride
-        return start, min(self.length, start + self.size)
+        is_last = number >= self.count - 1
+        return self._start(number), self.length if is_last else self._start(number + 1) + OVERLAP
 
     def last_holding(self, offset: int) -> int:
-        return min(offset // self._stride, self.count - 1)
+        last = self.count - 1
+        return last if offset >= self._start(last) else min(offset // self._stride, last - 1)
+
+    def _start(self, number: int) -> int:
+        start = number * self._stride
+        new_characters = self.length - start - OVERLAP
+        if 0 < number == self.count - 1 and new_characters < self._stride // 4:
+            return start - (self._stride - new_characters) // 2
+        return start
 
     @property
     def _stride(self) -> int:

@@ -10,12 +10,13 @@ from knowledge.jobs.in_process import await_files
 from knowledge.queries import lineage, materials, prov
 from knowledge.queries.listing import slice_of
 from knowledge.queries.pages import get_page
-from knowledge.queries.source_text import SourceText, readable_text
+from knowledge.queries.source_text import Place, SourceText, readable_text
 from knowledge.queries.sources import get_source
 from knowledge.refusals import Refusal
 from knowledge.text import windows
 from knowledge.text.folding import clip, one_line
 from mcpbridge.arguments import Arguments, Paged
+from mcpbridge.balancing import part_length
 from mcpbridge.registry import Call, Effect, tool
 from mcpbridge.replies import (
     as_json,
@@ -34,66 +35,88 @@ from mcpbridge.tools.graphium.searching import how_found
 
 MediaType = Literal["pdf", "document", "image", "video", "audio", "data", "url", "memo", "other"]
 _SECONDS_FOR_WAITING_FILES = 15
+_PAGE_LINE_BYTES = 400
 
 
 class GetSourceText(Paged):
     source_id: str = Field(description="pdf:…, document:…, url:… or a noteId.")
     window: int = Field(0, ge=0, description="Counted from 0.")
-    page: int | None = Field(None, ge=1, description="A PDF's physical page, not the printed one. Wins over window.")
+    page: int | None = Field(None, ge=1, description="Gives this whole PDF page (physical, not printed).")
     window_chars: int = windows.DEFAULT_SIZE
-    snapshot: bool = Field(False, description="Read a web page's saved copy instead of fetching it.")
+    snapshot: bool = Field(False, description="A web page's saved copy, not a fresh one.")
 
 
 @tool(Effect.READS, reaches_network=True)
 def get_source_text(call: Call, args: GetSourceText) -> str:
-    """Read a source itself: a PDF, Word or text file, a registered web page or a note, in windows that overlap by 400
-    characters."""
+    """Read a PDF, Word or text file, a registered web page or a note, by page or in overlapping windows."""
     source = get_source(call.actor, args.source_id)
     text = readable_text(call.actor, source, snapshot=args.snapshot)
     cut = windows.Windows(text.length, max(args.window_chars, windows.SMALLEST_SIZE))
-    number = _chosen_window(args, text, cut)
-    window_start, window_end = cut.span(number)
-    if args.offset > window_end - window_start:
-        raise Refusal(
-            "OUT_OF_RANGE", f"offset counts within the window, which has {window_end - window_start} characters."
-        )
-    start = window_start + args.offset
     totals = [counted(text.length, "character"), counted(cut.count, "window")]
     lines = [f"# {named(source)}", ", ".join(totals + ([counted(text.page_count, "page")] if text.page_count else []))]
     lines += filter(None, [clip(text.remark, 600)])
     if args.page and not text.page_count:
         lines.append("This source has no pages, so page was ignored.")
-    room = reply_bytes() * 7 // 8 - size("\n".join(lines)) - 800
-    if args.page and text.page_count and not args.offset:
-        page_start = text.places[args.page - 1].start
-        # A window too large for one reply must still show the page that was asked for.
-        if size(text.read(start, min(window_end, page_start + windows.OVERLAP, start + room + 1))) > room:
-            start = page_start
-    shown = quoted_prefix(text.read(start, min(window_end, start + room)), room)
-    end = start + len(shown)
-    lines += [
-        f"Window {number} (of 0-{cut.count - 1}), characters {start}-{end}.{_places(text, start, end)}",
-        quoted(shown),
-    ]
-    if end < window_end:
-        lines.append(f"The window goes on. Next: {call.again(window=number, page=None, offset=end - window_start)}")
-    elif number + 1 < cut.count:
-        lines.append(f"Next: {call.again(window=number + 1, page=None, offset=None)}")
+    room = reply_bytes() - size("\n".join(lines)) - 800
+    if args.page and text.page_count:
+        lines += _page_lines(call, text, cut, args.page, args.offset, room - _PAGE_LINE_BYTES)
     else:
-        lines.append("That is the end.")
+        # An eighth of the reply is kept for saying where pages or blocks begin.
+        lines += _window_lines(call, text, cut, args.window, args.offset, room - reply_bytes() // 8)
     return "\n".join(lines)
 
 
-def _chosen_window(args: GetSourceText, text: SourceText, cut: windows.Windows) -> int:
-    if args.page and text.page_count:
-        if args.page <= text.page_count:
-            return cut.last_holding(text.places[args.page - 1].start)
-        printed = [place.page for place in text.places if place.label == str(args.page)]
-        hint = f" The page printed as {args.page} is page {printed[0]}." if printed else ""
+def _page_lines(call: Call, text: SourceText, cut: windows.Windows, page: int, offset: int, room: int) -> list[str]:
+    if page > text.page_count:
+        printed = [place.page for place in text.places if place.label == str(page)]
+        hint = f" The page printed as {page} is page {printed[0]}." if printed else ""
         raise Refusal("OUT_OF_RANGE", f"page is the physical page, 1-{text.page_count}.{hint}")
-    if args.window >= cut.count:
+    place = text.places[page - 1]
+    page_end = text.places[page].start if page < text.page_count else text.length
+    shown = _part(text, "page", place.start, page_end, offset, room)
+    start, end = place.start + offset, place.start + offset + len(shown)
+    is_whole = (start, end) == (place.start, page_end)
+    said = f"{'All' if is_whole else 'Part'} of page {page}, characters {start}-{end}"
+    if is_whole and not shown.strip():
+        said += ". No text was found on this page."
+    else:
+        said += f"; {_beginning(text, place, page_end)} in window {cut.last_holding(place.start)}."
+    if end < page_end:
+        onward = f"The page goes on to character {page_end}. Next: {call.again(offset=end - place.start)}"
+    elif page < text.page_count:
+        onward = f"Next: {call.again(page=page + 1, offset=None)}"
+    else:
+        onward = "That is the end."
+    return [said, quoted(shown), onward]
+
+
+def _window_lines(call: Call, text: SourceText, cut: windows.Windows, number: int, offset: int, room: int) -> list[str]:
+    if number >= cut.count:
         raise Refusal("OUT_OF_RANGE", f"window is 0-{cut.count - 1} for this source.")
-    return args.window
+    window_start, window_end = cut.span(number)
+    shown = _part(text, "window", window_start, window_end, offset, room)
+    start, end = window_start + offset, window_start + offset + len(shown)
+    if end < window_end:
+        onward = f"The window goes on. Next: {call.again(window=number, page=None, offset=end - window_start)}"
+    elif number + 1 < cut.count:
+        onward = f"Next: {call.again(window=number + 1, page=None, offset=None)}"
+    else:
+        onward = "That is the end."
+    said = f"Window {number} (of 0-{cut.count - 1}), characters {start}-{end}.{_places(text, start, end)}"
+    return [said, quoted(shown), onward]
+
+
+def _part(text: SourceText, noun: str, start: int, end: int, offset: int, room: int) -> str:
+    """What one reply shows of the page or window from `start` to `end`, beginning `offset` characters into it."""
+    if offset > end - start:
+        raise Refusal("OUT_OF_RANGE", f"offset counts within the {noun}, which has {end - start} characters.")
+    start += offset
+    fitting = quoted_prefix(text.read(start, min(end, start + room)), room)
+    return fitting[: part_length(fitting, end - start)]
+
+
+def _beginning(text: SourceText, place: Place, end: int) -> str:
+    return f'{place} begins "{clip(text.read(place.start, min(end, place.start + 60)), 24)}"'
 
 
 def _places(text: SourceText, start: int, end: int) -> str:
@@ -101,9 +124,7 @@ def _places(text: SourceText, start: int, end: int) -> str:
     if not places:
         return ""
     most = reply_bytes() // 1600
-    starts = (
-        f'{place} begins "{clip(text.read(place.start, place.start + 60), 24)}"' for place in places[1 : most + 1]
-    )
+    starts = (_beginning(text, place, text.length) for place in places[1 : most + 1])
     pages = f" It covers pages {places[0].page}-{places[-1].page}." if text.page_count else ""
     return f"{pages} It starts in {'; '.join([str(places[0]), *starts])}{'; …' if places[most + 1 :] else ''}"
 

@@ -11,6 +11,7 @@ from knowledge.actor import Actor
 from knowledge.models import Job, Task
 from knowledge.queries.reasoning.progress import Progress, latest_work, progress_of
 from knowledge.text.folding import clip
+from mcpbridge.balancing import part_length
 from mcpbridge.json_replies import Json, answer, as_is, fitting_prefix, wrote
 from mcpbridge.registry import Call
 from mcpbridge.replies import as_json, moment, reply_bytes, size
@@ -65,7 +66,8 @@ def task_reply(call: Call, task: Task, head: Json, offset: int = 0) -> str:
     head = head | ids | {"job_id": str(task.id), "status": "completed" if task.result else "pending"}
     most = min(reply_bytes(), getattr(call.arguments, "max_output_chars", reply_bytes()))
     room = max(_LEAST_OF_A_TASK, most - size(as_json(head)) - 700)
-    part = fitting_prefix(whole[offset : offset + room], room)
+    fitting = fitting_prefix(whole[offset : offset + room], room)
+    part = fitting[: part_length(fitting, len(whole) - offset)]
     if (end := offset + len(part)) < len(whole):
         message = f"This is characters {offset}-{end} of {len(whole)} of a task for you. Read all of it, then answer."
         onward = {"nextOffset": end, "next": f"{call.tool} {as_json({'action': 'task', **ids, 'offset': end})}"}
