@@ -4,8 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
-from os.path import commonprefix
 from typing import NamedTuple
+
+from rapidfuzz.distance import Prefix
 
 from knowledge.text.block_ids import BlockSpan
 from knowledge.text.folding import clip, one_line
@@ -64,7 +65,7 @@ def _cues(openings: list[str]) -> list[str]:
     # The opening that has most in common with another is its neighbour in sorted order.
     shared = dict.fromkeys(openings, 0)
     for pair in pairwise(sorted(shared)):
-        length = len(commonprefix(pair))
+        length = Prefix.similarity(*pair)
         for opening in pair:
             shared[opening] = max(shared[opening], length)
     cues = {opening: _cue(opening, length) for opening, length in shared.items()}

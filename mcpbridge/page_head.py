@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from knowledge.actor import Actor, describe_writer
 from knowledge.models import LinkType, Page, PageKind
 from knowledge.queries.addresses import address_of
+from knowledge.queries.assistant_labels import describe_assistant_labels
 from knowledge.queries.claims import describe_claim_or_insight
 from knowledge.queries.knowledge import MAINTAINED, Reference, references_of
 from knowledge.queries.links import ResolvedLink, links_from, links_to
@@ -41,6 +42,7 @@ def _facts(actor: Actor, page: Page) -> Iterator[str]:
         yield from _knowledge_facts(actor, page)
     elif extent.steps:
         yield f"{counted(extent.steps, 'step')}: get_note_steps lists them."
+    yield from describe_assistant_labels(page)
     outgoing = links_from(actor, [page]) if extent.has_links else []
     incoming = links_to(actor, [page]) if extent.may_be_linked else []
     # A knowledge page's sources have been listed as its references.

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 
 from mcpbridge.arguments import Schema
-from mcpbridge.registry import TOOLSETS, Effect, Tool, every_tool, tools_of
+from mcpbridge.registry import ESSENTIALS, TOOLSETS, Effect, Tool, every_tool, tools_of
 
 _EFFECTS = {
     Effect.READS: "Reads.",
@@ -29,6 +29,9 @@ def _page(toolset: str) -> Iterator[str]:
     yield "`make generate` writes this page from the tool registry. [Connecting an assistant](../mcp.md) has the"
     yield "conventions that all tools share. Arguments in bold are required.\n"
     tools = tools_of(toolset)
+    if toolset == ESSENTIALS:
+        yield ", ".join(f"[{tool.name}]({tool.toolset}.md#{tool.name})" for tool in tools) + "\n"
+        return
     yield ", ".join(f"[{tool.name}](#{tool.name})" for tool in tools) + "\n"
     for tool in tools:
         yield from _section(tool)

@@ -20,7 +20,14 @@ from mcpbridge.arguments import Arguments, Schema, schema_of
 
 DEFAULT_TOOLSET = "graphium"
 _PACKAGES = (module.name.replace("_", "-") for module in pkgutil.iter_modules(toolset_packages.__path__))
-TOOLSETS = tuple(sorted(_PACKAGES, key=lambda name: (name != DEFAULT_TOOLSET, name)))
+ESSENTIALS = "essentials"
+"""A toolset with no tools of its own: those of the default one that ask, read, check and save."""
+_ESSENTIAL_TOOLS = (
+    *("search_notes", "find_notes_using", "compare_notes", "list_todos"),
+    *("get_note", "get_note_steps", "get_source_text", "trace_lineage"),
+    *("list_source_check", "create_note", "save_answer", "undo_operation"),
+)
+TOOLSETS = tuple(sorted([*_PACKAGES, ESSENTIALS], key=lambda name: (name != DEFAULT_TOOLSET, name)))
 
 Handler = TypeVar("Handler", bound=Callable[..., "str | Reply"])
 
@@ -109,6 +116,8 @@ def tool(effect: Effect, **traits: Any) -> Callable[[Handler], Handler]:
 def tools_of(toolset: str) -> list[Tool]:
     if toolset not in TOOLSETS:
         raise Refusal("INVALID_ARGUMENT", f"There is no toolset {toolset!r}. The toolsets are: {', '.join(TOOLSETS)}.")
+    if toolset == ESSENTIALS:
+        return [one for one in tools_of(DEFAULT_TOOLSET) if one.name in _ESSENTIAL_TOOLS]
     package = importlib.import_module(f"mcpbridge.tools.{toolset.replace('-', '_')}")
     for module in pkgutil.iter_modules(package.__path__):
         importlib.import_module(f"{package.__name__}.{module.name}")
@@ -120,6 +129,8 @@ def choose_tools(toolsets: Sequence[str] = (DEFAULT_TOOLSET,), *, read_only: boo
     chosen: dict[str, Tool] = {}
     for toolset in dict.fromkeys(toolsets):
         for one in tools_of(toolset):
+            if one in chosen.values():
+                continue
             if one.name in chosen and one.name == "search_notes" and chosen[one.name].arguments is one.arguments:
                 continue  # It is the one search, in whichever toolset.
             named = replace(one, name=f"{toolset.replace('-', '_')}_{one.name}") if one.name in chosen else one
@@ -128,4 +139,4 @@ def choose_tools(toolsets: Sequence[str] = (DEFAULT_TOOLSET,), *, read_only: boo
 
 
 def every_tool() -> list[Tool]:
-    return [one for toolset in TOOLSETS for one in tools_of(toolset)]
+    return [one for toolset in TOOLSETS if toolset != ESSENTIALS for one in tools_of(toolset)]

@@ -44,9 +44,11 @@ def within_limit(text: str) -> str:
     return prefix_within(text, reply_bytes() - 100) + f"\n[Cut: the whole reply has {size(text):,} bytes.]"
 
 
-def paged(call: Call, head: str, listing: Listing[Item], noun: str, render: Callable[[Item], str]) -> str:
-    """As many items as fit below `head`, then the range shown, the total and the call that continues."""
-    room = reply_bytes() - size(head) - size(MATERIAL_NOTICE) - _FOOTER_BYTES
+def paged(
+    call: Call, head: str, listing: Listing[Item], noun: str, render: Callable[[Item], str], after: str = ""
+) -> str:
+    """As many items as fit between `head` and `after`, then the range shown, the total and the call that continues."""
+    room = reply_bytes() - size(head) - size(after) - size(MATERIAL_NOTICE) - _FOOTER_BYTES
     texts: list[str] = []
 
     def fullness() -> Iterator[float]:
@@ -60,7 +62,7 @@ def paged(call: Call, head: str, listing: Listing[Item], noun: str, render: Call
     shown = texts[:count]
     if shown and size(shown[0]) >= room:
         shown = [prefix_within(shown[0], room - 51) + "… [cut; get_note has the rest]"]
-    return "\n".join([head, MATERIAL_NOTICE, *shown, *_footer(call, listing, len(shown), noun)])
+    return "\n".join([head, MATERIAL_NOTICE, *shown, *filter(None, [after]), *_footer(call, listing, len(shown), noun)])
 
 
 def _footer(call: Call, listing: Listing[Item], count: int, noun: str) -> list[str]:

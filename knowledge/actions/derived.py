@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC
+from itertools import islice
 
 from knowledge.actions.entity_counts import adjust_counts, listed_labels
 from knowledge.models import (
@@ -14,6 +15,7 @@ from knowledge.models import (
     Name,
     Page,
     PageKind,
+    Property,
     Reading,
     State,
     Step,
@@ -34,6 +36,8 @@ from knowledge.text.prose.values import values_in
 
 Values = dict[str, object]
 
+_MOST_PROPERTIES = 500
+
 
 def refresh_pages(pages: Sequence[Page], *, replacing: Sequence[Page]) -> None:
     """Write the derived rows of `pages`, after removing those of `replacing`."""
@@ -43,6 +47,7 @@ def refresh_pages(pages: Sequence[Page], *, replacing: Sequence[Page]) -> None:
         Reading: _readings,
         Todo: _todos,
         Tag: _tags,
+        Property: _properties,
         Link: _links,
     }
     block_ids = [page.block_ids for page in pages]
@@ -161,6 +166,12 @@ def _todos(page: Page, ids: list[str]) -> Iterator[Values]:
 
 def _tags(page: Page, ids: list[str]) -> Iterator[Values]:
     return ({"name": tag, "key": key_of(tag)} for tag in page.parsed.tags)
+
+
+def _properties(page: Page, ids: list[str]) -> Iterator[Values]:
+    fields = page.parsed.front_matter.values.items()
+    keys = (Property.key_for(name, value) for name, values in fields if values for value in ("", *values))
+    return ({"key": key} for key in dict.fromkeys(islice(keys, _MOST_PROPERTIES)))
 
 
 def _links(page: Page, ids: list[str]) -> Iterator[Values]:

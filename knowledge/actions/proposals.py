@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from uuid import UUID
 
+from knowledge.actions.label_acceptance import sign_proposed_labels
 from knowledge.actions.operation import check_is_curator, operation
 from knowledge.actions.proposing import Outcome, outcome_of
 from knowledge.actions.replay import Plan, Transition, plan_transitions
@@ -27,6 +28,7 @@ def accept_proposal(actor: Actor, proposal_id: UUID, *, confirm: bool = False) -
             estimate = _estimate(plan)
             if estimate.obstacles and not confirm:
                 raise ConfirmRequired(estimate)
+            sign_proposed_labels(actor, plan.writes)
             recorder.apply(plan.writes)
         proposal.state = ProposalState.ACCEPTED
         recorder.save(proposal)

@@ -12,9 +12,10 @@ from knowledge.actions.tables import TABLES
 from knowledge.actor import Actor
 from knowledge.admin.graph_wording import GraphNames
 from knowledge.admin.wording import FIELDS, moment
-from knowledge.models import ImportedFile, Material, Page, Tracked
+from knowledge.models import ImportedFile, Material, Page, PageKind, Tracked
 from knowledge.models.graph import InSpace
 from knowledge.models.snapshots import Snapshot, hashes_in, load_blobs, row_from
+from knowledge.queries.assistant_labels import ACCEPTED, WRITTEN
 from knowledge.queries.claims import worded
 from knowledge.queries.sources import Source, find_sources
 from knowledge.text.diffs import Piece, word_diff
@@ -96,6 +97,10 @@ def _shown(row: Tracked | None, name: str, titles: Mapping[str, str]) -> str:
         return "\n".join(titles.get(entry["id"], entry["id"]) for entry in value)
     if name == "body":
         return _CITED_ID.sub(lambda cited: clip(titles.get(cited[0], cited[0]), 40), value)
+    if isinstance(row, Page) and row.kind == PageKind.NOTE and name in ("details", "curated"):
+        value = {key: item for key, item in value.items() if key not in (WRITTEN, ACCEPTED)} or ""
+        if name == "curated" and ACCEPTED in row.curated:
+            return "\n".join(_("Labels by %s") % one["client"] for one in row.curated[ACCEPTED])
     if isinstance(value, datetime):
         return moment(value)
     if isinstance(value, bool):

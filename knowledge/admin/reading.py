@@ -9,6 +9,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from knowledge.actions.jobs import queue_ingest
+from knowledge.actions.label_acceptance import accept_labels
 from knowledge.actions.materials import set_material_state
 from knowledge.actions.notes import set_state
 from knowledge.actor import Actor
@@ -21,6 +22,7 @@ from knowledge.admin.site import attempt, back, screen, show
 from knowledge.admin.visitors import actor_of, find_row
 from knowledge.admin.wording import SECTIONS
 from knowledge.models import DRAWN, LinkType, Material, Page, PageKind, Proposal, ProposalState, State
+from knowledge.queries.assistant_labels import label_sets
 from knowledge.queries.claims import describe_claim_or_insight
 from knowledge.queries.doubts import doubts_in
 from knowledge.queries.history import list_operations
@@ -69,6 +71,7 @@ def read_page(request: HttpRequest, page_id: UUID) -> HttpResponse:
         procedure=diagrams.procedure(steps.items),
         more_steps=steps.total - len(steps.items),
         lineage=diagrams.lineage(actor, page),
+        label_sets=label_sets(page),
         backlinks=backlinks[:_MOST_LISTED],
         more_backlinks=len(backlinks[_MOST_LISTED:]),
         operations=list_operations(actor, row_id=page.id, limit=5).items,
@@ -115,6 +118,12 @@ def _part(page: Page, offset: int) -> tuple[int, int]:
             return start, end
         start = end
     return start, len(page.body)
+
+
+@screen("admin/labels/<uuid:page_id>/<int:version>/accept/", "accept_labels", posts=True)
+def accept_assistant_labels(request: HttpRequest, page_id: UUID, version: int) -> HttpResponse:
+    attempt(request, lambda: accept_labels(actor_of(request), page_id, version), _("Accepted."))
+    return back(request)
 
 
 @screen("admin/sources/<uuid:source_id>/<str:deed>/", "act_on", posts=True)

@@ -13,8 +13,8 @@ _KNOWLEDGE = """
     branch entity observation relation override relationusage seat receipt
     operation operation_reverts change concern blob feedentry
     job task insightcoverage websnapshot
-    step label reading todo tag link name folderentitycount vaultentitycount extraction textpart mechanicalcheck
-    vectorset vector embeddedrow
+    step label reading todo tag property link name folderentitycount vaultentitycount extraction textpart
+    mechanicalcheck vectorset vector embeddedrow
 """
 # Derived rows are kept too: reading scans and making vectors again could take days.
 KEPT = ("auth_user", *(f"knowledge_{name}" for name in _KNOWLEDGE.split()))

@@ -20,13 +20,13 @@ class Migration(migrations.Migration):
     operations = [
         migrations.AddField(
             model_name="importedfolder",
-            name="patterns",
-            field=models.JSONField(default=dict, help_text="What was last given to --exclude and --include."),
+            name="fetches_web_pages",
+            field=models.BooleanField(default=True, help_text="Whether its notes' sources are fetched."),
         ),
         migrations.AddField(
             model_name="importedfolder",
-            name="fetches_web_pages",
-            field=models.BooleanField(default=True, help_text="Whether its notes' sources are fetched."),
+            name="patterns",
+            field=models.JSONField(default=dict, help_text="What was last given to --exclude and --include."),
         ),
         migrations.AddField(
             model_name="label",
@@ -53,6 +53,52 @@ class Migration(migrations.Migration):
                 ],
                 max_length=32,
             ),
+        ),
+        migrations.AlterField(
+            model_name="task",
+            name="kind",
+            field=models.CharField(
+                choices=[
+                    ("topics", "submit_topics"),
+                    ("claims", "submit_claims"),
+                    ("rewrite", "submit_rewrite"),
+                    ("insights", "submit_insights"),
+                    ("insight_review", "submit_insight_review"),
+                    ("source_check", "submit_source_check"),
+                    ("survey", "the review job"),
+                    ("digest", 'mindgraph_ingest with the action "submit"'),
+                    ("synthesis", 'mindgraph_synthesize with the action "submit"'),
+                    ("procedure", "submit_procedure"),
+                ],
+                max_length=32,
+            ),
+        ),
+        migrations.CreateModel(
+            name="Property",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("position", models.PositiveIntegerField()),
+                ("key", models.CharField(max_length=200)),
+                (
+                    "page",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="%(class)ss", to="knowledge.page"
+                    ),
+                ),
+                (
+                    "vault",
+                    models.ForeignKey(
+                        db_index=False,
+                        editable=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="knowledge.vault",
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [models.Index(fields=["vault", "key"], name="property_by_key")],
+            },
         ),
         migrations.CreateModel(
             name="Reading",

@@ -3,7 +3,7 @@
 from knowledge.models.access import FailedAttempt, Membership, Token
 from knowledge.models.base import State, Tracked
 from knowledge.models.checks import Advice, Decision, MechanicalCheck, Ruling, SentRecord, Verdict
-from knowledge.models.derived import LINEAGE_TYPES, Label, Link, LinkType, Name, Step, Tag, Todo
+from knowledge.models.derived import LINEAGE_TYPES, Label, Link, LinkType, Name, Property, Step, Tag, Todo
 from knowledge.models.folders import Folder
 from knowledge.models.graph import Branch, Entity, Observation, Override, Receipt, Relation, RelationUsage, Seat, Space
 from knowledge.models.history import Blob, Change, Concern, FeedEntry, Operation
@@ -60,6 +60,7 @@ __all__ = [
     "Override",
     "Page",
     "PageKind",
+    "Property",
     "Proposal",
     "ProposalState",
     "Reading",

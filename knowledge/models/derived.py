@@ -11,7 +11,7 @@ from knowledge.models.base import InVault
 from knowledge.models.materials import Material
 from knowledge.models.pages import Page
 from knowledge.text.amounts import Amount, amount_of_label
-from knowledge.text.folding import KEY_LENGTH, digest
+from knowledge.text.folding import KEY_LENGTH, digest, key_of
 from knowledge.text.labels import label_text
 from knowledge.text.number_styles import NumberStyle
 
@@ -179,6 +179,19 @@ class Tag(OnPage):
 
     class Meta:
         indexes = [models.Index(fields=["vault", "key"], name="tag_by_key")]
+
+
+class Property(OnPage):
+    """A front matter field, to filter by. Each has a row for its name, and one for `name=value` for each value."""
+
+    key = models.CharField(max_length=KEY_LENGTH)
+
+    class Meta:
+        indexes = [models.Index(fields=["vault", "key"], name="property_by_key")]
+
+    @staticmethod
+    def key_for(name: str, value: str = "") -> str:
+        return key_of(f"{name.strip()}={value.strip().removeprefix('[[').removesuffix(']]')}")
 
 
 class LinkType(models.TextChoices):

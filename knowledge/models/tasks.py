@@ -22,6 +22,7 @@ class TaskKind(models.TextChoices):
     SURVEY = "survey", "the review job"
     DIGEST = "digest", 'mindgraph_ingest with the action "submit"'
     SYNTHESIS = "synthesis", 'mindgraph_synthesize with the action "submit"'
+    PROCEDURE = "procedure", "submit_procedure"
 
 
 class Task(InVault):

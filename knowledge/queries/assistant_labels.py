@@ -9,9 +9,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from knowledge.actor import Actor
-from knowledge.models import Label, Page, PageKind, State
-from knowledge.models.batching import batches
+from knowledge.models import Page
 from knowledge.text.folding import digest
 from knowledge.text.labels import ParsedLabel
 
@@ -54,8 +52,7 @@ class LabelSet:
 
 
 def label_key(label: AnyLabel) -> str:
-    # The letter keeps a key that is exported in front matter from being read as a number.
-    return "L" + digest(f"{label.role}\n{label.name}\n{label.value}")[:10]
+    return digest(f"{label.role}\n{label.name}\n{label.value}")[:10]
 
 
 def label_sets(page: Page) -> list[LabelSet]:
@@ -65,6 +62,10 @@ def label_sets(page: Page) -> list[LabelSet]:
     if written and not any(one.keys == written["keys"] for one in accepted):
         return [*accepted, LabelSet(**written)]
     return accepted
+
+
+def waiting_set(page: Page) -> LabelSet | None:
+    return next((one for one in label_sets(page) if not one.accepted_by), None)
 
 
 def label_origin(page: Page, block_id: str, label: AnyLabel) -> LabelSet | None:
@@ -99,15 +100,3 @@ def describe_assistant_labels(page: Page) -> list[str]:
         + ("" if origin.accepted_by else "; they enter PROV once a person accepts them in the admin")
         for origin, labels in labels_by_set(page).items()
     ]
-
-
-def notes_with_waiting_labels(actor: Actor) -> list[tuple[Page, LabelSet, int]]:
-    """Live notes, newest first, each with the set that waits and how many of its labels are still there."""
-    notes = Page.objects.visible_to(actor).filter(kind=PageKind.NOTE, state=State.LIVE, details__has_key=WRITTEN)
-    waiting = {note.id: note for note in notes.defer("body", "blocks") if not label_sets(note)[-1].accepted_by}
-    counts = dict.fromkeys(waiting, 0)
-    for batch in batches(waiting):
-        for label in Label.objects.visible_to(actor).filter(page__in=batch):
-            counts[label.page_id] += is_waiting(waiting[label.page_id], label.block_id, label)
-    newest_first = sorted(waiting.values(), key=lambda note: note.created_at, reverse=True)
-    return [(note, label_sets(note)[-1], counts[note.id]) for note in newest_first if counts[note.id]]

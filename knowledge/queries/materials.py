@@ -2,8 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
@@ -16,6 +16,7 @@ from knowledge.queries.source_text import Place
 from knowledge.queries.sources import find_sources
 from knowledge.refusals import Refusal
 from knowledge.search.fusion import Means, Question, rank_fused
+from knowledge.search.index import feed_head
 from knowledge.search.materials import MATERIAL_PARTS, MATERIALS
 from knowledge.search.ranking import Match, Ranking, Restriction, rank
 from knowledge.text import paths
@@ -24,6 +25,8 @@ from knowledge.text.passages import snippet
 from knowledge.text.query import Query, read_query
 
 _PAGES_NAMED = 6
+_PLACES_QUOTED = 2
+_FILES_BESIDE_NOTES = 3
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,8 @@ class MaterialHit:
     places: list[Place]
     snippet: str
     used_in: list[Page]
+    more_snippets: Sequence[str] = ()
+    """For the places after the first."""
 
 
 def live_materials(actor: Actor) -> QuerySet[Material]:
@@ -97,27 +102,40 @@ def rank_materials(
     return rank_fused(actor.vault_id, MATERIALS, question, offset=offset, limit=limit)
 
 
+def best_files(actor: Actor, text: str, *, folder: str = "") -> Listing[MaterialHit]:
+    """The few that a search of notes names beside its hits. If none has every word, only the best is named."""
+    if not feed_head(actor.vault_id, Material.TABLE)[0]:
+        return Listing([], 0)
+    query, key = read_query(text), paths.folder_key(paths.clean_folder(folder)).rstrip("/")
+    restriction = Restriction([[f"folder:{key}"]] if key else [], with_hidden=actor.is_person)
+    question = Question(text=text, query=query, restriction=restriction, by="words" if key else "both")
+    ranking = rank_fused(actor.vault_id, MATERIALS, question, offset=0, limit=_FILES_BESIDE_NOTES)
+    best = [match for match in ranking.matches if match.has_every_word] or ranking.matches[:1]
+    return material_hits(actor, text, replace(ranking, matches=best)) if best else Listing([], 0)
+
+
 def material_hits(actor: Actor, text: str, ranking: Ranking, offset: int = 0) -> Listing[MaterialHit]:
     query = read_query(text)
     materials = live_materials(actor).select_related("extraction").in_bulk([match.id for match in ranking.matches])
     users = used_in(actor, materials.values())
     hits = [
-        MaterialHit(material, match, *_best_parts(actor, material, query, match), users[material.id])
+        MaterialHit(material, match, places, "".join(snippets[:1]), users[material.id], snippets[1:])
         for match in ranking.matches
         if (material := materials.get(match.id))
+        for places, snippets in [_best_parts(actor, material, query, match)]
     ]
     return Listing(hits, ranking.total, offset, ranking.remark)
 
 
-def _best_parts(actor: Actor, material: Material, query: Query, found: Match) -> tuple[list[Place], str]:
+def _best_parts(actor: Actor, material: Material, query: Query, found: Match) -> tuple[list[Place], list[str]]:
     if found.is_by_meaning and found.start is not None:
         holding = TextPart.objects.visible_to(actor).filter(
             material=material, start__lte=found.start, end__gt=found.start
         )
         for part in holding:
-            return [Place(found.start, page=part.page, label=part.label)], snippet(
-                part.text[found.start - part.start :], {}
-            )
+            return [Place(found.start, page=part.page, label=part.label)], [
+                snippet(part.text[found.start - part.start :], {})
+            ]
     within = Restriction([[f"material:{material.id}"]])
     ranking = rank(actor.vault_id, MATERIAL_PARTS, query, within, offset=0, limit=_PAGES_NAMED)
     if not ranking.matches and query.phrases:
@@ -128,11 +146,10 @@ def _best_parts(actor: Actor, material: Material, query: Query, found: Match) ->
     return _located(sorted(rows, key=lambda part: positions.index(part.position)), ranking.weights)
 
 
-def _located(parts: list[TextPart], weights: Mapping[str, float]) -> tuple[list[Place], str]:
-    if not parts:
-        return [], ""
-    shown = snippet(parts[0].text, weights)
-    opening = re.search(r"\s+".join(map(re.escape, shown.strip("…").split()[:6])), parts[0].text)
+def _located(parts: list[TextPart], weights: Mapping[str, float]) -> tuple[list[Place], list[str]]:
     places = [Place(part.start, page=part.page, label=part.label) for part in parts]
-    places[0] = places[0]._replace(start=parts[0].start + (opening.start() if opening else 0))
-    return places, shown
+    snippets = [snippet(part.text, weights) for part in parts[:_PLACES_QUOTED]]
+    for at, shown in enumerate(snippets):
+        opening = re.search(r"\s+".join(map(re.escape, shown.strip("…").split()[:6])), parts[at].text)
+        places[at] = places[at]._replace(start=parts[at].start + (opening.start() if opening else 0))
+    return places, snippets

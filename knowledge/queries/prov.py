@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from knowledge.actor import Actor, ActorKind
 from knowledge.models import Label, LinkType, Material, Operation, Page, Step
+from knowledge.queries.assistant_labels import is_waiting, waiting_set
 from knowledge.queries.links import ResolvedLink, links_from, resolve_made_by
 from knowledge.queries.sources import Source
 from knowledge.text.folding import digest
@@ -61,12 +62,15 @@ class _Graph:
 def _add_procedure(graph: _Graph, actor: Actor, page: Page) -> None:
     labels: dict[int | None, list[Label]] = defaultdict(list)
     for label in Label.objects.visible_to(actor).filter(page=page).order_by("position"):
-        labels[label.step].append(label)
+        if not is_waiting(page, label.block_id, label):
+            labels[label.step].append(label)
     origins = resolve_made_by(actor, page, [label for step in labels.values() for label in step])
     base = f"note/{page.id}"
     made: dict[str, str] = {}
     for step in Step.objects.visible_to(actor).filter(page=page).order_by("position"):
         own = labels[step.position]
+        if not own and waiting_set(page):
+            continue  # The step itself is the assistant's.
         activity = graph.node(
             "Activity",
             f"{base}/activity_{step.block_id}",

@@ -1,6 +1,6 @@
 """The one search over pages, used by the tools and the admin."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
@@ -8,12 +8,12 @@ from uuid import UUID
 from django.db.models import Q, QuerySet
 
 from knowledge.actor import Actor
-from knowledge.models import Page, Tag
+from knowledge.models import Page, Property, Tag
 from knowledge.queries.listing import Listing, page_of
 from knowledge.queries.pages import live_pages, live_pages_by_id
 from knowledge.search.fusion import Means, Question, rank_fused
 from knowledge.search.pages import PAGES
-from knowledge.search.ranking import Ranking, Restriction, rank
+from knowledge.search.ranking import Match, Ranking, Restriction, rank
 from knowledge.text import paths
 from knowledge.text.folding import key_of
 from knowledge.text.passages import Passages, best_block
@@ -30,6 +30,9 @@ class Filters:
     since: datetime | None = None
     before: datetime | None = None
     excluded: Collection[UUID] = ()
+    properties: Collection[str] = ()
+    """Each is a `Property.key`, and all must hold."""
+    changed_since: datetime | None = None
 
     @property
     def folder_key(self) -> str:
@@ -43,7 +46,15 @@ class Filters:
         groups = [[f"kind:{kind}" for kind in self.kinds]] if self.kinds else []
         groups += [[f"folder:{self.folder_key.rstrip('/')}"]] if self.folder_key else []
         groups += [[f"tag:{self.tag_key}"]] if self.tag_key else []
-        return Restriction(groups, self.since, self.before, self.excluded, with_hidden=actor.is_person)
+        groups += [[f"property:{key}"] for key in self.properties]
+        return Restriction(groups, self.since, self.before, self.excluded, (), actor.is_person, self.changed_since)
+
+
+@dataclass(frozen=True)
+class Place:
+    block_id: str
+    snippet: str
+    heading: str
 
 
 @dataclass(frozen=True)
@@ -54,6 +65,9 @@ class Hit:
     score: float | None = None
     has_every_word: bool = True
     is_by_meaning: bool = False
+    places: Sequence[Place] = ()
+    """In a long page, the sections that match. The first is the hit's own."""
+    has_words_apart: bool = False
 
 
 def search_pages(actor: Actor, text: str, filters: Filters, *, offset: int = 0, limit: int = 10) -> Listing[Hit]:
@@ -61,7 +75,8 @@ def search_pages(actor: Actor, text: str, filters: Filters, *, offset: int = 0, 
     if text.strip():
         reader = HitReader(actor, offset)
         return reader.hits(rank_pages(actor, text, filters, offset=offset, limit=limit, meanwhile=reader.hits))
-    pages = page_of(filtered_pages(actor, filters).order_by("-date", "path", "id"), offset, limit)
+    newest_first = "-updated_at" if filters.changed_since else "-date"
+    pages = page_of(filtered_pages(actor, filters).order_by(newest_first, "path", "id"), offset, limit)
     return Listing([Hit(page, *best_block(page.body, page.spans[:5], {})) for page in pages.items], pages.total, offset)
 
 
@@ -109,16 +124,21 @@ class HitReader:
 
     def hits(self, ranking: Ranking) -> Listing[Hit]:
         if unread := [match.id for match in ranking.matches if match.id not in self._read]:
-            pages = live_pages_by_id(self._actor, unread, "kind", "title", "body", "blocks", "path", "date")
+            pages = live_pages_by_id(
+                self._actor, unread, "kind", "title", "body", "blocks", "path", "date", "updated_at"
+            )
             self._read |= {key: (page, Passages(page.body, page.spans, ranking.weights)) for key, page in pages.items()}
-        hits = []
-        for match in ranking.matches:
-            if match.id in self._read:
-                page, passages = self._read[match.id]
-                hits.append(
-                    Hit(page, *passages.best(match.start), match.score, match.has_every_word, match.is_by_meaning)
-                )
+        hits = [_hit(match, *self._read[match.id]) for match in ranking.matches if match.id in self._read]
         return Listing(hits, ranking.total, self._offset, ranking.remark)
+
+
+def _hit(match: Match, page: Page, passages: Passages) -> Hit:
+    found = [passages.best(match.start, section) for section in match.sections]
+    places = [Place(block_id, snippet, passages.heading_above(block_id)) for block_id, snippet in dict.fromkeys(found)]
+    block_id, snippet = found[0] if found else passages.best(match.start)
+    return Hit(
+        page, block_id, snippet, match.score, match.has_every_word, match.is_by_meaning, places, match.has_words_apart
+    )
 
 
 def filtered_pages(actor: Actor, filters: Filters) -> QuerySet[Page]:
@@ -130,6 +150,10 @@ def filtered_pages(actor: Actor, filters: Filters) -> QuerySet[Page]:
     if filters.tag_key:
         tags = Tag.objects.visible_to(actor).filter(Q(key=filters.tag_key) | Q(key__startswith=f"{filters.tag_key}/"))
         pages = pages.filter(id__in=tags.values("page"))
+    for key in filters.properties:
+        pages = pages.filter(id__in=Property.objects.visible_to(actor).filter(key=key).values("page"))
+    if filters.changed_since:
+        pages = pages.filter(updated_at__gte=filters.changed_since)
     if filters.since:
         pages = pages.filter(date__gte=filters.since)
     if filters.before:

@@ -135,6 +135,6 @@ def _fused(
         # Having no vector, as Japanese has under an English model, must not count against a page.
         if one := nearness.get(match.id):
             score, start = (1 - _MEANING_WEIGHT) * score + _MEANING_WEIGHT * (one.cosine - low) / spread, one.start
-        return Match(match.id, match.part, score, match.has_every_word, match.is_by_meaning, start)
+        return replace(match, score=score, start=start)
 
     return sorted(map(fused, pool.values()), key=lambda match: (not match.has_every_word, -match.score)), len(newcomers)

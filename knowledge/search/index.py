@@ -146,7 +146,8 @@ class _WordIndex:
             for row_id in (_POSITION_ID, *(changed or ())):
                 writer.delete_documents_by_term("id", str(row_id))
             for entry in self.shelf.entries(self.vault_id, changed):
-                writer.add_document(entry.document())
+                for document in entry.documents():
+                    writer.add_document(document)
             writer.add_document(tantivy.Document(id=_POSITION_ID, position=str(head)))
             writer.commit()
         finally:

@@ -8,6 +8,9 @@ from knowledge.models import Material, MaterialType, State, TextPart
 from knowledge.models.batching import batches
 from knowledge.search.index import catch_up
 from knowledge.search.schema import HIDDEN, Entry, Shelf, nested_facets
+from knowledge.text.drawings import writing_in
+
+_DRAWINGS = (".excalidraw", ".drawio", ".tldr", ".svg", ".canvas")
 
 
 def _live(vault_id: int, ids: Collection[UUID] | None) -> Iterator[Material]:
@@ -20,7 +23,10 @@ def _parts(material: Material) -> Iterator[tuple[int, str]]:
     parts = TextPart.objects.filter(material=material).order_by("position").values_list("position", "text")
     # Between fields, a comma is no thousands separator.
     is_table = material.type == MaterialType.DATA
-    return ((position, text.replace(",", " ") if is_table else text) for position, text in parts.iterator(200))
+    is_data = material.name.lower().endswith(_DRAWINGS)
+    for position, text in parts.iterator(200):
+        text = writing_in(text) if is_data else text
+        yield position, text.replace(",", " ") if is_table else text
 
 
 def _whole_entries(vault_id: int, ids: Collection[UUID] | None) -> Iterator[Entry]:
@@ -33,7 +39,7 @@ def _whole_entries(vault_id: int, ids: Collection[UUID] | None) -> Iterator[Entr
             *[HIDDEN] * material.is_hidden,
         ]
         texts = chain([names], (text for _, text in _parts(material)))
-        yield Entry(material.id, texts, names, facets, material.created_at)
+        yield Entry(material.id, texts, names, facets, material.created_at, file_names=[material.name])
 
 
 def _part_entries(vault_id: int, ids: Collection[UUID] | None) -> Iterator[Entry]:

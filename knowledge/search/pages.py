@@ -4,13 +4,17 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from uuid import UUID
 
-from knowledge.models import Label, Page, State, Step, Tag
+from knowledge.models import Label, Page, Property, State, Step, Tag
 from knowledge.models.batching import batches
 from knowledge.search.schema import HIDDEN, Entry, Shelf, nested_facets
+from knowledge.text import paths
+from knowledge.text.drawings import without_drawing_data
 from knowledge.text.plain import searchable
+from knowledge.text.sections import LONGEST_SECTION, sections_of
 
 # A step written as a list item has its whole sentence for a title, and that is body text.
 _LONGEST_STEP_NAME = 60
+_COLUMNS = ("kind", "state", "title", "body", "blocks", "path", "date", "updated_at", "folder_key", "is_hidden")
 
 
 def _entries(vault_id: int, ids: Collection[UUID] | None) -> Iterator[Entry]:
@@ -21,6 +25,7 @@ def _entries(vault_id: int, ids: Collection[UUID] | None) -> Iterator[Entry]:
     for batch in batches(ids, 200):
         names: dict[UUID, list[str]] = defaultdict(list)
         tags: dict[UUID, list[str]] = defaultdict(list)
+        properties: dict[UUID, list[str]] = defaultdict(list)
         for page_id, value in Label.objects.filter(page__in=batch).values_list("page", "value"):
             names[page_id].append(value)
         for page_id, title in Step.objects.filter(page__in=batch).values_list("page", "title"):
@@ -28,19 +33,31 @@ def _entries(vault_id: int, ids: Collection[UUID] | None) -> Iterator[Entry]:
                 names[page_id].append(title)
         for page_id, key in Tag.objects.filter(page__in=batch).values_list("page", "key"):
             tags[page_id].append(key)
-        pages = Page.objects.only("kind", "state", "title", "body", "date", "folder_key", "is_hidden").in_bulk(batch)
+        for page_id, key in Property.objects.filter(page__in=batch).values_list("page", "key"):
+            properties[page_id].append(key)
+        pages = Page.objects.only(*_COLUMNS).in_bulk(batch)
         for page in (pages[page_id] for page_id in batch if page_id in pages):
             if page.state == State.LIVE:
-                yield _entry(page, names[page.id], tags[page.id])
+                yield _entry(page, names[page.id], tags[page.id], properties[page.id])
 
 
-def _entry(page: Page, names: list[str], tags: list[str]) -> Entry:
-    body = searchable(page.body)
+def _entry(page: Page, names: list[str], tags: list[str], properties: list[str]) -> Entry:
+    body, file_name = without_drawing_data(page.body), paths.without_note_suffix(paths.file_name_of(page.path))
     # A title taken from the front matter or a heading is in the body already.
-    text = body if page.title in body[: len(page.title) + 1000] else f"{page.title}\n{body}"
+    title = "" if page.title in body[: len(page.title) + 1000] else page.title
+    named_otherwise = "" if file_name in page.title else file_name
     facets = [f"kind:{page.kind}", *nested_facets("folder", page.folder_key), *[HIDDEN] * page.is_hidden]
     facets += [facet for tag in tags for facet in nested_facets("tag", tag)]
-    return Entry(page.id, [text], "\n".join([page.title, *names, *tags]), facets, page.date)
+    facets += [f"property:{key}" for key in properties]
+    sections = []
+    for start, end, headings in sections_of(body, page.spans) if len(body) > LONGEST_SECTION else ():
+        text = body[start:end]
+        # A section is read under its note's title and the headings above it.
+        above = (one for one in dict.fromkeys((page.title, *headings)) if one not in text[: len(one) + 1000])
+        sections.append((start, end, searchable("\n".join([*above, text, "" if start else named_otherwise]))))
+    texts = [] if sections else [f"{title}\n{searchable(body)}\n{named_otherwise}"]
+    names = [page.title, *names, *tags]
+    return Entry(page.id, texts, "\n".join(names), facets, page.date, 0, sections, [file_name], page.updated_at)
 
 
-PAGES = Shelf("pages", Page.TABLE, _entries)
+PAGES = Shelf("pages", Page.TABLE, _entries, has_sections=True)

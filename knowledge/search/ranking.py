@@ -1,9 +1,11 @@
 """Ranking by words: BM25, with rows that hold every word ahead of those that hold some."""
 
 import math
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+import re
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -11,11 +13,14 @@ import tantivy
 from tantivy import FieldType, Occur
 
 from knowledge.search.index import with_searcher
-from knowledge.search.schema import HIDDEN, SCHEMA, Shelf
+from knowledge.search.schema import HIDDEN, SCHEMA, SECTION, WHOLE, Shelf, section_of
 from knowledge.text.query import Query
 from knowledge.text.tokens import is_lone_syllable
 
 _NAME_WEIGHT = 0.25
+_MOST_SECTIONS = 3
+# A further section is named only if it is nearly as good as the best.
+_LEAST_SHARE_OF_BEST = 0.6
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,7 @@ class Restriction:
     excluded: Collection[UUID] = ()
     only: Collection[UUID] = ()
     with_hidden: bool = False
+    changed_since: datetime | None = None
 
 
 @dataclass(frozen=True)
@@ -40,6 +46,10 @@ class Match:
     """No word of the query is in it."""
     start: int | None = None
     """The offset of its passage that is nearest in meaning."""
+    sections: tuple[tuple[int, int], ...] = ()
+    """For a long row, the start and end of each section that matches, the best first."""
+    has_words_apart: bool = False
+    """The row has every word, but none of its sections has."""
 
 
 @dataclass(frozen=True)
@@ -62,20 +72,16 @@ def rank(
         return Ranking()
 
     def search(searcher: tantivy.Searcher, head: int) -> Ranking:
-        # tantivy reserves memory for as many hits as it is asked for.
-        wanted = max(1, min(offset + limit, searcher.num_docs))
-        full = searcher.search(_build(query, restriction, every_word=True), wanted)
-        hits = [(score, address, True) for score, address in full.hits]
-        total: int = full.count  # type: ignore[attr-defined]
-        if len(query.words) > 1 or (query.words and query.phrases):
-            some = searcher.search(_build(query, restriction, every_word=False), wanted)
-            taken = {(address.segment_ord, address.doc) for _, address in full.hits}
-            hits += [(score, at, False) for score, at in some.hits if (at.segment_ord, at.doc) not in taken]
-            total = some.count  # type: ignore[attr-defined]
-        matches = _matches(searcher, hits[offset : offset + limit])
+        ranker = _Ranker(searcher, shelf, query, restriction)
+        matches, total = ranker.ranked(offset + limit)
         weights = {term: _rarity(searcher, term) for term in query.terms}
         weights |= {" ".join(phrase): sum(weights.values()) for phrase in query.phrases if len(phrase) > 1}
-        return Ranking(matches, total, weights, head)
+        weights |= {
+            f"{one.number} {' '.join(unit)}": weights.get(one.number, 1)
+            for one in query.quantities
+            for unit in one.units
+        }
+        return Ranking(matches[offset : offset + limit], total, weights, head)
 
     return with_searcher(vault_id, shelf, search, at_head=at_head)
 
@@ -89,7 +95,7 @@ def rows_with_phrases(
         [among] = _filters(Restriction(only=ids))
         found = {}
         for phrase in phrases:
-            query = tantivy.Query.boolean_query([(Occur.Must, _phrase(phrase)), (Occur.Must, among)])
+            query = tantivy.Query.boolean_query([(Occur.Must, _per_row(partial(_phrase, phrase))), (Occur.Must, among)])
             hits = [(score, address, True) for score, address in searcher.search(query, len(ids), count=False).hits]
             found[phrase] = {match.id for match in _matches(searcher, hits)} if hits else set()
         return found
@@ -103,13 +109,86 @@ def rows_with_words(
     """Up to `limit` of the rows that hold every one of these terms."""
 
     def search(searcher: tantivy.Searcher, head: int) -> set[UUID]:
-        hits = searcher.search(_build(Query(tuple(words)), restriction, every_word=True), limit, count=False).hits
+        query = _per_row(partial(_build, Query(tuple(words)), restriction, every_word=True))
+        hits = searcher.search(query, limit, count=False).hits
         return {match.id for match in _matches(searcher, [(score, at, True) for score, at in hits])} if hits else set()
 
     return with_searcher(vault_id, shelf, search)
 
 
+class _Ranker:
+    """Ranks short rows and the sections of long ones together, and gives each row once, at its best place."""
+
+    def __init__(self, searcher: tantivy.Searcher, shelf: Shelf, query: Query, restriction: Restriction) -> None:
+        self.searcher, self.query, self.restriction = searcher, query, restriction
+        self.has_sections = shelf.has_sections and searcher.doc_freq("facets", WHOLE) > 0
+
+    def ranked(self, wanted: int) -> tuple[list[Match], int]:
+        """At least `wanted` matches if there are as many, and how many there are."""
+        query = self.query
+        matches, total = self._best(wanted, every_word=True, by_name=False)
+        by_name = bool(query.name_part) and not matches
+        if by_name:
+            matches, total = self._best(wanted, every_word=True, by_name=True)
+        if len(query.words) > 1 or (query.words and (query.phrases or query.quantities)):
+            some, total = self._best(wanted, every_word=False, by_name=by_name)
+            taken = {self._identity(match) for match in matches}
+            matches += self._marked([match for match in some if self._identity(match) not in taken])
+        return matches, total
+
+    def _identity(self, match: Match) -> tuple[UUID, int]:
+        return match.id, 0 if self.has_sections else match.part
+
+    def _best(self, wanted: int, *, every_word: bool, by_name: bool) -> tuple[list[Match], int]:
+        build = partial(_build, self.query, self.restriction, every_word=every_word, by_name=by_name)
+        query, asked = build(), wanted + 20 * self.has_sections
+        while True:
+            # tantivy reserves memory for as many hits as it is asked for.
+            found = self.searcher.search(query, max(1, min(asked, self.searcher.num_docs)))
+            matches = _matches(self.searcher, [(score, at, every_word) for score, at in found.hits])
+            total: int = found.count  # type: ignore[attr-defined]
+            if not self.has_sections:
+                return matches, total
+            rows = _by_row(matches)
+            if len(matches) == total:
+                return rows, len(rows)
+            if len(rows) >= wanted:
+                return rows, self._count(build)
+            asked *= 4
+
+    def _count(self, build: Callable[..., tantivy.Query]) -> int:
+        count: int = self.searcher.search(_per_row(build), 1).count  # type: ignore[attr-defined]
+        return count
+
+    def _marked(self, partial_matches: list[Match]) -> list[Match]:
+        long_rows = {match.id for match in partial_matches if match.sections}
+        if not long_rows:
+            return partial_matches
+        whole = _build(self.query, Restriction(only=long_rows, with_hidden=True), every_word=True, field="whole")
+        hits = self.searcher.search(whole, len(long_rows), count=False).hits
+        apart = {match.id for match in _matches(self.searcher, [(score, at, True) for score, at in hits])}
+        return [replace(match, has_words_apart=True) if match.id in apart else match for match in partial_matches]
+
+
+def _by_row(matches: list[Match]) -> list[Match]:
+    rows: dict[UUID, Match] = {}
+    for match in matches:
+        best = rows.setdefault(match.id, match)
+        if match.part and len(best.sections) < _MOST_SECTIONS and match.score >= best.score * _LEAST_SHARE_OF_BEST:
+            rows[match.id] = replace(best, sections=(*best.sections, section_of(match.part)))
+    return list(rows.values())
+
+
+def _per_row(build: Callable[..., tantivy.Query]) -> tantivy.Query:
+    """A query that matches one document for each row, by testing a long row as a whole."""
+    is_section = tantivy.Query.term_query(SCHEMA, "facets", SECTION, "basic")
+    short = tantivy.Query.boolean_query([(Occur.Must, build(field="text")), (Occur.MustNot, is_section)])
+    return _any_of([short, build(field="whole")])
+
+
 def _matches(searcher: tantivy.Searcher, hits: list[tuple[float, tantivy.DocAddress, bool]]) -> list[Match]:
+    if not hits:
+        return []
     addresses = [address for _, address, _ in hits]
     columns: list[Any] = [searcher.fast_field_values(name, addresses) for name in ("id_high", "id_low", "part")]
     return [
@@ -122,14 +201,26 @@ def _rarity(searcher: tantivy.Searcher, term: str) -> float:
     return math.log(1 + (searcher.num_docs + 1) / (searcher.doc_freq("text", term) + 0.5))
 
 
-def _build(query: Query, restriction: Restriction, *, every_word: bool) -> tantivy.Query:
-    words = [_term(word) for word in query.words]
-    clauses = [(Occur.Must, _phrase(phrase)) for phrase in query.phrases]
-    if every_word:
+def _build(
+    query: Query, restriction: Restriction, *, every_word: bool, by_name: bool = False, field: str = "text"
+) -> tantivy.Query:
+    words = [_term(word, field) for word in query.words]
+    for quantity in query.quantities:
+        spelled = [_phrase((quantity.number, *unit), field) for unit in quantity.units]
+        words.append(tantivy.Query.disjunction_max_query(spelled))
+    clauses = [(Occur.Must, _phrase(phrase, field)) for phrase in query.phrases]
+    if by_name:
+        named = tantivy.Query.regex_query(SCHEMA, "file", f".*{_escaped(query.name_part)}.*")
+        clauses.append((Occur.Must, named if every_word else _any_of([named, *words])))
+    elif every_word:
         clauses += [(Occur.Must, word) for word in words]
     else:
         clauses.append((Occur.Should if query.phrases else Occur.Must, _any_of(words)))
-    clauses += [(Occur.Should, _term(hint)) for hint in query.hints]
+    if by_name and field == "text":
+        clauses.append((Occur.MustNot, tantivy.Query.term_query(SCHEMA, "facets", WHOLE, "basic")))
+    elif by_name:
+        clauses.append((Occur.Must, tantivy.Query.term_query(SCHEMA, "facets", WHOLE, "basic")))
+    clauses += [(Occur.Should, _term(hint, field)) for hint in query.hints]
     in_names = _any_of([tantivy.Query.term_query(SCHEMA, "names", term, "freq") for term in query.terms])
     clauses.append((Occur.Should, tantivy.Query.boost_query(in_names, _NAME_WEIGHT)))
     clauses += [(Occur.Must, tantivy.Query.const_score_query(test, 0.0)) for test in _filters(restriction)]
@@ -144,14 +235,18 @@ def _any_of(queries: list[tantivy.Query]) -> tantivy.Query:
     return tantivy.Query.boolean_query([(Occur.Should, query) for query in queries])
 
 
-def _term(term: str) -> tantivy.Query:
+def _term(term: str, field: str) -> tantivy.Query:
     if is_lone_syllable(term):
-        return tantivy.Query.regex_query(SCHEMA, "text", f".?{term}.?")
-    return tantivy.Query.term_query(SCHEMA, "text", term, "freq")
+        return tantivy.Query.regex_query(SCHEMA, field, f".?{term}.?")
+    return tantivy.Query.term_query(SCHEMA, field, term, "freq")
 
 
-def _phrase(terms: tuple[str, ...]) -> tantivy.Query:
-    return tantivy.Query.phrase_query(SCHEMA, "text", [*terms]) if len(terms) > 1 else _term(terms[0])
+def _phrase(terms: tuple[str, ...], field: str) -> tantivy.Query:
+    return tantivy.Query.phrase_query(SCHEMA, field, [*terms]) if len(terms) > 1 else _term(terms[0], field)
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"\W", lambda found: f"\\x{{{ord(found[0]):x}}}", text)
 
 
 def _filters(restriction: Restriction) -> list[tantivy.Query]:
@@ -162,4 +257,7 @@ def _filters(restriction: Restriction) -> list[tantivy.Query]:
         since = int(restriction.since.timestamp()) if restriction.since else -(2**62)
         before = int(restriction.before.timestamp()) if restriction.before else 2**62
         tests.append(tantivy.Query.range_query(SCHEMA, "date", FieldType.Integer, since, before, include_upper=False))
+    if restriction.changed_since:
+        since = int(restriction.changed_since.timestamp() * 1000)
+        tests.append(tantivy.Query.range_query(SCHEMA, "changed", FieldType.Integer, since, 2**62))
     return tests

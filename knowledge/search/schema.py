@@ -1,6 +1,6 @@
 """What the word index holds for one searchable row."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
@@ -8,9 +8,11 @@ from uuid import UUID
 import tantivy
 
 from knowledge.text import paths, tokens
+from knowledge.text.folding import fold
 
-VERSION = f"2.{tokens.VERSION}"
+VERSION = f"3.{tokens.VERSION}"
 """An index of another version rebuilds itself. Raise the first part when fields or their contents change."""
+_END_BITS = 32
 
 
 def _build_schema() -> tantivy.Schema:
@@ -21,6 +23,10 @@ def _build_schema() -> tantivy.Schema:
         builder.add_unsigned_field(name, fast=True)
     # Text arrives already cut into terms by knowledge.text.tokens.
     builder.add_text_field("text", tokenizer_name="whitespace")
+    # A row that is ranked section by section is here once more as a whole, to be counted and tested for words.
+    builder.add_text_field("whole", tokenizer_name="whitespace")
+    builder.add_text_field("file", tokenizer_name="raw", index_option="basic")
+    builder.add_integer_field("changed", fast=True)
     builder.add_text_field("names", tokenizer_name="whitespace", index_option="freq")
     builder.add_text_field("facets", tokenizer_name="raw", index_option="basic")
     builder.add_integer_field("date", fast=True)
@@ -41,19 +47,52 @@ class Entry:
     facets: Iterable[str]
     date: datetime
     part: int = 0
+    sections: Sequence[tuple[int, int, str]] = ()
+    """The start, end and text of each. If there are any, they are ranked in place of `texts`."""
+    file_names: Sequence[str] = ()
+    changed: datetime | None = None
 
     def document(self) -> tantivy.Document:
+        return self._document(self.part, "text", " ".join(map(_indexed, self.texts)))
+
+    def documents(self) -> Iterator[tantivy.Document]:
+        if not self.sections:
+            yield self.document()
+            return
+        sections = [(start << _END_BITS | end, _indexed(text)) for start, end, text in self.sections]
+        yield self._document(0, "whole", " ".join(text for _, text in sections), WHOLE)
+        yield from (self._document(part, "text", text, SECTION) for part, text in sections)
+
+    def _document(self, part: int, field: str, text: str, *more_facets: str) -> tantivy.Document:
         document = tantivy.Document()
         document.add_text("id", str(self.id))
         document.add_unsigned("id_high", self.id.int >> 64)
         document.add_unsigned("id_low", self.id.int & (2**64 - 1))
-        document.add_unsigned("part", self.part)
-        document.add_text("text", " ".join(" ".join(tokens.terms(text)) for text in self.texts))
-        document.add_text("names", " ".join(dict.fromkeys(tokens.terms(self.names))))
-        for facet in self.facets:
+        document.add_unsigned("part", part)
+        document.add_text(field, text)
+        names = dict.fromkeys(_indexed(self.names).split())
+        if SECTION in more_facets:
+            # A label in one entry of a diary says nothing of the next.
+            names = dict.fromkeys(names.keys() & set(text.split()))
+        document.add_text("names", " ".join(names))
+        for facet in (*self.facets, *more_facets):
             document.add_text("facets", facet)
+        # A name is found once, in the first section.
+        for name in self.file_names if not part >> _END_BITS else ():
+            document.add_text("file", fold(name))
         document.add_integer("date", int(self.date.timestamp() // 1))
+        document.add_integer("changed", int((self.changed or self.date).timestamp() * 1000))
         return document
+
+
+def section_of(part: int) -> tuple[int, int]:
+    """The start and end that a section's `part` holds."""
+    return divmod(part, 1 << _END_BITS)
+
+
+def _indexed(text: str) -> str:
+    others = " ".join(other for _, other in tokens.other_readings(text))
+    return tokens.joined_terms(f"{text} {others}" if others else text)
 
 
 @dataclass(frozen=True)
@@ -64,10 +103,13 @@ class Shelf:
     table: str
     entries: Callable[[int, Collection[UUID] | None], Iterator[Entry]]
     """The entries of a vault's live rows with these ids, or of all of them."""
+    has_sections: bool = False
+    """Its long rows are ranked by their best section."""
 
 
 HIDDEN = "hidden"
 """The facet of rows that assistants do not see."""
+WHOLE, SECTION = "whole", "section"
 
 
 def nested_facets(prefix: str, key: str) -> list[str]:

@@ -25,6 +25,7 @@ from knowledge.models import (
 )
 from knowledge.models.batching import batches
 from knowledge.search.entities import vector_kind, with_texts
+from knowledge.text.drawings import without_drawing_data
 from knowledge.text.folding import digest, one_line
 from knowledge.text.front_matter import read_front_matter
 from knowledge.text.plain import searchable
@@ -59,7 +60,7 @@ def passages_of(table: str, ids: Collection[uuid.UUID]) -> dict[uuid.UUID, Passa
 
 def _of_page(page: Page) -> dict[int, str]:
     start = read_front_matter(page.body).end
-    texts = dict(_cut(page.body[start : start + _MOST_PASSAGES * PASSAGE_CHARACTERS], start))
+    texts = dict(_cut(without_drawing_data(page.body)[start : start + _MOST_PASSAGES * PASSAGE_CHARACTERS], start))
     # A passage from the middle says little without its title.
     title = page.title[:200]
     return {at: text if title in text else f"{title}. {text}" for at, text in texts.items()} or {0: title}

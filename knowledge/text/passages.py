@@ -7,12 +7,15 @@ from functools import lru_cache
 
 from knowledge.text import tokens
 from knowledge.text.block_ids import BlockSpan
-from knowledge.text.folding import clip, fold, one_line
+from knowledge.text.drawings import without_drawing_data
+from knowledge.text.folding import clip, one_line
 from knowledge.text.plain import readable, searchable
+from knowledge.text.sections import heading_above
 
 SNIPPET_LENGTH = 240
 # A long run of letters, such as a sequence or a hash, has a short term's beginning at every turn.
 _MOST_LOOKS = 2000
+_FRONT_MATTER = re.compile(r"\ufeff?\s*---[ \t]*[\r\n]")
 _THOUSANDS = re.compile(r",(?=\d{3})(?<=\d,)")
 _WORD = re.compile(r"(?<![a-z])(?!(?<=[\d.])\d)\S[\w.()]{0,200}")
 _SEGMENT = re.compile(r".{40,160}?(?:[.!?](?=\s)|[。！？]|$)|.{1,160}(?=\s|$)|.{1,160}", re.DOTALL)
@@ -22,25 +25,41 @@ class Passages:
     """One page's blocks as answers to one query. Asking a second time costs next to nothing."""
 
     def __init__(self, body: str, spans: Sequence[BlockSpan], weights: Mapping[str, float]) -> None:
-        self._spans, self._weights = spans, weights
-        self._texts = [body[span.start : span.end] for span in spans]
-        # A heading or the front matter names the subject; the answer is more likely in the text below it.
-        self._factors = [0.5 if text.startswith(("#", "---")) else 1.0 for text in self._texts]
-        self._scores = _scores(self._texts, weights) if len(spans) > 1 else [1.0]
-        self._snippets: dict[int, str] = {}
+        self._body, self._weights = without_drawing_data(body), weights
+        # The front matter and the title name the subject. A reply shows the title anyway.
+        opening = 1 if spans and _FRONT_MATTER.match(body) else 0
+        opening += len(spans) > opening and body.startswith("# ", spans[opening].start)
+        self._spans = spans[opening:] or spans[-1:]
+        self._best: dict[tuple[int, int], tuple[str, str]] = {}
+        self._scored: dict[tuple[int, int], list[tuple[float, float, str]]] = {}
 
-    def best(self, near: int | None = None) -> tuple[str, str]:
-        """A block id and a snippet. Without a word in the body, those of the first prose from offset `near` on."""
-        spans, factors = self._spans, self._factors
-        if not spans:
+    def best(self, near: int | None = None, section: tuple[int, int] | None = None) -> tuple[str, str]:
+        """A block id and a snippet. Without a word in the body, those of the first prose from offset `near` on.
+
+        `section` is the stretch of a long page in which to look.
+        """
+        if not self._spans:
             return "", ""
-        best = max(
-            range(len(spans)),
-            key=lambda at: (self._scores[at] * factors[at], spans[at].end > (near or 0), factors[at], -at),
-        )
-        if best not in self._snippets:
-            self._snippets[best] = snippet(readable(self._texts[best]), self._weights)
-        return spans[best].id, self._snippets[best]
+        start, end = section or (0, len(self._body))
+        spans = [span for span in self._spans if span.end > start and span.start < end] or self._spans[:1]
+        if (start, end) not in self._scored:
+            texts = [self._body[max(start, span.start) : min(end, span.end)] for span in spans]
+            scores = _scores(texts, self._weights) if len(spans) > 1 else [1.0]
+            # The answer is more likely in the text below a heading than in the heading.
+            factors = [0.0 if not text.strip() else 0.5 if text.startswith("#") else 1.0 for text in texts]
+            self._scored[start, end] = [(a * b, b, text) for a, b, text in zip(scores, factors, texts, strict=True)]
+        scored = self._scored[start, end]
+        best = max(range(len(spans)), key=lambda at: (scored[at][0], spans[at].end > (near or 0), scored[at][1], -at))
+        # A heading alone answers nothing, so the text below it is shown and cited.
+        if scored[best][1] == 0.5 and best + 1 < len(spans) and scored[best + 1][1] == 1:
+            best += 1
+        if (start, best) not in self._best:
+            self._best[start, best] = spans[best].id, snippet(readable(scored[best][2]), self._weights)
+        return self._best[start, best]
+
+    def heading_above(self, block_id: str) -> str:
+        at = next((at for at, span in enumerate(self._spans) if span.id == block_id), -1)
+        return heading_above(self._body, self._spans[: at + 1])
 
 
 def best_block(
@@ -50,7 +69,7 @@ def best_block(
 
 
 def snippet(text: str, weights: Mapping[str, float], length: int = SNIPPET_LENGTH) -> str:
-    line = one_line(text)
+    line = one_line(tokens.COLOUR_CODE.sub("", text) if "[" in text else text)
     if len(line) <= length:
         return line
     segments = list(_SEGMENT.finditer(line))
@@ -79,11 +98,16 @@ def _term_finder(terms: tuple[str, ...]) -> Callable[[str], set[str]]:
     beginnings = [(term, term[:-1] if len(term) > 3 else term) for term in terms if term not in characters]
 
     def find(text: str) -> set[str]:
-        folded = fold(searchable(text))
+        others = (other for _, other in tokens.other_readings(text))
+        folded = tokens.normalise(" ".join([searchable(text), *others]))
         joined = _THOUSANDS.sub("", folded) if "," in folded else folded
         found = {term for term, beginning in beginnings if beginning in joined and _occurs(term, beginning, joined)}
         found.update(term for term in characters if term in folded)
-        if possible := [phrase for phrase in phrases if found.issuperset(phrase.split())]:
+        if possible := [
+            phrase
+            for phrase in phrases
+            if phrase.partition(" ")[0] in found and all(term in found or term not in terms for term in phrase.split())
+        ]:
             in_order = f" {' '.join(tokens.terms(folded))} "
             found.update(phrase for phrase in possible if f" {phrase} " in in_order)
         return found

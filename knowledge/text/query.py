@@ -6,12 +6,16 @@ from dataclasses import dataclass
 from knowledge import limits
 from knowledge.refusals import Refusal
 from knowledge.text import tokens
+from knowledge.text.folding import fold
 from knowledge.text.patterns import compile_later
 from knowledge.text.plain import searchable
+from knowledge.text.spellings import Spelled, spelled_quantities
 
 # A quotation mark after a digit is inches.
 _QUOTED = compile_later(r'(?<![A-Za-z0-9])["“”＂]([^"“”＂]+)["“”＂]')
 _ELEMENT_LIKE_STOP_WORD = compile_later(r"(?<!^)(?<![.?!] )\b(?:In|As|At|Be)\b|^(?:In|As|At|Be)(?=\W*\w*\W*$)")
+_NAME_PART = compile_later(r"[\w.+-]{3,60}")
+_MOST_QUANTITIES = 6
 _SAMPLE = 5000
 _LIKENESS_TERMS = 200
 _KANJI_PAIR = compile_later(f"[{tokens.KANJI}]{{2}}")
@@ -24,6 +28,10 @@ class Query:
     words: tuple[str, ...] = ()
     hints: tuple[str, ...] = ()
     phrases: tuple[tuple[str, ...], ...] = ()
+    quantities: tuple[Spelled, ...] = ()
+    """Each counts as one more word: its number, followed by its unit in any spelling."""
+    name_part: str = ""
+    """A query of one word may also be a part of a file's name."""
 
     @property
     def terms(self) -> tuple[str, ...]:
@@ -42,8 +50,11 @@ def read_query(text: str) -> Query:
     found = [term for term in found if not tokens.is_lone_syllable(term)] or found
     # 結 alone must not bring up 結論 for 焼結.
     in_compounds = {character for term in found if _KANJI_PAIR.fullmatch(term) for character in term} - set(meant)
+    quantities = tuple(spelled_quantities(loose)[:_MOST_QUANTITIES])
+    in_compounds |= {term for quantity in quantities for term in quantity.written}
     words = tuple(term for term in found if term not in in_compounds)
-    return Query(words, tuple(term for term in found if term in in_compounds), phrases)
+    name_part = fold(loose) if not phrases and _NAME_PART.fullmatch(loose) else ""
+    return Query(words, tuple(term for term in found if term in in_compounds), phrases, quantities, name_part)
 
 
 def likeness_query(text: str) -> Query:

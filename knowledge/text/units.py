@@ -162,6 +162,7 @@ _POWER = compile_later(
 _PLAIN_POWERS = str.maketrans("⁻¹²³⁴", "-1234")
 _JOINT = compile_later(r"(?P<divides> ?/ ?(?P<bracket>\()?| per |毎)|[ ]?[·⋅・*][ ]?|[ .]|")
 _MOST_FACTORS = 5
+_COMMON_PHRASES = {CELSIUS: ("degrees", "deg", "degC", "ºC"), GRAVITY: ("x g", "xg", "g"), RPM: ("r/min",)}
 # W/mK is a thermal conductivity, and never watts per millikelvin.
 _AS_MEANT: dict[Unit, Unit] = {(("millikelvin", -1), ("watt", 1)): (("kelvin", -1), ("meter", -1), ("watt", 1))}
 
@@ -204,6 +205,14 @@ def _read_factor(text: str, start: int) -> tuple[str, int, int] | None:
             return name, power, written.end()
     is_formula = atom[0][-1].isupper() and atom[0].isascii() and len(atom[0]) == 1 and text[end : end + 1].isdigit()
     return None if is_formula else (name, 1, end)
+
+
+def spellings_of(unit: Unit) -> list[str]:
+    """The common ones. A compound unit, such as mg/ml, has too many to list."""
+    if len(unit) != 1 or unit[0][1] != 1:
+        return []
+    named = (*_NAME_OF_SYMBOL.items(), *_NAME_OF_WORD.items())
+    return [*(written for written, name in named if name == unit[0][0]), *_COMMON_PHRASES.get(unit, ())]
 
 
 def symbol_of(unit: Unit) -> str:

@@ -162,7 +162,7 @@ def test_read_steps_are_marked_and_stay_out_of_prov(lab):
     assert "55 degrees C<br/>30 minutes<br/>(read from the text)" in lab(
         "get_note_steps", noteId=note_id, format="mermaid"
     )
-    assert "prov:Activity" not in lab("export_prov", noteId=note_id)
+    assert "graphium:step" not in lab("export_prov", noteId=note_id)
 
 
 def test_a_comparison_gives_the_differing_values_and_results(lab):

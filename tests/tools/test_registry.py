@@ -52,6 +52,14 @@ def test_hints_match_the_effect(tool):
 
 def test_the_default_list_is_short():
     listings = [tool.listing() for tool in choose_tools().values()]
-    assert len(listings) <= 42
-    assert len(json.dumps(listings)) <= 32_000
+    assert len(listings) <= 48
+    assert len(json.dumps(listings)) <= 34_000
     assert len(instructions_for(choose_tools())) <= 800
+
+
+def test_the_essentials_are_a_few_of_the_same_tools():
+    essentials, default = choose_tools(["essentials"]), choose_tools()
+    assert 8 <= len(essentials) <= 12
+    assert len(json.dumps([tool.listing() for tool in essentials.values()])) <= 9_000
+    assert all(default[name] is tool for name, tool in essentials.items())
+    assert choose_tools(["essentials", "graphium"]).keys() == default.keys()

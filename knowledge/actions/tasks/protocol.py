@@ -51,12 +51,13 @@ def open_task(
     rests_on: Iterable[Source],
     data: dict[str, Any],
     builds_on: Iterable[TaskKind] = (),
+    variant: str = "",
 ) -> Task:
     """It goes stale if anything that it `rests_on` is changed or put away. What it `builds_on` is told first."""
     check_may_write(actor)
     # An expired task is kept for as long again, so that it can be told from an unknown one.
     Task.objects.visible_to(actor).filter(created_at__lt=timezone.now() - 2 * TASK_LIFE).delete()
-    names = (*builds_on, kind, "common")
+    names = (*builds_on, kind, *([f"{kind}_{variant}"] if variant else []), "common")
     instructions = "\n".join(map(_instructions, names)).replace("{language}", NAMES[language])
     return Task.objects.create(
         vault_id=actor.vault_id,

@@ -24,7 +24,8 @@ _PASSIVE = compile_later(
 )
 # After these the opening word was a noun: `Sample 3 was…`, `Filter: 0.2 µm`, `Test results`.
 _AFTER_NOUN = compile_later(
-    r"[*_]*(?: ?[:=]|(?: \w+)? (?:is|are|was|were|has|had|looks?|seems?|shows?|showed)\b| (?:of|results?|size|number)\b)"
+    r"[*_]*(?: ?[:=]|(?: \w+)? (?:is|are|was|were|has|had|looks?|seems?|shows?|showed)\b"
+    r"| (?:of|results?|size|number)\b)"
 )
 _BEFORE_COMMAND = compile_later(rf"(?:^|[\n,;:.)*]|\b(?:and|{_ADVERB}|to|or|let|it|them))\W*$", re.IGNORECASE)
 _BEFORE_ADJECTIVE = compile_later(r"\b(?:the|an?|of|in|with|as|into|each|[\d.]+ ?[a-zµμ]{1,3})[ -]$", re.IGNORECASE)

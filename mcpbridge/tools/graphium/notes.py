@@ -7,10 +7,12 @@ from knowledge.actions.citations import Citation
 from knowledge.queries.pages import get_page
 from knowledge.text.folding import clip
 from mcpbridge.arguments import Arguments, Paged, Stamped
+from mcpbridge.page_changes import changes_reply
 from mcpbridge.page_head import page_head
 from mcpbridge.page_text import with_body
 from mcpbridge.registry import Call, Effect, tool
 from mcpbridge.replies import counted, some, title_of, written
+from mcpbridge.tools.graphium.searching import moment_of
 from mcpbridge.tools.graphium.steps import GetNoteSteps as GetNoteSteps
 from mcpbridge.tools.graphium.steps import get_note_steps as get_note_steps
 
@@ -18,12 +20,15 @@ from mcpbridge.tools.graphium.steps import get_note_steps as get_note_steps
 class GetNote(Paged):
     note_id: str
     block_id: str = Field("", description="Start at this block.")
+    changed_since: str = Field("", description="Give only what changed since this date or time.")
 
 
 @tool(Effect.READS)
 def get_note(call: Call, args: GetNote) -> str:
     """Read a note or knowledge page: who wrote it, its links, its block ids and its Markdown exactly as stored."""
     page = get_page(call.actor, args.note_id)
+    if since := moment_of("changedSince", args.changed_since):
+        return changes_reply(call, page, since, args.offset)
     return with_body(
         call, page_head(call.actor, page, brief=bool(args.offset)), page, offset=args.offset, block_id=args.block_id
     )

@@ -1,5 +1,6 @@
 """Finding notes: by search and by folder."""
 
+from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import count
 from typing import Literal
@@ -8,18 +9,21 @@ from django.conf import settings
 from django.utils import timezone
 from pydantic import Field
 
-from knowledge.models import PageKind
+from knowledge.models import PageKind, Property
 from knowledge.queries import pages
 from knowledge.queries.listing import slice_of
 from knowledge.queries.literal_search import LiteralHit, search_literally
+from knowledge.queries.materials import best_files
 from knowledge.queries.search import Filters, Hit, search_pages
 from knowledge.refusals import Refusal
-from knowledge.search.ranking import Match
+from knowledge.search.fusion import embedding_once
 from knowledge.text.dates import read_date
 from knowledge.text.folding import clip
 from mcpbridge.arguments import Paged
+from mcpbridge.hits import file_hit, page_hit
+from mcpbridge.hits import how_found as how_found
 from mcpbridge.registry import Call, Effect, tool
-from mcpbridge.replies import counted, markers, paged, title_of
+from mcpbridge.replies import MATERIAL_NOTICE, as_json, counted, markers, paged, reply_bytes, size, title_of
 
 FOLDER = "Only this folder and its children."
 
@@ -36,31 +40,69 @@ class SearchNotes(Paged):
     tag: str = Field("", description="Includes nested tags.")
     since: str = Field("", description="First date, YYYY-MM-DD in the server's time zone, or an ISO time.")
     until: str = Field("", description="Last date, included.")
+    changed_since: str = Field("", description="Last edited on or after this date or time.")
+    fields: dict[str, str | int | float | bool] = Field(
+        {}, max_length=10, description='Front matter, as in {"status": "done"}; "" is any value.'
+    )
     literal: bool = Field(False, description="Match the exact characters, in any case, and give the matching lines.")
 
 
 @tool(Effect.READS)
 def search_notes(call: Call, args: SearchNotes) -> str:
-    """Search the user's notes and knowledge pages by words and meaning. Start here. Each hit gives a snippet with
-    the noteId and blockId to cite; read on with get_note or get_note_steps."""
-    kinds = [kind for kind in PageKind if kind == args.kind or (args.kind == "wiki" and kind != PageKind.NOTE)]
-    since, before = _bound("since", args.since), _bound("until", args.until)
-    filters = Filters(kinds=kinds, folder=args.folder, tag=args.tag, since=since, before=before)
-    if not args.query and filters == Filters(kinds=[]):
+    """Search the user's notes, knowledge pages and files by words and meaning. Start here. Each hit gives a snippet
+    with the noteId and blockId to cite; read on with get_note or get_note_steps."""
+    filters = Filters(
+        kinds=[kind for kind in PageKind if kind == args.kind or (args.kind == "wiki" and kind != PageKind.NOTE)],
+        folder=args.folder,
+        tag=args.tag,
+        since=moment_of("since", args.since),
+        before=moment_of("until", args.until),
+        properties=[Property.key_for(name, _as_written(value)) for name, value in args.fields.items()],
+        changed_since=moment_of("changedSince", args.changed_since),
+    )
+    if not args.query and filters == Filters(kinds=[], properties=[]):
         raise Refusal(
             "INVALID_ARGUMENT", 'query is missing or empty. Give words, or a filter such as {"kind": "note"}.'
         )
     if args.literal and args.query:
         return _literal_matches(call, args, filters)
-    hits = search_pages(call.actor, args.query, filters, offset=args.offset, limit=args.limit)
+    with embedding_once():
+        hits = search_pages(call.actor, args.query, filters, offset=args.offset, limit=args.limit)
+        # The other filters say nothing about a file.
+        with_files = args.query and not args.offset and filters == Filters(kinds=[], properties=[], folder=args.folder)
+        files = _files(call, args) if with_files else ""
     remark = f"\n{hits.remark}" if hits.remark else ""
+    if not hits.total and files:
+        return f"No page matches.{remark}\n{MATERIAL_NOTICE}\n{files}"
     if not hits.total:
         return nothing_found(call, "No page matches. Try other words, or fewer filters.") + remark
-    head = f"{counted(hits.total, 'page')}, {'best' if args.query else 'newest'} first."
-    if not args.offset and hits.items and not hits.items[0].has_every_word:
+    order = "best" if args.query else "last changed" if args.changed_since else "newest"
+    head = f"{counted(hits.total, 'page')}, {order} first."
+    if not args.offset and hits.items and not any(hit.has_every_word or hit.has_words_apart for hit in hits.items):
         head += " None has every word; these are partial matches."
     ranks = count(args.offset + 1)
-    return paged(call, head + remark, hits, "hits", lambda hit: f"{next(ranks)}. {_hit(hit)}")
+
+    def render(hit: Hit) -> str:
+        return f"{next(ranks)}. {page_hit(hit, with_change=bool(args.changed_since))}"
+
+    return paged(call, head + remark, hits, "hits", render, after=files)
+
+
+def _as_written(value: str | float | bool) -> str:
+    return value if isinstance(value, str) else as_json(value)
+
+
+def _files(call: Call, args: SearchNotes) -> str:
+    found = best_files(call.actor, args.query, folder=args.folder)
+    if not found.items:
+        return ""
+    more = f"; search_media lists all {found.total}" if found.total > len(found.items) else ""
+    lines = [f"■ In files (get_source_text reads on{more})"]
+    for hit in found.items:
+        lines.append(f"- {file_hit(replace(hit, used_in=[]))}")
+        if size("\n".join(lines)) > reply_bytes() // 4:
+            break
+    return "\n".join(lines)
 
 
 def _literal_matches(call: Call, args: SearchNotes, filters: Filters) -> str:
@@ -87,7 +129,7 @@ def nothing_found(call: Call, message: str) -> str:
     return f"The vault is empty (data folder: {settings.GRAPHIUM_ROOT}). `graphium import_notes PATH` brings notes in."
 
 
-def _bound(name: str, text: str) -> datetime | None:
+def moment_of(name: str, text: str) -> datetime | None:
     if not text:
         return None
     bound = read_date(text, timezone.get_default_timezone())
@@ -96,18 +138,6 @@ def _bound(name: str, text: str) -> datetime | None:
     if name == "until":
         bound += timedelta(seconds=1) if ":" in text else timedelta(days=1)
     return bound
-
-
-def how_found(hit: Hit | Match) -> list[str]:
-    return ["by meaning only"] if hit.is_by_meaning else [] if hit.has_every_word else ["partial match"]
-
-
-def _hit(hit: Hit) -> str:
-    page = hit.page
-    facts = [page.kind, *([] if hit.score is None else [f"score {hit.score:.2f}"])]
-    facts += how_found(hit)
-    place = markers(blockId=hit.block_id, path=clip(page.path, 200), date=timezone.localdate(page.date))
-    return f"{title_of(page)}\n   noteId: {page.id}  ({', '.join(facts)})  {place}\n   {hit.snippet}".rstrip()
 
 
 @tool(Effect.READS)

@@ -3,7 +3,6 @@
 from itertools import count
 from typing import Literal
 
-from django.utils import timezone
 from pydantic import Field
 
 from knowledge.jobs.in_process import await_files
@@ -17,6 +16,7 @@ from knowledge.text import windows
 from knowledge.text.folding import clip, one_line
 from mcpbridge.arguments import Arguments, Paged
 from mcpbridge.balancing import part_length
+from mcpbridge.hits import file_hit
 from mcpbridge.registry import Call, Effect, tool
 from mcpbridge.replies import (
     as_json,
@@ -29,9 +29,7 @@ from mcpbridge.replies import (
     quoted_prefix,
     reply_bytes,
     size,
-    some,
 )
-from mcpbridge.tools.graphium.searching import how_found
 
 MediaType = Literal["pdf", "document", "image", "video", "audio", "data", "url", "memo", "other"]
 _SECONDS_FOR_WAITING_FILES = 15
@@ -156,27 +154,7 @@ def search_media(call: Call, args: SearchMedia) -> str:
         )
     ranks = count(args.offset + 1)
     head = f"{counted(hits.total, 'material')}, best first.{remark}"
-    return paged(call, head, hits, "hits", lambda hit: f"{next(ranks)}. {_hit(hit)}")
-
-
-def _hit(hit: materials.MaterialHit) -> str:
-    material = hit.material
-    facts = [
-        material.type,
-        f"added {timezone.localdate(material.created_at)}",
-        *how_found(hit.match),
-    ]
-    lines = [f"{named(material)} ({', '.join(facts)})"]
-    if hit.places:
-        best, *others = hit.places
-        window = windows.Windows(material.extraction.characters).last_holding(best.start)
-        also = f" (also on {some((f'page {place.page}' for place in others), 5)})" if others and best.page else ""
-        lines.append(f"{best if best.page else f'window {window}'}{also}: {hit.snippet}")
-    elif hasattr(material, "extraction") and material.extraction.cause:
-        lines.append(f"No text: {material.extraction.cause}")
-    if hit.used_in:
-        lines.append(f"used in: {some(map(named, hit.used_in), 5, '; ')}")
-    return "\n   ".join(lines)
+    return paged(call, head, hits, "hits", lambda hit: f"{next(ranks)}. {file_hit(hit)}")
 
 
 class TraceLineage(Paged):
