@@ -23,8 +23,8 @@ _PACKAGES = (module.name.replace("_", "-") for module in pkgutil.iter_modules(to
 ESSENTIALS = "essentials"
 """A toolset with no tools of its own: those of the default one that ask, read, check and save."""
 _ESSENTIAL_TOOLS = (
-    *("search_notes", "find_notes_using", "compare_notes", "list_todos"),
-    *("get_note", "get_note_steps", "get_source_text", "trace_lineage"),
+    *("search_notes", "find_notes_using", "compare_notes"),
+    *("get_note", "get_note_steps", "get_source_text"),
     *("list_source_check", "create_note", "save_answer", "undo_operation"),
 )
 TOOLSETS = tuple(sorted([*_PACKAGES, ESSENTIALS], key=lambda name: (name != DEFAULT_TOOLSET, name)))

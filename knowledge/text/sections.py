@@ -9,7 +9,7 @@ from knowledge.text.patterns import compile_later
 from knowledge.text.windows import parts_of
 
 LONGEST_SECTION = 3000
-_SHORTEST_SECTION = 100
+_SHORTEST_ENTRY = 24
 _MOST_SECTIONS = 20_000
 _HEADING = compile_later(r" {0,3}(#{1,6})[ \t]+([^\r\n]*)|([^\r\n]{1,200})\r?\n {0,3}(?:(=+)|-+)\Z")
 _RULE = compile_later(r" {0,3}(?:[-*_] ?){3,}\Z")
@@ -39,7 +39,7 @@ def sections_of(body: str, spans: Sequence[BlockSpan], start: int = 0) -> list[S
     if len(body) - start <= LONGEST_SECTION:
         return []
     breaks = [found for span in spans if span.start >= start and (found := _break_at(body, span))]
-    shortest = max(_SHORTEST_SECTION, len(body) // _MOST_SECTIONS)
+    shortest = max(_SHORTEST_ENTRY, len(body) // _MOST_SECTIONS)
     return list(_cut(body, Section(start, len(body)), breaks, shortest))
 
 
@@ -76,7 +76,7 @@ def _cut(body: str, whole: Section, breaks: list[_Break], shortest: int) -> Iter
         for one in breaks:
             if one.level > level:
                 pieces[-1][1].append(one)
-            elif one.start - pieces[-1][0].start >= shortest:
+            elif one.start - pieces[-1][0].start - len(pieces[-1][0].heading) >= shortest:
                 pieces.append((one, []))
             else:
                 # What came before is too short to stand alone, and so opens this piece.

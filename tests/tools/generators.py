@@ -96,6 +96,15 @@ class Generators:
         pages += [{"id": page_id, "body": self._cited()} for page_id in shown[: self.rng.randint(0, 1)]]
         return {"taskId": marker("taskId", task), "output": {"pages": pages}}
 
+    def start_procedure_task(self):
+        return {"sourceId": self._id("note")}
+
+    def submit_procedure(self):
+        task = self._start("start_procedure_task")
+        blocks = re.findall(r"^\[(\w+)\] ([^\[\n]*?)([a-z]{4,})", task.partition("=== USER")[2], re.MULTILINE)
+        marked = [{"blockId": block, "text": f"{start}[tool:: {word}]"} for block, start, word in blocks[-1:]]
+        return {"taskId": marker("taskId", task), "output": {"blocks": marked}}
+
     def start_claim_task(self):
         return {"noteId": self._id("note")}
 
