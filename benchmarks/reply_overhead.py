@@ -4,7 +4,6 @@ python -m benchmarks.reply_overhead FOLDER [FOLDER ...] [--checkout PATH]
 """
 
 import argparse
-import json
 import re
 import sys
 from collections import Counter
@@ -12,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.scratch import scratch_installation
-from benchmarks.stdio_client import MANAGE, Connection, connect, manage
+from benchmarks.stdio_client import MANAGE, Connection, connect, every_part, manage
 
 _STORED_TEXT = re.compile(r"^(=+) BEGIN STORED TEXT.*?\n(.*)\n\1 END STORED TEXT", re.DOTALL | re.MULTILINE)
 _ITEM = re.compile(r"\s*(?:\d+[.)]|[-*+])\s")
@@ -22,7 +21,7 @@ def overhead(call: Connection, tool: str, notes: list[dict[str, str]]) -> Counte
     """The bytes of text, of block index and in all, over the bulleted notes: those mostly made of list items."""
     totals: Counter[str] = Counter()
     for arguments in notes:
-        replies = list(_every_part(call, tool, arguments))
+        replies = every_part(call, tool, **arguments)
         text = "".join(found[2] for reply in replies if (found := _STORED_TEXT.search(reply)))
         lines = [line for line in text.splitlines() if line.strip()]
         if 2 * sum(bool(_ITEM.match(line)) for line in lines) <= len(lines):
@@ -32,18 +31,11 @@ def overhead(call: Connection, tool: str, notes: list[dict[str, str]]) -> Counte
     return totals
 
 
-def _every_part(call: Connection, tool: str, arguments: dict[str, str]) -> Iterator[str]:
-    yield (reply := call(tool, **arguments))
-    while onward := re.search(rf"Next: {tool} (\{{.*\}})$", reply):
-        yield (reply := call(tool, **json.loads(onward[1])))
-
-
 def measure(folder: Path, server: list[str]) -> Iterator[str]:
-    with scratch_installation() as variables:
-        env = variables | {"GRAPHIUM_FETCH": "off"}
+    with scratch_installation() as env:
         manage(env, "import_notes", folder)
         with connect([*server, "mcp_serve", "--read-only", "--tools", "graphium,vault"], env) as call:
-            listed = "\n".join(_every_part(call, "search_notes", {"kind": "note", "limit": "50"}))
+            listed = "\n".join(every_part(call, "search_notes", kind="note", limit=50))
             notes = re.findall(r"noteId: (\S+) .*path: (.*?\.md)", listed)
             for tool, name, column in (("get_note", "noteId", 0), ("read_note", "path", 1)):
                 totals = overhead(call, tool, [{name: note[column]} for note in notes])

@@ -1,9 +1,11 @@
 """The SDK's client on a real server process, without `await`. The tests use it too."""
 
+import json
 import os
+import re
 import subprocess
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -43,6 +45,14 @@ class ToolRefused(Exception):
     pass
 
 
+def every_part(call: Callable[..., str], tool: str, **arguments: Any) -> list[str]:
+    """A reply and all that its `Next:` calls continue it with."""
+    replies = [call(tool, **arguments)]
+    while onward := re.search(rf"Next: {tool} (\{{.*\}})$", replies[-1]):
+        replies.append(call(tool, **json.loads(onward[1])))
+    return replies
+
+
 @contextmanager
 def connect(
     command: Sequence[str],
@@ -79,9 +89,12 @@ def run_module(name: str, env: Mapping[str, str], *arguments: str | Path) -> str
     return _run([sys.executable, "-m", name, *map(str, arguments)], env).strip()
 
 
-def _run(command: list[str], env: Mapping[str, str]) -> str:
+def environment_with(variables: Mapping[str, str]) -> dict[str, str]:
     """With these variables in place of the caller's own GRAPHIUM_* ones."""
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith("GRAPHIUM_")}
+    return {name: value for name, value in os.environ.items() if not name.startswith("GRAPHIUM_")} | dict(variables)
+
+
+def _run(command: list[str], env: Mapping[str, str]) -> str:
     return subprocess.run(
-        command, env=inherited | dict(env), check=True, stdout=subprocess.PIPE, encoding="utf-8"
+        command, env=environment_with(env), check=True, stdout=subprocess.PIPE, encoding="utf-8"
     ).stdout

@@ -1,6 +1,5 @@
 """The `lab` fixture's object, and readers of replies."""
 
-import json
 import os
 import re
 import subprocess
@@ -10,6 +9,7 @@ from dataclasses import replace
 import pytest
 
 from benchmarks.stdio_client import MANAGE, ToolRefused, connect
+from benchmarks.stdio_client import every_part as every_part
 from knowledge.actions.citations import Citation
 from knowledge.actions.importing.folder import import_folder
 from knowledge.actions.knowledge import create_page
@@ -113,14 +113,6 @@ def marker(name, reply):
 
 def stored_text(reply):
     return re.search(r"^(=+) BEGIN STORED TEXT.*?\n(.*)\n\1 END STORED TEXT", reply, re.DOTALL | re.MULTILINE)[2]
-
-
-def every_part(call, tool, **arguments):
-    """A reply and all that its `Next:` calls continue it with."""
-    replies = [call(tool, **arguments)]
-    while onward := re.search(rf"Next: {tool} (\{{.*\}})$", replies[-1]):
-        replies.append(call(tool, **json.loads(onward[1])))
-    return replies
 
 
 def wait_until(condition, seconds=60):

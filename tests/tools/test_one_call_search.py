@@ -55,7 +55,9 @@ def test_part_of_a_files_name_finds_it(lab):
 
 
 def test_an_entry_of_a_diary_competes_with_a_note_and_each_place_is_named(lab):
-    entries = [f"## Day {day}\n" + f"Routine cleaning of bench {day} and the usual paperwork. " * 12 for day in range(40)]
+    entries = [
+        f"## Day {day}\n" + f"Routine cleaning of bench {day} and the usual paperwork. " * 12 for day in range(40)
+    ]
     entries[7] = "## Day 7\nThe thermocouple drifted badly, so the thermocouple was replaced."
     entries[30] = "## Day 30\nThe new thermocouple drifted too."
     diary = lab.note("Diary", "\n\n".join(entries))

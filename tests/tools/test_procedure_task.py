@@ -19,7 +19,9 @@ MELT = {
     "quote": "melted in a silica tube at 1173 K",
 }
 ANNEAL = {"text": "Anneal the [material:: ingot] for [time:: 48 h]."}
-RUN = "# Gel\r\n\r\n- Dried teh gel at -80C\r\n  for 150 min #wet\r\n- Ran `mill 5 min`, see [it](http://x.test/mill)\r\n"
+RUN = (
+    "# Gel\r\n\r\n- Dried teh gel at -80C\r\n  for 150 min #wet\r\n- Ran `mill 5 min`, see [it](http://x.test/mill)\r\n"
+)
 
 
 @pytest.fixture
