@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 
 from mcpbridge.arguments import Schema
-from mcpbridge.registry import ESSENTIALS, TOOLSETS, Effect, Tool, every_tool, tools_of
+from mcpbridge.registry import CHOICES, ESSENTIALS, Effect, Tool, every_tool, tools_of
 
 _EFFECTS = {
     Effect.READS: "Reads.",
@@ -21,7 +21,7 @@ def generated_files() -> dict[str, str]:
         + "\n"
         for tool in every_tool()
     }
-    return snapshots | {f"docs/tools/{toolset}.md": "\n".join(_page(toolset)) for toolset in TOOLSETS}
+    return snapshots | {f"docs/tools/{toolset}.md": "\n".join(_page(toolset)) for toolset in CHOICES}
 
 
 def _page(toolset: str) -> Iterator[str]:

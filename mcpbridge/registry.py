@@ -20,6 +20,8 @@ from mcpbridge.arguments import Arguments, Schema, schema_of
 
 DEFAULT_TOOLSET = "graphium"
 _PACKAGES = (module.name.replace("_", "-") for module in pkgutil.iter_modules(toolset_packages.__path__))
+TOOLSETS = tuple(sorted(_PACKAGES, key=lambda name: (name != DEFAULT_TOOLSET, name)))
+"""Those that have tools of their own."""
 ESSENTIALS = "essentials"
 """A toolset with no tools of its own: those of the default one that ask, read, check and save."""
 _ESSENTIAL_TOOLS = (
@@ -27,7 +29,7 @@ _ESSENTIAL_TOOLS = (
     *("get_note", "get_note_steps", "get_source_text"),
     *("list_source_check", "create_note", "save_answer", "undo_operation"),
 )
-TOOLSETS = tuple(sorted([*_PACKAGES, ESSENTIALS], key=lambda name: (name != DEFAULT_TOOLSET, name)))
+CHOICES = (*TOOLSETS, ESSENTIALS)
 
 Handler = TypeVar("Handler", bound=Callable[..., "str | Reply"])
 
@@ -114,8 +116,8 @@ def tool(effect: Effect, **traits: Any) -> Callable[[Handler], Handler]:
 
 
 def tools_of(toolset: str) -> list[Tool]:
-    if toolset not in TOOLSETS:
-        raise Refusal("INVALID_ARGUMENT", f"There is no toolset {toolset!r}. The toolsets are: {', '.join(TOOLSETS)}.")
+    if toolset not in CHOICES:
+        raise Refusal("INVALID_ARGUMENT", f"There is no toolset {toolset!r}. The toolsets are: {', '.join(CHOICES)}.")
     if toolset == ESSENTIALS:
         return [one for one in tools_of(DEFAULT_TOOLSET) if one.name in _ESSENTIAL_TOOLS]
     package = importlib.import_module(f"mcpbridge.tools.{toolset.replace('-', '_')}")
@@ -139,4 +141,4 @@ def choose_tools(toolsets: Sequence[str] = (DEFAULT_TOOLSET,), *, read_only: boo
 
 
 def every_tool() -> list[Tool]:
-    return [one for toolset in TOOLSETS if toolset != ESSENTIALS for one in tools_of(toolset)]
+    return [one for toolset in TOOLSETS for one in tools_of(toolset)]

@@ -27,7 +27,9 @@ def test_every_step_and_label_of_the_lab_vault(lab, shared_data):
 @pytest.mark.parametrize("name", ["vault-foam", "vault-kepano"])
 def test_real_vaults_import_whole(lab, shared_data, name):
     folder = shared_data / name / "vault"
-    assert not [result for result in import_folder(lab.person, folder).results if result.status == "failed"]
+    assert not [
+        result for result in import_folder(lab.person, folder, include=["*"]).results if result.status == "failed"
+    ]
     files = {file.relative_to(folder).as_posix(): file for file in folder.rglob("*.md")}
     expected = {path: file.read_text(encoding="utf-8") for path, file in files.items() if "/." not in f"/{path}"}
     assert dict(Page.objects.filter(path__endswith=".md").values_list("path", "body")) == expected

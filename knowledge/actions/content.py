@@ -31,7 +31,7 @@ class Body:
 
 def read_body(text: str) -> Body:
     text = storable(text)
-    return Body(text, parse_note(text))
+    return Body(text, parse_note(text).with_values_read())
 
 
 def clean_title(title: str) -> str:

@@ -32,7 +32,6 @@ from knowledge.text.folding import KEY_LENGTH, key_of
 from knowledge.text.labels import ParsedLabel, entity_id, entity_key, label_text
 from knowledge.text.link_keys import link_key, link_name
 from knowledge.text.number_styles import NumberStyle
-from knowledge.text.prose.values import values_in
 
 Values = dict[str, object]
 
@@ -114,7 +113,7 @@ def _labels(page: Page, ids: list[str]) -> Iterator[Values]:
 
 def _readings(page: Page, ids: list[str]) -> Iterator[Values]:
     place = _place(page)
-    for value in values_in(page.parsed) if _is_live_note(page) else ():
+    for value in page.parsed.values if _is_live_note(page) else ():
         yield place | {
             "start": value.start,
             "end": value.end,

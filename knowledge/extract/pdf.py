@@ -12,7 +12,7 @@ from pypdfium2 import raw
 
 from knowledge.extract import ocr
 from knowledge.extract.mending import mend_pages
-from knowledge.extract.pdf_choice import needs_pdfium, pypdf_lost_text
+from knowledge.extract.pdf_choice import needs_pdfium, pdfium_lost_letters, pypdf_lost_text
 from knowledge.extract.pdfium_text import pdfium_text
 from knowledge.extract.result import Cause, Extracted, ExtractionError, PageText, check_length, page_list
 
@@ -105,6 +105,8 @@ def _read_page(document: pypdfium2.PdfDocument, reader: pypdf.PdfReader | None, 
     except pypdfium2.PdfiumError:
         text = _pypdf_text(reader, index) or ""
         return _Page(text, "pypdf", is_damaged=not text)
+    if reading.may_lack_lines and pdfium_lost_letters(whole := _pypdf_text(reader, index) or "", reading.text):
+        return _Page(whole, "pypdf", looks_scanned)
     by_pypdf = None if needs_pdfium(reading) else _pypdf_text(reader, index)
     if by_pypdf is None or pypdf_lost_text(by_pypdf, reading.text):
         return _Page(reading.text, "pdfium", looks_scanned)

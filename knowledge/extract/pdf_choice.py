@@ -20,6 +20,10 @@ def needs_pdfium(reading: PdfiumText) -> bool:
     return reading.has_exponents or bool(CJK_LETTER.search(reading.text))
 
 
+def pdfium_lost_letters(by_pypdf: str, by_pdfium: str) -> bool:
+    return set(CJK_LETTER.findall(by_pdfium)) < set(CJK_LETTER.findall(by_pypdf)) and not _unreadable(by_pypdf)
+
+
 def pypdf_lost_text(by_pypdf: str, by_pdfium: str) -> bool:
     if _unreadable(by_pypdf) != _unreadable(by_pdfium):
         return _unreadable(by_pypdf) > _unreadable(by_pdfium)

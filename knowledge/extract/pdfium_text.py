@@ -17,6 +17,8 @@ from knowledge.extract.mending import CJK_LETTER
 class PdfiumText:
     text: str
     has_exponents: bool
+    may_lack_lines: bool = False
+    """PDFium skips text that has no width, as a vertical line has when this machine lacks its font."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,13 @@ def pdfium_text(page: pypdfium2.PdfPage) -> PdfiumText:
         has_exponents = _raise_exponents(text_page, characters)
         text = "\n".join(_line_texts(text_page, characters))
     # Characters beyond the basic plane arrive as two surrogates.
-    return PdfiumText(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"), has_exponents)
+    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return PdfiumText(text, has_exponents, bool(CJK_LETTER.search(text)) and _has_text_without_width(page))
+
+
+def _has_text_without_width(page: pypdfium2.PdfPage) -> bool:
+    bounds = (text.get_bounds() for text in page.get_objects(filter=[raw.FPDF_PAGEOBJ_TEXT]))
+    return any(right - left < 0.01 for left, _, right, _ in bounds)
 
 
 def _character(text_page: pypdfium2.PdfTextPage, index: int) -> str:

@@ -25,10 +25,10 @@ def insert_rows(model: type[models.Model], rows: Sequence[Mapping[str, Any]]) ->
     columns = []
     for field in fields:
         values = [row[field.attname] for row in rows]
-        if field.db_type(database) in ("uuid", "char(32)"):
+        if field.db_type(database) in ("uuid", "char(32)") or isinstance(field, models.DateTimeField):
             prepared = {value: field.get_db_prep_save(value, database) for value in set(values)}
             values = [prepared[value] for value in values]
-        elif isinstance(field, models.JSONField | models.DateTimeField):
+        elif isinstance(field, models.JSONField):
             values = [field.get_db_prep_save(value, database) for value in values]
         columns.append(values)
     quote = database.ops.quote_name

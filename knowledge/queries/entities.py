@@ -33,6 +33,12 @@ class Count(NamedTuple):
     uses: int
 
 
+_SHOWN_FIELDS = (
+    *("entity_id", "block_id", "role", "name", "value"),
+    *("page__title", "page__state", "page__details", "page__curated"),
+)
+
+
 @dataclass(frozen=True)
 class Entity:
     id: str
@@ -181,7 +187,7 @@ def _uses(actor: Actor, labels: QuerySet[Label], counts: list[Count], offset: in
     ids = list(in_order.filter(entity_id__in=[count.id for count in whole]))
     ids += [label_id for count, part in cut.items() for label_id in in_order.filter(entity_id=count.id)[part]]
     shown = Label.objects.visible_to(actor).select_related("page")
-    found = shown.only("entity_id", "block_id", "page__title", "page__state").in_bulk(ids)
+    found = shown.only(*_SHOWN_FIELDS).in_bulk(ids)
     on_page = {*whole, *cut}
     return [
         Use(entity, label)

@@ -13,7 +13,7 @@ from knowledge.text.amounts import BARE_NUMBER, Amount, measure_of, qualified_na
 from knowledge.text.labels import entity_id, label_text, name_with_unit
 from knowledge.text.prose.owners import ReadValue, describe
 from knowledge.text.prose.steps import read_steps
-from knowledge.text.prose.values import Value, values_in
+from knowledge.text.prose.values import Value
 from knowledge.text.units import scale_of
 
 
@@ -32,7 +32,7 @@ class NoteReading:
 
     def __init__(self, page: Page) -> None:
         self.page, self.note, self.block_ids = page, page.parsed, page.block_ids
-        self.values = values_in(self.note) if page.kind == PageKind.NOTE else []
+        self.values = self.note.values if page.kind == PageKind.NOTE else []
 
     @cached_property
     def steps(self) -> list[PlacedStep]:

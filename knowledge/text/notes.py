@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from knowledge import limits
 from knowledge.refusals import Refusal
@@ -14,6 +15,7 @@ from knowledge.text.inline import Marks, Reference, wikilinks_in
 from knowledge.text.labels import ParsedLabel, labels_in
 from knowledge.text.number_styles import NumberStyle, style_of
 from knowledge.text.page_properties import with_page_properties
+from knowledge.text.prose.values import Value, values_in
 from knowledge.text.steps import ParsedStep, find_steps
 
 _LINEAGE_KEYS = ("derived_from", "source", "sources")
@@ -57,6 +59,15 @@ class ParsedNote:
         first = next((block for block in self.blocks if block.kind != "front_matter"), None)
         heading = first.marks.plain if first and first.heading_level == 1 else ""
         return one_line(self.front_matter.first("title")) or heading
+
+    @cached_property
+    def values(self) -> list[Value]:
+        return values_in(self)
+
+    def with_values_read(self) -> "ParsedNote":
+        """For a note that is about to be stored: reading them later would hold the vault's lock."""
+        _ = self.values
+        return self
 
     def text_of(self, step: ParsedStep) -> str:
         """What follows its title, as Markdown."""

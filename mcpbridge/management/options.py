@@ -1,7 +1,7 @@
 from django.core.management.base import CommandParser
 
 from knowledge.management.base import add_vault_argument
-from mcpbridge.registry import DEFAULT_TOOLSET, TOOLSETS
+from mcpbridge.registry import CHOICES, DEFAULT_TOOLSET
 
 
 def toolsets_in(text: str) -> list[str]:
@@ -14,7 +14,7 @@ def add_server_arguments(parser: CommandParser) -> None:
         default=[DEFAULT_TOOLSET],
         type=toolsets_in,
         metavar="A,B",
-        help=f"toolsets, out of {', '.join(TOOLSETS)} (default: {DEFAULT_TOOLSET})",
+        help=f"toolsets, out of {', '.join(CHOICES)} (default: {DEFAULT_TOOLSET})",
     )
     parser.add_argument("--read-only", action="store_true", help="offer only the tools that read")
     add_vault_argument(parser)

@@ -132,6 +132,7 @@ def furnish(lab):
         "material-edit": f"/admin/knowledge/material/{paper.id}/change/",
         "labelled": "/admin/labelled/",
         "runs": f"/admin/labelled/{mill}/",
+        "runs-by-words": "/admin/runs/?q=pellet",
         "memory": "/admin/memory/",
         "memory-found": "/admin/memory/?q=tellurium&branch=sps-trial",
         "memory-trash": "/admin/memory/trash/",

@@ -6,7 +6,8 @@ import pytest
 
 from knowledge.actions.importing.folder import follow_folder
 from knowledge.actions.importing.scan import scan_part
-from knowledge.models import ImportedFolder, Page, State
+from knowledge.actions.vaults import ensure_vault
+from knowledge.models import ImportedFolder, Page, Reading, State
 from knowledge.queries.links import links_from
 from knowledge.text.dates import read_date
 
@@ -117,3 +118,16 @@ def test_exclusions_are_remembered_and_spare_what_was_imported_before(lab):
 def test_the_summary_counts_files_whose_format_is_not_read(lab):
     lab.write({"a.md": "x", "scan.raw": b"\x00\x01\x02" * 50})
     assert "as the format is not read: 1 file (.raw 1)" in lab.run("import_notes", lab.folder).stdout
+
+
+def test_a_large_folder_that_other_processes_parse_gives_the_same_notes(lab):
+    files = {f"{number}.md": f"- Dried at {number} °C #run".encode() for number in range(250)}
+    files |= {"7.md": "- Dried at 7 °C #run".encode("utf-16"), "8.md": b"\x00\x01\x02\xff" * 50}
+    lab.write(files)
+    assert "8.md" in (done := lab.run("import_notes", lab.folder)).stdout + done.stderr
+    columns = ("page__path", "page__body", "start", "end", "low", "scope")
+    by_command = sorted(Reading.objects.values_list(*columns))
+    lab.enter_vault(ensure_vault("in-one-process"))
+    lab.import_files()
+    assert len(by_command) == 249
+    assert by_command == sorted(Reading.objects.visible_to(lab.person).values_list(*columns))

@@ -176,7 +176,13 @@ def admin_requests(scene, token):
     files = [f"/materials/{scene.paper.id}/{part}/" for part in ("file", "view")]
     requests += [
         ("reader", one, None)
-        for one in (*files, "/admin/attention/", "/admin/vault/default/", f"{addresses['runs']}runs.csv")
+        for one in (
+            *files,
+            "/admin/attention/",
+            "/admin/vault/default/",
+            f"{addresses['runs']}runs.csv",
+            "/admin/runs.csv?q=pellet",
+        )
     ]
     entity = scene.entity.id
     requests += [("reader", f"/admin/memory/{one}/", None) for one in ("graph/data", f"graph/details/{entity}", "ends")]
@@ -220,6 +226,7 @@ def admin_requests(scene, token):
         ("editor", "/admin/trash/act/", {"deed": "restore", "id": scene.trashed.id}),
         ("curator", "/admin/trash/act/", {"deed": "purge", "id": scene.trashed.id}),
         ("curator", f"/admin/findings/{topic.id}/{topic.id}/", {"outcome": "dismissed"}),
+        ("curator", f"/admin/labels/{note}/1/accept/", {}),
         ("curator", addresses["proposal"], {"accept": ""}),
         ("curator", addresses["proposals"], {"action": "reject", "_selected_action": [Proposal.objects.get().id]}),
         ("curator", addresses["undo-client"].replace("/?", "/save/?"), {}),

@@ -19,7 +19,7 @@ from knowledge.models import Blob, Job, Material, Operation
 from knowledge.models.files import local_path
 from tests.admin.scene import PASSAGE, furnish
 from tests.conftest import POSTGRES
-from tests.lab import marker, markers
+from tests.lab import marker, markers, wait_until
 from tests.team.members import member, token_of
 
 RELEASES = Path(__file__).parents[1] / "releases"
@@ -123,6 +123,17 @@ def test_what_a_release_wrote_still_opens(lab, release):
         assert_works(lab, elsewhere(opened))
         assert lab.run("restore", release / "backup.zip", env=elsewhere(restored)).returncode == 0
         assert_works(lab, elsewhere(restored))
+
+
+def test_the_notes_of_the_first_release_gain_their_values_in_the_background(lab):
+    def has_read(call):
+        return "still being read" not in call("find_notes_using", condition="temperature > 1 K")
+
+    with scratch_installation() as opened:
+        shutil.unpack_archive(RELEASES / "format-1/data-folder.zip", opened["GRAPHIUM_ROOT"])
+        with lab.connect(env=elsewhere(opened)) as call:
+            wait_until(lambda: has_read(call))
+            assert "Read from the text" in call("find_notes_using", condition="temperature = 850 K")
 
 
 @pytest.mark.skipif(bool(POSTGRES), reason="only a SQLite database is copied")

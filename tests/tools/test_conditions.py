@@ -195,7 +195,7 @@ def test_conditions_agree_with_values_computed_from_the_lab_vault(lab, lab_vault
     def ask(*tests, **arguments):
         replies = every_part(lab, "find_notes_using", condition=" and ".join(map(" ".join, tests)), **arguments)
         assert "not compared" not in replies[0]
-        return sorted(markers("noteId", "".join(replies)))
+        return sorted(markers("noteId", "".join(replies).partition("■ Read from the text")[0]))
 
     def notes_with(is_wanted):
         return sorted(note for note, steps in lab_vault.items() if any(is_wanted(step, steps) for step in steps))

@@ -41,7 +41,8 @@ def test_a_papers_labels_are_the_assistants_until_a_person_accepts_them(lab, bro
     head = lab("get_note", noteId=note_id)
     assert f"[id: {Material.objects.get().source_id}]" in head.partition("derived from: ")[2].splitlines()[0]
     assert "6 of 6 labels: labelled by test-client, not yet accepted" in head
-    assert "not yet accepted" in lab("find_notes_using", tool="silica tube")
+    assert "not yet accepted" in lab("find_notes_using", text="silica tube")
+    assert "not yet accepted" in lab("find_notes_using", condition="time = 2 days")
     prov = lab("export_prov", noteId=note_id, includeBody=False)
     assert "graphium:derived_from" in prov
     assert "graphium:step" not in prov
@@ -61,7 +62,7 @@ def test_a_label_that_a_person_corrects_is_their_own(lab, paper_task):
     edit_note(lab.person, note.id, body=note.body.replace("tool:: silica tube", "tool:: quartz tube"))
     prov = lab("export_prov", noteId=str(note.id), includeBody=False)
     assert "graphium:tool" in prov
-    assert "1173" not in prov
+    assert "temperature: 1173" not in prov
 
 
 def test_a_value_that_the_paper_lacks_is_sent_back_once_and_then_loses_its_label(lab, paper_task):

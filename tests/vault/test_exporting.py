@@ -39,7 +39,7 @@ def outcomes(lab, folder, **options):
 
 
 def assert_round_trip(lab, folder):
-    import_folder(lab.person, folder)
+    import_folder(lab.person, folder, include=["*"])
     out = export(lab, folder.name + "-out")
     assert files_in(out) == files_in(folder)
     operations = Operation.objects.count()

@@ -41,11 +41,13 @@ def import_folder(
     fetch: bool | None = None,
     exclude: Sequence[str] | None = None,
     include: Sequence[str] | None = None,
+    read_ahead: bool = False,
 ) -> ImportReport:
     """Bring in what is new or changed in a folder, or one file. A file that fails is reported and the rest go on.
 
     `fetch` says whether the web pages that its notes name are fetched. `exclude` names files to leave out, and
-    `include` files to take all the same. The three are remembered for later imports.
+    `include` files to take all the same. The three are remembered for later imports. `read_ahead` starts other
+    processes for a large folder, so the calling script needs its `if __name__ == "__main__"`.
     """
     if not actor.is_person:
         raise Refusal("FORBIDDEN", "Only a person imports a folder.")
@@ -71,7 +73,7 @@ def import_folder(
     remark = " ".join([remark, *exclusions.troubles])
     is_watched = watch or watched_here().filter(id=folder.id).exists()
     intake = Intake(actor, folder, ImportReport(folder.name, remark, list(scan.problems)), f'Import "{folder.name}"')
-    intake.report.left_out = left_out
+    intake.report.left_out, intake.reads_ahead = left_out, read_ahead
     within = "" if root == location else f"{relative_path(location, root)}/"
     files = _apart_from_export(intake, export, scan.files, within, record_all=is_watched) if export else scan.files
     # What came in before it was excluded stays as it is: neither updated, nor taken for renamed or removed.

@@ -9,6 +9,7 @@ from knowledge.actions.importing.manifest import Exported
 from knowledge.actions.importing.materials import Attachment, read_attachment, register_source_urls, store_attachments
 from knowledge.actions.importing.notes import store_notes
 from knowledge.actions.importing.own_export import record_as_exported
+from knowledge.actions.importing.read_ahead import LARGEST_FILE, Parsed, parsed_ahead
 from knowledge.actions.importing.reading import NoteFile, read_bytes, read_note_file
 from knowledge.actions.importing.removal import trash_removed
 from knowledge.actions.importing.results import FileResult, ImportReport, Status
@@ -29,6 +30,7 @@ Progress = Callable[[int, int], None]
 
 # Storing takes about as long as reading, so these keep the vault's lock to a fraction of a second.
 _BATCH_FILES = 200
+_BATCH_BYTES = 300_000
 _BATCH_READING_SECONDS = 0.2
 
 
@@ -38,6 +40,7 @@ class Intake:
     folder: ImportedFolder
     report: ImportReport
     summary: str
+    reads_ahead: bool = False
 
     def take_files(
         self,
@@ -48,7 +51,7 @@ class Intake:
     ) -> None:
         # Renamed files go first, since another file may have taken the path that one of them left.
         files = dict(sorted(files.items(), key=lambda item: item[0] not in renames))
-        for batch in _read_in_batches(self.actor, files, records, self.report, progress):
+        for batch in self._read_in_batches(files, records, progress):
             with self._batch() as recorder:
                 current = _current_records(self.folder, [file.path for file in batch], renames)
                 notes = [file for file in batch if isinstance(file, NoteFile)]
@@ -86,31 +89,36 @@ class Intake:
         if recorder.recorded:
             self.report.operation_id = recorder.operation.group
 
-
-def _read_in_batches(
-    actor: Actor,
-    files: Mapping[str, FoundFile],
-    records: Mapping[str, ImportedFile],
-    report: ImportReport,
-    progress: Progress,
-) -> Iterator[list[NoteFile | Attachment]]:
-    batch: list[NoteFile | Attachment] = []
-    started = time.monotonic()
-    for done, file in enumerate(files.values(), start=1):
-        read = _read(actor, file, records.get(file.path))
-        if isinstance(read, FileResult):
-            report.results.append(read)
-        else:
-            batch.append(read)
-        if batch and (len(batch) >= _BATCH_FILES or time.monotonic() - started > _BATCH_READING_SECONDS):
+    def _read_in_batches(
+        self, files: Mapping[str, FoundFile], records: Mapping[str, ImportedFile], progress: Progress
+    ) -> Iterator[list[NoteFile | Attachment]]:
+        new_notes = {
+            file.path: file.location
+            for file in files.values()
+            if self.reads_ahead and file.is_note and file.size <= LARGEST_FILE and file.path not in records
+        }
+        ahead = parsed_ahead(list(new_notes.values()))
+        batch: list[NoteFile | Attachment] = []
+        started, size = time.monotonic(), 0
+        for done, file in enumerate(files.values(), start=1):
+            read = _read(self.actor, file, records.get(file.path), next(ahead) if file.path in new_notes else None)
+            if isinstance(read, FileResult):
+                self.report.results.append(read)
+            else:
+                batch.append(read)
+                size += file.size * file.is_note
+            is_full = len(batch) >= _BATCH_FILES or size > _BATCH_BYTES
+            if batch and (is_full or time.monotonic() - started > _BATCH_READING_SECONDS):
+                yield batch
+                batch, started, size = [], time.monotonic(), 0
+            progress(done, len(files))
+        if batch:
             yield batch
-            batch, started = [], time.monotonic()
-        progress(done, len(files))
-    if batch:
-        yield batch
 
 
-def _read(actor: Actor, file: FoundFile, record: ImportedFile | None) -> NoteFile | Attachment | FileResult:
+def _read(
+    actor: Actor, file: FoundFile, record: ImportedFile | None, ahead: Parsed
+) -> NoteFile | Attachment | FileResult:
     try:
         if not file.is_note:
             if record and record.sha256 == file.sha256:
@@ -121,7 +129,7 @@ def _read(actor: Actor, file: FoundFile, record: ImportedFile | None) -> NoteFil
         data = read_bytes(file)
         if record and record.sha256 == digest(data):
             return FileResult(file.path, Status.UNCHANGED)
-        return read_note_file(file, data)
+        return read_note_file(file, data, ahead)
     except OSError as error:
         return FileResult(file.path, Status.FAILED, f"UNREADABLE: {error.strerror}.", file.is_note)
     except Refusal as refusal:

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from knowledge import limits
 from knowledge.actions.content import Body, read_body
+from knowledge.actions.importing.read_ahead import Parsed
 from knowledge.actions.importing.scan import FoundFile
 from knowledge.refusals import Refusal
 from knowledge.text import paths
@@ -37,14 +38,15 @@ def read_bytes(file: FoundFile) -> bytes:
     return file.location.read_bytes()
 
 
-def read_note_file(file: FoundFile, data: bytes) -> NoteFile:
+def read_note_file(file: FoundFile, data: bytes, ahead: Parsed = None) -> NoteFile:
     if len(file.path) > limits.PATH_CHARACTERS:
         raise Refusal("TOO_LARGE", f"Its path is longer than {limits.PATH_CHARACTERS} characters. Move it up.")
     try:
         decoded = decode_text(data)
     except NotText as error:
         raise Refusal("NOT_TEXT", f"It is named like a note, but {error}.") from error
-    body = read_body(decoded.text)
+    # The file may have been saved again since it was read ahead.
+    body = Body(*ahead) if ahead and ahead[0] == decoded.text else read_body(decoded.text)
     name = paths.without_note_suffix(paths.file_name_of(file.path))
     zone = timezone.get_default_timezone()
     own_date = (

@@ -86,6 +86,7 @@ class Command(GraphiumCommand):
                 fetch=options["fetch"],
                 exclude=options["exclude"],
                 include=options["include"],
+                read_ahead=True,
             )
         if options["watch"] and not options["no_wait"]:
             self.summarise(report, vault.slug)

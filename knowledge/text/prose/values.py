@@ -5,17 +5,20 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby, islice
+from typing import TYPE_CHECKING
 
 from knowledge.text.amounts import BARE_NUMBER, MEASURE_OF_DIMENSION, ends_of, measure_of
 from knowledge.text.blocks import Block
 from knowledge.text.folding import clip
 from knowledge.text.labels import name_with_unit
-from knowledge.text.notes import ParsedNote
 from knowledge.text.patterns import compile_later
 from knowledge.text.prose.actions import action_at, actions_in
 from knowledge.text.quantities import Quantity, is_range, quantities_in_words, read_quantities, whole_unit
 from knowledge.text.sentences import sentence_spans
 from knowledge.text.units import GRAVITY, RPM, Unit, scale_of
+
+if TYPE_CHECKING:
+    from knowledge.text.notes import ParsedNote
 
 MOST_VALUES = 20_000
 MEASURE_OF_SETTING = MEASURE_OF_DIMENSION | {scale_of(unit).dimension: "speed" for unit in (RPM, GRAVITY)}
@@ -60,7 +63,7 @@ class Value:
     is_labelled: bool = False
 
 
-def values_in(note: ParsedNote) -> list[Value]:
+def values_in(note: "ParsedNote") -> list[Value]:
     """In written order, up to `MOST_VALUES`. A number without a unit is a value only if it has a name."""
     text, blocks = note.current_text, note.current_blocks
     step_of = {block: number for number, step in enumerate(note.steps) for block in step.blocks}
@@ -87,7 +90,7 @@ def values_in(note: ParsedNote) -> list[Value]:
     return found
 
 
-def _figures(note: ParsedNote) -> Iterator[Value]:
+def _figures(note: "ParsedNote") -> Iterator[Value]:
     text = note.current_text
     figures = read_quantities(text, note.number_style)
     if in_words := _times_in_words(text):

@@ -81,6 +81,8 @@ def find_notes_using(call: Call, args: FindNotesUsing) -> str:
             entity, label = item.entity, item.label
             heading = f"■ {entity.role}: {clip(entity.text, 200)} — {counted(entity.notes, 'note')}"
             line = f"- {title_of(label.page)} {markers(noteId=label.page_id, blockId=label.block_id)}"
+            if origin := label_origin(label.page, label.block_id, label):
+                line += f" ({origin})"
         return under(heading, line)
 
     return paged(call, f"{counted(found.total, 'result')}. {found.remark}".rstrip(), found, "results", render)
