@@ -104,6 +104,9 @@ def read_amount(value: str, style: NumberStyle | None = None, measure: str = "")
 
 def ends_of(first: Quantity, last: Quantity) -> tuple[float, float] | None:
     """In base units, the lower first. None if the two are of different kinds."""
+    if first is last:
+        value = rounded(first.value * (scale := _scale(first)).factor + scale.offset)
+        return (value, value) if math.isfinite(value) else None
     low, high = sorted(rounded(end.value * _scale(end).factor + _scale(end).offset) for end in (first, last))
     return (low, high) if _scale(first).dimension == _scale(last).dimension and math.isfinite(high - low) else None
 

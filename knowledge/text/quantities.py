@@ -150,16 +150,16 @@ def split_number_and_unit(text: str) -> tuple[float, str] | None:
 
 def narrowed(text: str) -> str:
     """With ASCII for full-width characters, dashes and spaces, each at its old offset."""
-    return text.translate(_NARROW)
+    return text if text.isascii() and "\t" not in text else text.translate(_NARROW)
 
 
 def _without_distractions(text: str) -> str:
-    text = _THIN_THOUSANDS.sub(",", text)
-    text = _NOT_FIGURES.sub(lambda found: " " * len(found[0]), text.translate(_NARROW))
+    text = text if text.isascii() else _THIN_THOUSANDS.sub(",", text)
+    text = _NOT_FIGURES.sub(lambda found: " " * len(found[0]), narrowed(text))
     text = _MICRO.sub(lambda found: "μ".rjust(len(found[0])), text) if "mu" in text or "&m" in text else text
-    text = _LATEX_DEGREE.sub(lambda found: "°".rjust(len(found[0]) - 1) + " ", text)
+    text = _LATEX_DEGREE.sub(lambda found: "°".rjust(len(found[0]) - 1) + " ", text) if "^" in text else text
     # Letters keep `Bi<sub>2</sub>Te<sub>3</sub>` one name.
-    return _SUBSCRIPT.sub(lambda found: "q" * len(found[0]), text)
+    return _SUBSCRIPT.sub(lambda found: "q" * len(found[0]), text) if "<sub>" in text or "_{" in text else text
 
 
 def _scan(text: str, style: NumberStyle, measure: str) -> Iterator[Quantity]:
