@@ -16,6 +16,7 @@ from knowledge.actions.tables.base import TableRules, Write
 from knowledge.actor import Actor
 from knowledge.models import Change, Concern, FeedEntry, Operation, Tracked, Vault
 from knowledge.models.base import Authored, Hideable
+from knowledge.models.batching import insert_objects
 from knowledge.models.snapshots import store_blobs, take_snapshot
 from knowledge.refusals import Refusal
 
@@ -154,7 +155,7 @@ class Recorder:
         if self.reverts:
             self.operation.reverts.add(*self.reverts)
         store_blobs(self.actor.vault_id, self.blobs)
-        Change.objects.bulk_create(self._changes, batch_size=1000)
+        insert_objects(Change, self._changes)
         Concern.objects.bulk_create(concerns_of(self.operation, self._writes), batch_size=1000)
         for table, flipped in settle_hiding(self.actor, self._writes).items():
             self._searchable[table] |= dict.fromkeys(flipped)
@@ -194,4 +195,4 @@ def _store(rules: TableRules[Any], writes: Sequence[Write[Any]]) -> None:
     for write in writes:
         if write.before and write.after:
             write.after.save(force_update=True)
-    rules.model.objects.bulk_create([write.after for write in writes if not write.before], batch_size=500)
+    insert_objects(rules.model, [write.after for write in writes if not write.before])

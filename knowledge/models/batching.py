@@ -8,12 +8,22 @@ from django.db import connections, models
 
 Item = TypeVar("Item")
 
+_PLAIN_TYPES = frozenset((str, int, float, bool, type(None)))
+
 
 def batches(items: Iterable[Item], size: int = 500) -> Iterator[list[Item]]:
     """Lists short enough for one `IN (…)` on either database."""
     remaining = iter(items)
     while batch := list(islice(remaining, size)):
         yield batch
+
+
+def insert_objects(model: type[models.Model], objects: Sequence[models.Model]) -> None:
+    """`insert_rows` for new objects. Those whose key the database gives do not learn it."""
+    names = [field.attname for field in model._meta.concrete_fields if not isinstance(field, models.AutoField)]
+    insert_rows(model, [{name: getattr(one, name) for name in names} for one in objects])
+    for one in objects:
+        one._state.adding, one._state.db = False, "default"
 
 
 def insert_rows(model: type[models.Model], rows: Sequence[Mapping[str, Any]]) -> None:
@@ -28,7 +38,7 @@ def insert_rows(model: type[models.Model], rows: Sequence[Mapping[str, Any]]) ->
         if field.db_type(database) in ("uuid", "char(32)") or isinstance(field, models.DateTimeField):
             prepared = {value: field.get_db_prep_save(value, database) for value in set(values)}
             values = [prepared[value] for value in values]
-        elif isinstance(field, models.JSONField):
+        elif isinstance(field, models.JSONField) or not _PLAIN_TYPES.issuperset(map(type, values)):
             values = [field.get_db_prep_save(value, database) for value in values]
         columns.append(values)
     quote = database.ops.quote_name
