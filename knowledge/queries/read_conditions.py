@@ -186,7 +186,11 @@ class TextSearch:
             shown = [row for row in shown if row.scope in near]
         elif self.words and not near and (self.within == "step" or not self._has_words(page, text)):
             return None
-        values = [(read(row), id_at(page.blocks, row.start)) for row in shown[:_MOST_VALUES_SHOWN]]
+        # A protocol repeats its sentences, and one showing of each leaves room for the others.
+        distinct: dict[tuple[str, int], _Row] = {}
+        for row in shown:
+            distinct.setdefault((text[row.sentence_start : row.sentence_end], row.start - row.sentence_start), row)
+        values = [(read(row), id_at(page.blocks, row.start)) for row in islice(distinct.values(), _MOST_VALUES_SHOWN)]
         return ReadMeeting(page, values, len(shown) - len(values), bool(self.words) and not near)
 
     def _has_words(self, page: Page, text: str) -> bool:

@@ -135,7 +135,9 @@ class HitReader:
 def _hit(match: Match, page: Page, passages: Passages) -> Hit:
     found = [passages.best(match.start, section) for section in match.sections]
     places = [Place(block_id, snippet, passages.heading_above(block_id)) for block_id, snippet in dict.fromkeys(found)]
-    block_id, snippet = found[0] if found else passages.best(match.start)
+    # A section that is only front matter or a heading has matched by the note's name, and shows nothing more.
+    places = [place for place in places if place.snippet.replace("**", "") not in ("", place.heading)]
+    block_id, snippet = (places[0].block_id, places[0].snippet) if places else passages.best(match.start)
     return Hit(
         page, block_id, snippet, match.score, match.has_every_word, match.is_by_meaning, places, match.has_words_apart
     )

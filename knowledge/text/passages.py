@@ -9,7 +9,7 @@ from knowledge.text import tokens
 from knowledge.text.block_ids import BlockSpan
 from knowledge.text.drawings import without_drawing_data
 from knowledge.text.folding import clip, one_line
-from knowledge.text.plain import readable, searchable
+from knowledge.text.plain import readable, searchable, without_addresses
 from knowledge.text.sections import heading_above
 
 SNIPPET_LENGTH = 240
@@ -54,7 +54,10 @@ class Passages:
         if scored[best][1] == 0.5 and best + 1 < len(spans) and scored[best + 1][1] == 1:
             best += 1
         if (start, best) not in self._best:
-            self._best[start, best] = spans[best].id, snippet(readable(scored[best][2]), self._weights)
+            self._best[start, best] = (
+                spans[best].id,
+                snippet(without_addresses(readable(scored[best][2])), self._weights),
+            )
         return self._best[start, best]
 
     def heading_above(self, block_id: str) -> str:

@@ -9,6 +9,7 @@ _MATH = re.compile(r"\$[^$\n]{1,200}\$")
 _SUBSCRIPT = re.compile(r"_\{?(\d[\d.]*)\}?")
 _LEADING_MARKER = re.compile(r"^[ \t>]*(?:#{1,6}|[-*+]|\d{1,9}[.)])[ \t]+")
 _SYNTAX = re.compile(r"[\\`*_\[\]<$#^~]|(?<=:):|^[-+>]|(?<=^\d)[.)]|&(?=#?\w+;)")
+_LINK = re.compile(r"(?<!!)\[([^\[\]\n]{1,300})\]\(https?://[^()\s]{1,500}\)|<a (?:name|id)=[^<>\n]{1,200}>(?:</a>)?")
 _LABEL_KEYS = frozenset(("material", "tool", "output", "attribute", "condition", "材料", "装置", "生成物", "条件"))
 
 
@@ -32,6 +33,11 @@ def readable(block: str) -> str:
     if "`" in text:
         return text
     return _BLOCK_ID.sub("", _FIELD.sub(_field_wording, _CITATION.sub("", text)))
+
+
+def without_addresses(text: str) -> str:
+    """Links as their words alone. One web address would fill a snippet."""
+    return _LINK.sub(r"\1", text) if "](" in text or "<a " in text else text
 
 
 def _field_wording(field: re.Match[str]) -> str:

@@ -5,7 +5,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from knowledge.text.block_ids import BlockSpan
+from knowledge.text.folding import one_line
 from knowledge.text.patterns import compile_later
+from knowledge.text.plain import without_addresses
 from knowledge.text.windows import parts_of
 
 LONGEST_SECTION = 3000
@@ -46,7 +48,7 @@ def sections_of(body: str, spans: Sequence[BlockSpan], start: int = 0) -> list[S
 def heading_of(block: str) -> str:
     """The wording of a block that is a heading, and otherwise nothing."""
     found = _HEADING.match(block)
-    return (found[2] or found[3] or "").strip("# \t") if found else ""
+    return one_line(without_addresses(found[2] or found[3] or "").replace("**", "")).strip("# ") if found else ""
 
 
 def heading_above(body: str, spans: Sequence[BlockSpan]) -> str:

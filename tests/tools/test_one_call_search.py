@@ -132,3 +132,11 @@ def test_parts_cover_a_text_and_none_is_tiny(text, room):
         lengths.append(part_length(text[-left:][:room], left))
     assert max(lengths) <= room
     assert len(lengths) == 1 or min(lengths) >= room // 3
+
+
+def test_a_hit_in_a_long_post_shows_its_words_and_no_addresses(lab):
+    parts = "".join(f"### Part {number}\n{'Routine work at the bench. ' * 30}\n" for number in range(5))
+    opening = '## <a name="top"></a> **Kit**\nFor the library prep I used [the kit](https://example.org/kit).\n'
+    lab.note("Post", f"---\nlayout: post\ntitle: Library prep\ntags: [library prep]\n---\n{opening}{parts}")
+    reply = lab("search_notes", query="library prep")
+    assert reply.endswith('under "Kit": For the library prep I used the kit.')
