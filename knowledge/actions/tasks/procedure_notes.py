@@ -52,7 +52,7 @@ def check(actor: Actor, task: Task, source: Material, answer: Any, report: Repor
         recorder.operation.summary = f'Write the procedure of "{clip(source.title, 120)}"'
         recorder.save(note)
         report.lines += [
-            f"Created {name_pages([note])}: {len(note.parsed.steps)} steps, {len(labels)} labels.",
+            f"Created {name_pages([note])}. Steps: {len(steps)}. Labels: {len(labels)}.",
             f"noteId: {note.id}",
             "The labels are shown as yours. They enter PROV once a person accepts them on the note's page.",
         ]
