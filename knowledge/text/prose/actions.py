@@ -4,6 +4,7 @@ import re
 
 from knowledge.text.patterns import compile_later
 from knowledge.text.prose.verbs import Form, Kind, Verb, japanese_verbs_in, verb_of, verbs_in
+from knowledge.text.tokens import COLOUR_CODE
 
 _IS_JAPANESE = compile_later("[ぁ-ヿ一-鿿]")
 _ADVERB = r"(?:[a-z]{3,}ly|then|next|now|first|also|again|just|further|afterwards?|always|never|please|well|not|all)"
@@ -35,7 +36,7 @@ _LONGEST_SENTENCE = 2000
 
 def main_action(sentence: str) -> Verb | None:
     """The verb of a command (`Add…`), of a log (`Added…`, `We added…`) or of a method (`… was added`)."""
-    sentence = sentence[:_LONGEST_SENTENCE]
+    sentence = COLOUR_CODE.sub(lambda code: " " * len(code[0]), sentence[:_LONGEST_SENTENCE])
     if sentence.rstrip().endswith(("?", "？")):
         return None
     if _IS_JAPANESE.search(sentence):
