@@ -73,12 +73,11 @@ def compare_notes(actor: Actor, note_ids: Sequence[str]) -> Comparison:
 
 def _row(steps: list[LabelledStep | None]) -> AlignedStep:
     stored = [step.step if step else None for step in steps]
-    differences = _differences([[*step.labels, *step.values] if step else None for step in steps])
+    values = [[*step.labels, *step.values] if step else None for step in steps]
+    differences = _differences(values)
     # What was read from the text is always shown with its sentence.
     is_read = any(label.read for one in differences for run in one.labels for label in run or ())
-    return AlignedStep(
-        stored, differences, is_read or _wording_differs(stored, [step.labels if step else None for step in steps])
-    )
+    return AlignedStep(stored, differences, is_read or _wording_differs(stored, values))
 
 
 def wording_of(step: Step) -> str:

@@ -25,6 +25,7 @@ from knowledge.text.conditions import Condition
 from knowledge.text.current import current_text
 from knowledge.text.prose.naming import is_called, qualifiers_of
 from knowledge.text.prose.owners import ReadValue, describe
+from knowledge.text.prose.values import MEASURE_OF_SETTING
 from knowledge.text.query import read_query
 from knowledge.text.tokens import terms
 
@@ -151,11 +152,15 @@ class TextSearch:
             for columns in self.readings.filter(_meets(condition), page__in=ids).values_list(*_COLUMNS):
                 rows[columns[0]][at].append(_Row(*columns))
         pages = Page.objects.visible_to(self.actor).only("title", "state", "body", "blocks", "date").in_bulk(ids)
+        amounts: dict[UUID, list[_Row]] = defaultdict(list)
+        if kinds := self.words and {one.dimension for one in self.conditions} - MEASURE_OF_SETTING.keys():
+            for columns in self.readings.filter(dimension__in=kinds, page__in=ids).values_list(*_COLUMNS):
+                amounts[columns[0]].append(_Row(*columns))
         for page_id in ids:
-            if page_id in pages and (meeting := self._meeting(pages[page_id], rows[page_id])):
+            if page_id in pages and (meeting := self._meeting(pages[page_id], rows[page_id], amounts[page_id])):
                 yield meeting
 
-    def _meeting(self, page: Page, rows: list[list[_Row]]) -> ReadMeeting | None:
+    def _meeting(self, page: Page, rows: list[list[_Row]], amounts: list[_Row]) -> ReadMeeting | None:
         text = current_text(page.body)
 
         def read(row: _Row) -> ReadValue:
@@ -169,6 +174,10 @@ class TextSearch:
             ]
             for found, wanted in zip(rows, self.qualifiers, strict=True)
         ]
+        # Where the material asked for has an amount of its own, another material's amount is no answer.
+        own = [row for row in amounts if self.words <= set(terms(read(row).owner))]
+        if self.within != "note" and (kinds := {row.dimension for row in own}):
+            rows = [[row for row in found if row.dimension not in kinds or row in own] for found in rows]
         if self.within != "note":
             scopes = set.intersection(*({row.scope for row in found} for found in rows))
             rows = [[row for row in found if row.scope in scopes] for found in rows]

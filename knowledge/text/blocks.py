@@ -21,6 +21,7 @@ WRITTEN_ID = re.compile(r"(?:^|\s)\^([A-Za-z0-9-]{1,64})$")
 CHECKBOX = re.compile(r"\[([ xX/!?<>])\](?:\s+|$)")
 """Besides the usual two, Obsidian's marks for in progress, important, in doubt, scheduled and put off."""
 _LOGSEQ_TASK = re.compile(r"(TODO|LATER|WAITING|DOING|NOW|IN-PROGRESS|DONE)(?: +|(?<=TODO): *)(?=\S)")
+_CANCELLED = re.compile(r"\[-\] |CANCELL?ED ")
 _DONE = ("x", "X", "DONE")
 _IN_PROGRESS = ("/", "DOING", "NOW", "IN-PROGRESS")
 _LITERAL_KINDS = {"fence": "code", "code_block": "code", "html_block": "html", "math_block": "math", "hr": "rule"}
@@ -49,7 +50,7 @@ class Block:
     number: int | None = None
     """As written before an item of an ordered list."""
     is_struck: bool = False
-    """Among a note's current blocks, one that has no wording left."""
+    """Among a note's current blocks, one that has no wording left, or a task that was cancelled."""
 
 
 def split_blocks(body: str, start: int = 0) -> list[Block]:
@@ -141,6 +142,7 @@ class _BlockReader:
         if block.kind == "item" and (box := CHECKBOX.match(source) or _LOGSEQ_TASK.match(source)):
             block.checked, block.in_progress = box[1] in _DONE, box[1] in _IN_PROGRESS
             source = source[box.end() :]
+        block.is_struck = block.kind == "item" and bool(_CANCELLED.match(source))
         block.marks = read_inline(source, self.env)
 
 

@@ -113,7 +113,7 @@ def _current_blocks(text: str, blocks: list[Block], start: int) -> list[Block]:
     by_start = {block.start: block for block in split_blocks(text, start)}
     current = [by_start.get(block.start) or Block(block.kind, block.start, block.end) for block in blocks]
     for written, block in zip(blocks, current, strict=True):
-        block.is_struck = bool(written.marks.plain) and not block.marks.plain.strip(" .。")
+        block.is_struck |= bool(written.marks.plain) and not block.marks.plain.strip(" .。")
     return current
 
 

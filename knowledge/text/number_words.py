@@ -22,8 +22,8 @@ _ONES = "|".join(_SMALL.split()[1:10])
 _NUMBER = compile_later(
     rf"\b(?=[aefhnostz])(?:(?P<tens>{_TENS.replace(' ', '|')})[- ](?P<ones>{_ONES})|(?P<half>half)(?: an?)?"
     rf"|(?P<word>(?:{'|'.join(word for word in _VALUES if len(word) > 2)})|an?(?= (?:hour|day|week|month|year)\b))"
-    r"(?P<hundred> hundred)?)\b"
-    rf"|(?P<kanji>[{_KANJI_DIGITS}十百千]{{1,8}})(?=時間|分間|秒|日|週|年|[かヶカ]月|度|[回倍個本枚人種つ段層点例件])",
+    r"(?P<hundred> hundred)?(?P<and_half> and a half)?)\b"
+    rf"|(?P<kanji>[{_KANJI_DIGITS}十百千]{{1,8}})(?=時間|分間|(?<=[二三四五六]十|十五)分(?!の)|秒|日|週|年|[かヶカ]月|度|[回倍個本枚人種つ段層点例件])",
     re.IGNORECASE | re.ASCII,
 )
 
@@ -36,6 +36,7 @@ def numbers_in_words(text: str, start: int = 0, end: int | None = None) -> Itera
         else:
             words = filter(None, found.group("tens", "ones", "half", "word"))
             value = sum(_VALUES[word.lower()] for word in words) * (100 if found["hundred"] else 1)
+            value += 0.5 if found["and_half"] else 0
         yield value, found.start(), found.end()
 
 

@@ -34,6 +34,9 @@ _NOT_FIGURES = compile_later(
 )
 _THIN_THOUSANDS = compile_later(r"[\u2009\u202f](?<=\d.)(?=\d{3}(?!\d))")
 _MICRO = compile_later(r"\$?\\mu\$? ?|&(?:micro|mu);")
+_MINUS_IN_WORDS = compile_later(
+    r"(?:(?<!or )\bminus |マイナス|氷点下|零下|(?<![ァ-ヿ])ー|(?:(?<= to )|(?<= at ))- )(?=[\d.]+ ?(?:[°℃度]|deg|C\b))"
+)
 _DIGIT = compile_later("[0-9]")
 _FRACTIONS = {"1/2": 1 / 2, "½": 1 / 2, "1/4": 1 / 4, "¼": 1 / 4, "3/4": 3 / 4, "¾": 3 / 4, "1/3": 1 / 3, "2/3": 2 / 3}
 _SPIN_UNIT = r" ?(?i:rpm|rcf|[x×] ?g)\b"
@@ -46,8 +49,8 @@ _REST_OF_NUMBER = compile_later(
 )
 _REST_OF_HOUR = compile_later(r"(?<=\dh)([0-5]\d)(?:m|(?! ?(?:min|sec)))(?![\w°%]|[.,]\d)")
 _TIME_OF_DAY = compile_later(r"(?:\b(?:at|à|um|from|until|till|by)|@) ?$", re.IGNORECASE)
-_DATE = compile_later(r"(?<=\d月)\d\d?日|\d{4}年|(?<=[令平昭][和成])\d\d?年")
-_NO_UNIT = compile_later(r"(?<=(?:19|20)\d0)s|分の[0-9]")
+_DATE = compile_later(r"(?<=\d月)\d\d?日|\d{4}年|(?<=[令平昭][和成])\d\d?年|(?<=\d時)\d\d?分")
+_NO_UNIT = compile_later(r"(?<=(?:19|20)\d0)s|分の[0-9]|[日週]目")
 _LATEX_DEGREE = compile_later(r"\^\{?\\circ\}?\$? *")
 _SUBSCRIPT = compile_later(r"<sub>([^<>\n]{1,30})</sub>|_\{([^{}\n]{1,30})\}")
 _EXPONENT = r"(?:\^[{(]?[-+]?\d{1,3}[})]?|<sup>[-+]?\d{1,3}</sup>|[⁺⁻]?[⁰¹²³⁴-⁹]{1,3})"
@@ -72,11 +75,13 @@ _REST_OF_NAME = compile_later(
 )
 # 500bp and 96-well are figures whose unit is unknown. 2-propanol and 3rd are not.
 _COUNTED = compile_later(r"(?:(?<=\d\d)-|(?!st\b|nd\b|rd\b|th\b))(?:[A-Za-z][a-z]++|s)(?![A-Za-z0-9(])")
+_AND_A_HALF = " and a half"
 _LONGEST_NUMBER = 40
 _RANGE = re.compile(r" {0,2}(?:-{1,2}|~|±|\+/?-|to|から) ?").fullmatch
 _TOLERANCE = re.compile(r" ?(?:±|\+/?-) ?").fullmatch
 _SIXTIETHS: dict[Unit, Unit] = {HOUR: MINUTE, MINUTE: SECOND}
-_SERIES = re.compile(r",? (?:and|or) |, ?|、| ?[×x/] ?|と|および|または").fullmatch
+_SERIES = re.compile(r",? (?:and|or) |, ?|、| ?/ ?|と|および|または").fullmatch
+_TIMES = re.compile(r" ?[×x] ?").fullmatch
 _HEADER_UNIT = compile_later(r"(?:[(\[]|/ ?|, )([^()\[\]:;|\n]{1,24}?)[)\]]?\**$")
 _BEFORE_VALUE = compile_later(r"(?:[(\[]([^()\[\]:;|\n]{1,24})[)\]]| / ([^()\[\]:;|\n]{1,24}?)) ?(?:::?|=) *[~<>≈]?$")
 _TABLE = compile_later(r"^([^\n|]*+\|[^\n]*+)\n[ >]*+[-:|][-:| ]*+\r?\n((?:[^\n|]*+\|[^\n]*+\n?)++)", re.MULTILINE)
@@ -134,6 +139,8 @@ def quantities_in_words(text: str, first: int = 0, last: int | None = None) -> I
     """`two hours`, `三回`. Such words are often no figures, so they vouch for a sentence but are never asked for."""
     for value, start, end in numbers_in_words(text, first, last):
         unit, end = _unit_after(text, end)
+        if unit and text.startswith(_AND_A_HALF, end):
+            value, end = value + 0.5, end + len(_AND_A_HALF)
         yield Quantity(value, 1, unit, start, end)
 
 
@@ -156,6 +163,8 @@ def narrowed(text: str) -> str:
 def _without_distractions(text: str) -> str:
     text = text if text.isascii() else _THIN_THOUSANDS.sub(",", text)
     text = _NOT_FIGURES.sub(lambda found: " " * len(found[0]), narrowed(text))
+    if "minus" in text or " - " in text or not text.isascii():
+        text = _MINUS_IN_WORDS.sub(lambda found: "-".rjust(len(found[0])), text)
     text = _MICRO.sub(lambda found: "μ".rjust(len(found[0])), text) if "mu" in text or "&m" in text else text
     text = _LATEX_DEGREE.sub(lambda found: "°".rjust(len(found[0]) - 1) + " ", text) if "^" in text else text
     # Letters keep `Bi<sub>2</sub>Te<sub>3</sub>` one name.
@@ -306,6 +315,10 @@ def _share_unit(text: str, first: Quantity, second: Quantity) -> None:
         first.other = first.other or (second.other and replace(first, unit=second.other.unit))
         second.is_tolerance = bool(_TOLERANCE(text, first.end, second.start))
         first.end, second.start = second.end, first.start
+    elif _TIMES(text, first.end, second.start):
+        # `5 × 5 mm` gives two lengths, but `3 × 10 min` a count and a time.
+        if len(second.unit) == 1 and second.unit[0][0].endswith(("meter", "inch")):
+            first.unit, first.unit_is_implied = second.unit, True
     elif _SERIES(text, first.end, second.start) and "=" not in text[max(0, first.start - 2) : first.start]:
         first.unit, first.unit_is_implied = second.unit, True
 

@@ -13,7 +13,7 @@ _REACH = 70
 _HEAT = compile_later(
     r"incubat|heat|warm|cool|chill|cold|freez|froze|fridge|refrig|stor(?:e|ing|age)|thaw|bath|oven|furnace|temp"
     r"|denatur|anneal|exten[ds]|digest|hold|held|kept|keep|dr(?:y|ied)|bak|sinter|calcin|melt|boil|cycl|pcr|shak|grow"
-    r"|cultur|spin|spun|centrifug|overnight|minute|hour|\bmin\b|\bice\b|加熱|冷|温|保存|培養|焼|乾燥",
+    r"|cultur|spin|spun|centrifug|overnight|minute|hour|\bmin\b|\bice\b|trockn|glüh|erhitz|加熱|冷|温|保存|培養|焼|乾燥",
     re.IGNORECASE,
 )
 _ANGLE = compile_later(
@@ -31,7 +31,14 @@ _ENDS_CLAUSE = compile_later(
     re.IGNORECASE | re.MULTILINE,
 )
 _OF_SOMETHING = compile_later(r" of\b")
-_NO_KELVIN = compile_later(r" ?(?i:MWCO|NMWL|cut-?off|ladder|filter|amicon|resistor|cells|reads|beads|column)")
+_SUBSTANCE = compile_later(r" (?!(?:for|at|in|to|and|then|or|with|on|using|spin|rcf|force)\b|centrifug|x )[A-Za-z]{2}")
+_ENDS_IN_THING = compile_later(
+    r"\b(?:well|room|lane|row|fig\.?|figure|panel|compound|sample|tube|position|building|rack|box)s? $", re.IGNORECASE
+)
+_ENDS_IN_SPEED = compile_later(r"(?:rpm|rcf|[x×] ?g),? $", re.IGNORECASE)
+_NO_KELVIN = compile_later(
+    r" ?(?i:MWCO|NMWL|cut-?off|ladder|filter|amicon|resistor|cells|reads|beads|column|pixel|resolution)"
+)
 _NO_CELSIUS = compile_later(r"[ -]?(?:NMR|MAS|CP|\{|label|isotop|dating|protease|enrich|tracer)|[-/][A-Za-z]")
 _TIMES = compile_later(r"目|[洗繰行]|ずつ")
 _MARKS = compile_later(r"(?P<celsius>c(?![\w-])|\*C\b)|(?P<seconds>(?:\"|''|″)(?!\w))|(?P<minutes>['′’](?![\w-]))")
@@ -89,7 +96,7 @@ def _for_bare(around: _Around, value: float) -> tuple[Unit, int]:
         if mark["celsius"]:
             if value < 0 or _ENDS_IN_AT.search(around.before) or (value >= 4 and _HEAT.search(around.words)):
                 return CELSIUS, mark.end()
-        elif _ENDS_IN_FOR.search(around.before):
+        elif _ENDS_IN_FOR.search(around.before) or _ENDS_IN_SPEED.search(around.before):
             return (SECOND if mark["seconds"] else MINUTE), mark.end()
     elif value in _FREEZERS:
         is_place = _ENDS_IN_PLACE.search(around.before) and around.goes_on_with(_ENDS_CLAUSE)
@@ -115,17 +122,21 @@ def _is_force(around: _Around, value: float) -> bool:
         return False
     if _ENDS_IN_AT.search(around.before) and around.text.startswith(" for ", around.end):
         return True
-    return bool(_SPIN.search(around.words))
+    return bool(_SPIN.search(around.words)) and not around.goes_on_with(_SUBSTANCE)
 
 
 def _is_no_unit(around: _Around, value: float, unit: Unit, written: str) -> bool:
     if unit == _SIEMENS:
         return written == "S" and value in _RIBOSOMES
     if unit == KELVIN:
-        return bool(around.goes_on_with(_NO_KELVIN))
+        is_speed = (
+            written in "Kk" and value <= 100 and _SPIN.search(around.before) and _ENDS_IN_AT.search(around.before)
+        )
+        return bool(is_speed or around.goes_on_with(_NO_KELVIN))
     if written == "度":
         return 0 < value < 10 and bool(around.goes_on_with(_TIMES))
     if written.strip() != "C":
         return False
     is_rate = 0 < value <= 20 and value != 4 and _BATTERY.search(around.words)
-    return bool(is_rate or (value in (3, 12, 13, 14) and around.goes_on_with(_NO_CELSIUS)))
+    is_isotope = value in (3, 12, 13, 14) and (around.goes_on_with(_NO_CELSIUS) or "abelled with" in around.before)
+    return bool(is_rate or is_isotope or (written == "C" and _ENDS_IN_THING.search(around.before)))

@@ -197,3 +197,33 @@ def test_until_an_upgrade_has_read_the_notes_an_answer_says_so(lab):
     lab.run_jobs()
     assert "still being read" not in lab("find_notes_using", condition="temperature > 800 °C")
     assert found(lab, "temperature > 800 °C") == ["Old"]
+
+
+@pytest.mark.parametrize(
+    ("text", "met", "not_met"),
+    [
+        ("PCR: 94 °C 3 min, 58 °C 45 s, 72 °C 7 min", "58 °C and 45 s", "94 °C and 7 min"),
+        ("110℃で6時間、610℃で8時間加熱した。", "610 °C and 8 h", "110 °C and 8 h"),
+        ("Fired at 600, 700 or 800 °C for 2 h.", "600 °C and 2 h", "500 °C and 2 h"),
+        ("Stir for two and a half hours.", "150 min", "30 min"),
+        ("Dry for an hour and a half.", "90 min", "1 h"),
+        ("三十分加熱し、十分に冷ました。", "30 min", "10 min"),
+        ("- [x] Wash at 20 °C\n- [-] Strip at 50 °C\n- CANCELED Boil at 96 °C", "20 °C", "temperature > 40 °C"),
+    ],
+)
+def test_a_condition_is_met_only_by_what_was_done_together(lab, text, met, not_met):
+    lab.note("Run", text)
+    assert (found(lab, met), found(lab, not_met)) == (["Run"], [])
+
+
+def test_an_amount_belongs_to_its_material(lab):
+    lab.note("Mix", "Weighed 2.0 g TiO2 and 4.9 g BaCO3.")
+    assert found(lab, "mass > 4 g", text="BaCO3") == found(lab, "mass > 4 g", text="weighed") == ["Mix"]
+    assert found(lab, "mass > 4 g", text="TiO2") == []
+
+
+def test_the_same_value_in_another_unit_is_no_difference(lab):
+    ids = [
+        str(lab.note(time, f"1. Mill the powder.\n2. Anneal at 600 °C for {time}.").id) for time in ("2 h", "120 min")
+    ]
+    assert "2 the same in all" in lab("compare_notes", noteIds=ids)

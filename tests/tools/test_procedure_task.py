@@ -74,7 +74,10 @@ def test_a_value_that_the_paper_lacks_is_sent_back_once_and_then_loses_its_label
     assert "in a box furnace." in Page.objects.get().body
 
 
-@pytest.mark.parametrize("step", ["Anneal for [time:: 8 h].", "Anneal for 72 h.", "Melt at [temperature:: 1173 °C]."])
+@pytest.mark.parametrize(
+    "step",
+    ["Anneal for [time:: 8 h].", "Anneal for 72 h.", "Anneal for five days.", "Melt at [temperature:: 1173 °C]."],
+)
 def test_a_figure_that_the_paper_lacks_is_never_saved(lab, paper_task, step):
     with refused("NEEDS_REVISION"):
         submit(lab, paper_task, {"text": step})
@@ -120,6 +123,9 @@ def test_a_persons_note_gets_a_proposal_that_only_adds_marks(lab, browser):
         (1, "at [temperature:: -80 °C]", "character for character"),
         (1, "at -[temperature:: 80C]", "cuts through"),
         (1, "for 1[time:: 50 min]", "cuts through"),
+        (1, "[temperature:: -80]C", "cuts through"),
+        (1, "[material:: ge]l", "cuts through"),
+        (1, "[this was wrong so use the other:: gel]", "is no key"),
         (1, "#[attribute:: wet]", "would not be read as a label"),
         (2, "`[tool:: mill] 5", "would not be read as a label"),
         (2, "test/[tool:: mill]", "would not be read as a label"),

@@ -1,5 +1,6 @@
 """Labels for a person's note: always a proposal, and one that adds marks and nothing else."""
 
+import re
 from collections import Counter
 from dataclasses import asdict
 from typing import Any
@@ -16,9 +17,11 @@ from knowledge.text.block_ids import BlockSpan
 from knowledge.text.folding import clip
 from knowledge.text.label_marks import Mark, marks_added, with_marks
 from knowledge.text.notes import ParsedNote, marks_of, parse_note
-from knowledge.text.quotes import locate_quote
+from knowledge.text.quantities import read_quantities
 
 _LABELLED_KINDS = ("paragraph", "item", "table", "heading")
+_KEY = re.compile(r"[^\W\d][\w-]{0,19}(?: [^\W\d][\w-]{0,19}){0,2}")
+_WITHIN_WORD = re.compile(r"(?<=[A-Za-z0-9])[A-Za-z0-9]")
 
 
 def note_section(note: Page) -> str:
@@ -54,7 +57,8 @@ def check(note: Page, answer: Any, report: Report) -> Saving:
         labels = asdict(LabelSet.written_by(recorder.stamp, keys))
         page.curated = page.curated | {ACCEPTED: [*page.curated.get(ACCEPTED, ()), labels]}
         summary = f'Add {len(marks)} label{"s" * (len(marks) > 1)} to note "{clip(page.title, 120)}"'
-        reason = "It only adds label marks. Without them, the text is the same."
+        named = ", ".join(dict.fromkeys(mark.key for mark in marks))
+        reason = f"It only adds label marks: {clip(named, 300)}. Without them, the text is the same."
         proposal = draft_proposal(recorder, summary, reason, recorder.writes_for([page]), page.id)
         report.outcome = file_proposal(recorder, proposal)
 
@@ -73,17 +77,18 @@ def _marks_of(item: Item, body: str, places: dict[str, tuple[int, int]]) -> list
     marks = [
         Mark(start + one.start, start + one.end, one.key) for one in marks_added(body[start:end], item.text("text"))
     ]
+    figures = [(start + one.start, start + one.end) for one in read_quantities(body[start:end])]
     for mark in marks:
-        if _cuts_a_figure(body, mark):
+        if not _KEY.fullmatch(mark.key):
+            raise ValueError(f"{clip(mark.key, 40)!r} is no key. A key is a name of up to three words")
+        if _cuts(body, mark.start, figures) or _cuts(body, mark.end, figures):
             raise ValueError(f"the mark on {clip(body[mark.start : mark.end], 60)!r} cuts through a word or figure")
     return marks
 
 
-def _cuts_a_figure(body: str, mark: Mark) -> bool:
-    """`1[temperature:: 50 °C]` and `-[temperature:: 80 °C]` keep every character, and say something else."""
-    start = max(0, mark.start - 3)
-    value, around = body[mark.start : mark.end], body[start : mark.end + 3]
-    return any(map(str.isdigit, value)) and not locate_quote(around, value, least=1)
+def _cuts(body: str, at: int, figures: list[tuple[int, int]]) -> bool:
+    """`-[temperature:: 80 °C]` and `[temperature:: 5 °C]/min` keep every character, and say something else."""
+    return any(start < at < end for start, end in figures) or bool(_WITHIN_WORD.match(body, at))
 
 
 def _marked_body(note: Page, marks: list[Mark]) -> Body:

@@ -17,6 +17,8 @@ from knowledge.text.figures import missing_figures
 from knowledge.text.folding import clip, one_line
 from knowledge.text.label_marks import without_marks
 from knowledge.text.notes import parse_note
+from knowledge.text.number_words import numbers_in_words
+from knowledge.text.quantities import read_quantities
 from knowledge.text.quotes import locate_quote
 
 _MOST_STEPS = 200
@@ -69,7 +71,9 @@ def _require_figures_and_ask_once(task: Task, parts: dict[str, str], text: str) 
     figures, values = [], []
     for name, part in parts.items():
         plain, marks = without_marks(part, lambda mark, value: False)
-        figures += [f"The source does not have {figure} ({name})." for figure in missing_figures(plain, [text])]
+        figures += [
+            f"The source does not have {figure} ({name})." for figure in missing_figures(_in_digits(plain), [text])
+        ]
         marked = (plain[mark.start : mark.end] for mark in marks)
         values += [
             f"{clip(one, 80)!r} ({name}) is not in the source's words." for one in marked if not _is_in(text, one)
@@ -83,6 +87,14 @@ def _require_figures_and_ask_once(task: Task, parts: dict[str, str], text: str) 
         )
     if figures:
         raise invalid(*figures)
+
+
+def _in_digits(step: str) -> str:
+    """`two days` is as much a figure as `2 days`. Without a unit, such a word is just a word."""
+    for value, start, end in reversed(list(numbers_in_words(step))):
+        if any(one.unit and not one.start for one in read_quantities(f"{value:g}{step[end : end + 20]}")):
+            step = f"{step[:start]}{value:g}{step[end:]}"
+    return step
 
 
 def _with_found_labels(item: Item, step: str, text: str) -> str:

@@ -35,6 +35,7 @@ _CALLOUT = compile_later(r"[ \t>]*+\[!(\w+)\][+-]? *([^\n]*)\n?")
 _QUOTE_MARKS = compile_later(r"\n[ \t>]+")
 _SENTENCE_BREAK = compile_later(r"(?<=[.!;。])\s+")
 _NEW_LINE = compile_later(r"\n[ \t>]*(?=([A-Z][a-z]+))")
+_LOGSEQ_LINES = compile_later(r"\n[ \t]*(?::LOGBOOK:|(?:id|collapsed):: )")
 _LONGEST_CAPTION = 60
 
 
@@ -103,6 +104,8 @@ class _Reader:
             return
         elif block.kind == "item":
             step = ReadStep(position, block.start, block.end, block.marks.plain)
+            if bookkeeping := _LOGSEQ_LINES.search(self.text, block.start, block.end):
+                step.title = self._plain(block.start, bookkeeping.start())
             self._add(_Item(step, block.number, block.list_depth, block.end))
             self._split_last_item(position, block)
         elif block.list_depth and self.open:

@@ -25,7 +25,7 @@ MEASURE_OF_SETTING = MEASURE_OF_DIMENSION | {scale_of(unit).dimension: "speed" f
 """The kinds of value that belong to an action, where others belong to a material."""
 
 _READ_KINDS = ("front_matter", "heading", "paragraph", "item", "table")
-_TIME_IN_WORDS = compile_later(r"(?:[a-z] |[一二三四五六七八九十])(?:hour|minute|second|day|week|時間|分間|日間)")
+_TIME_IN_WORDS = compile_later(r"(?:[a-z] |[一二三四五六七八九十])(?:hour|minute|second|day|week|時間|分|日間)")
 _MAY_HOLD_SEVERAL = compile_later(r"[.!?]\s+\S|[\n。！？]")
 _MARKER = compile_later(r"[ \t>]*+(?:(?:#{1,6}|[-*+]|\d{1,9}[.)])[ \t]+(?:\[.\] )?)?")
 _FIELD_BEFORE = compile_later(
@@ -73,7 +73,7 @@ def values_in(note: "ParsedNote") -> list[Value]:
     for position, group in groupby(
         islice(_figures(note), MOST_VALUES), lambda one: bisect_right(starts, one.start) - 1
     ):
-        if position < 0 or (block := blocks[position]).kind not in _READ_KINDS:
+        if position < 0 or (block := blocks[position]).kind not in _READ_KINDS or block.is_struck:
             continue
         values = [value for value in group if value.start < block.end]
         if block.kind in ("table", "front_matter"):
@@ -113,7 +113,7 @@ def _times_in_words(text: str) -> list[Quantity]:
     return [
         figure
         for near in _TIME_IN_WORDS.finditer(text)
-        for figure in quantities_in_words(text, max(0, near.start() - 15), near.end() + 1)
+        for figure in quantities_in_words(text, max(0, near.start() - 30), near.end() + 1)
         if figure.unit and figure.start <= near.start() < figure.end and not text.startswith(("a ", "A "), figure.start)
     ]
 
@@ -180,9 +180,13 @@ def _part_by_action(text: str, block: Block, values: list[Value]) -> None:
             goes_on = block.kind == "item" or not is_first or (action and action.is_holding)
             if not goes_on or settings & taken:
                 scope, taken = together[0].start, set()
-            taken |= settings
-            is_first = False
+            is_first, previous = False, ""
             for value in together:
+                if value.dimension in settings:
+                    # `94 °C 3 min, 58 °C 45 s` is two stages, and `600, 700 or 800 °C for 2 h` one.
+                    if value.dimension in taken and value.dimension != previous:
+                        scope, taken = value.start, set()
+                    taken.add(previous := value.dimension)
                 value.scope = scope
 
 

@@ -26,7 +26,7 @@ Role = Literal["material", "tool", "attribute", "output"]
 _NOT_LABELLED = "Not looked at: values that have no label."
 _NOT_READ = (
     "Not looked at: attached files and papers (search_notes covers them), pictures, code, struck text, archived notes,"
-    ' and values in words such as "overnight" or "room temperature".'
+    ' values in words such as "overnight" or "room temperature", and units spelled out in other languages.'
 )
 
 

@@ -75,6 +75,8 @@ def search_notes(call: Call, args: SearchNotes) -> str:
     if not hits.total and files:
         return f"No page matches.{remark}\n{MATERIAL_NOTICE}\n{files}"
     if not hits.total:
+        if args.query and (args.since or args.until):
+            remark += "\nsince and until go by a note's date. A diary has one, whatever the dates of its entries."
         return nothing_found(call, "No page matches. Try other words, or fewer filters.") + remark
     order = "best" if args.query else "last changed" if args.changed_since else "newest"
     head = f"{counted(hits.total, 'page')}, {order} first."

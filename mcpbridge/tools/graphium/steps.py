@@ -47,7 +47,7 @@ def _step(labelled: LabelledStep, *, is_marked: bool) -> str:
         lines = [f"{step.position + 1}. {clip(step.title, 80)}  {markers(blockId=step.block_id)}"]
     lines[0] += " (read from the text)" * (is_marked and labelled.is_read)
     lines += [f"   {role}: {', '.join(texts)}" for role in ROLES if (texts := labelled.texts(role))]
-    if values := some((str(value.read) for value in labelled.values), 12, "; "):
+    if values := some(dict.fromkeys(str(value.read) for value in labelled.values), 12, "; "):
         lines.append(f"   read from the text: {values}" if is_marked else f"   {values}")
     rest = [*([step.title] if len(step.title) > 1000 else []), *filter(str.strip, step.text.splitlines())]
     return "\n".join([*lines, *(f"   {line}" for line in rest)])
