@@ -1,5 +1,6 @@
 """A three-way merge of two texts that grew from one, line by line."""
 
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from rapidfuzz.distance import LCSseq
@@ -24,12 +25,13 @@ class _Change(NamedTuple):
     is_theirs: bool
 
 
-def merge(base: str, ours: str, theirs: str) -> Merged:
+def merge(base: str, ours: str, theirs: str, *, keeps_both_additions: bool = False) -> Merged:
+    """With `keeps_both_additions`, lines that both sides added at one place, such as a table's rows, all stay."""
     old = base.split("\n")
     changes = _changes(old, ours.split("\n"), is_theirs=False) + _changes(old, theirs.split("\n"), is_theirs=True)
     lines: list[str] = []
     done, is_clean = 0, True
-    for group in _entangled(sorted(changes)):
+    for group in _entangled(sorted(changes), keeps_both_additions):
         start, end = group[0].start, max(change.end for change in group)
         our_changes, their_changes = ([one for one in group if one.is_theirs is side] for side in (False, True))
         taken = _applied(old, start, end, their_changes or our_changes)
@@ -42,30 +44,31 @@ def merge(base: str, ours: str, theirs: str) -> Merged:
 def _changes(old: list[str], new: list[str], *, is_theirs: bool) -> list[_Change]:
     changes = []
     old_at = new_at = 0
-    for old_start, new_start, size in _shared_runs(old, new):
+    for old_start, new_start, size in shared_runs(old, new):
         if (old_start, new_start) != (old_at, new_at):
             changes.append(_Change(old_at, old_start, tuple(new[new_at:new_start]), is_theirs))
         old_at, new_at = old_start + size, new_start + size
     return changes
 
 
-def _shared_runs(old: list[str], new: list[str]) -> list[tuple[int, int, int]]:
+def shared_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int, int, int]]:
+    """Where each run of shared items starts in both, and its size. The first and the last may be empty."""
     shortest = min(len(old), len(new))
     head = next((count for count in range(shortest) if old[count] != new[count]), shortest)
     tail = next((count for count in range(shortest - head) if old[-1 - count] != new[-1 - count]), shortest - head)
-    numbers: dict[str, int] = {}
+    numbers: dict[Hashable, int] = {}
     left, right = ([numbers.setdefault(line, len(numbers)) for line in s[head : len(s) - tail]] for s in (old, new))
     runs = LCSseq.editops(left, right).as_matching_blocks() if max(len(left), len(right)) <= _MOST_ALIGNED else []
     middle = [(head + run.a, head + run.b, run.size) for run in runs if run.size]
     return [(0, 0, head), *middle, (len(old) - tail, len(new) - tail, tail)]
 
 
-def _entangled(changes: list[_Change]) -> list[list[_Change]]:
+def _entangled(changes: list[_Change], keeps_both_additions: bool) -> list[list[_Change]]:
     """Changes that cannot be made one after the other, in groups."""
     groups: list[list[_Change]] = []
     furthest = None
     for change in changes:
-        if furthest and _clash(furthest, change):
+        if furthest and _clash(furthest, change, keeps_both_additions):
             groups[-1].append(change)
         else:
             groups.append([change])
@@ -74,11 +77,14 @@ def _entangled(changes: list[_Change]) -> list[list[_Change]]:
     return groups
 
 
-def _clash(first: _Change, second: _Change) -> bool:
+def _clash(first: _Change, second: _Change, keeps_both_additions: bool) -> bool:
     if first.end != second.start:
         return first.end > second.start
     # Two insertions at one place have no order, and a line that both sides added would come out twice.
-    return first.start == second.end or any(line.strip() for line in set(first.lines) & set(second.lines))
+    are_additions = first.start == second.end
+    return (are_additions and not keeps_both_additions) or any(
+        line.strip() for line in set(first.lines) & set(second.lines)
+    )
 
 
 def _applied(old: list[str], start: int, end: int, changes: list[_Change]) -> list[str]:
