@@ -5,13 +5,14 @@ python -m benchmarks.reply_overhead FOLDER [FOLDER ...] [--checkout PATH]
 
 import argparse
 import re
+import subprocess
 import sys
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.scratch import scratch_installation
-from benchmarks.stdio_client import MANAGE, Connection, connect, every_part, manage
+from benchmarks.stdio_client import MANAGE, Connection, connect, environment_with, every_part
 
 _STORED_TEXT = re.compile(r"^(=+) BEGIN STORED TEXT.*?\n(.*)\n\1 END STORED TEXT", re.DOTALL | re.MULTILINE)
 _ITEM = re.compile(r"\s*(?:\d+[.)]|[-*+])\s")
@@ -33,7 +34,7 @@ def overhead(call: Connection, tool: str, notes: list[dict[str, str]]) -> Counte
 
 def measure(folder: Path, server: list[str]) -> Iterator[str]:
     with scratch_installation() as env:
-        manage(env, "import_notes", folder)
+        subprocess.run([*server, "import_notes", folder], env=environment_with(env), check=True, capture_output=True)
         with connect([*server, "mcp_serve", "--read-only", "--tools", "graphium,vault"], env) as call:
             listed = "\n".join(every_part(call, "search_notes", kind="note", limit=50))
             notes = re.findall(r"noteId: (\S+) .*path: (.*?\.md)", listed)
@@ -47,7 +48,7 @@ def measure(folder: Path, server: list[str]) -> Iterator[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", nargs="+", type=Path, help="folders of Markdown notes")
-    parser.add_argument("--checkout", type=Path, help="serve with another checkout that can open the same database")
+    parser.add_argument("--checkout", type=Path, help="measure another checkout, which runs with this Python")
     options = parser.parse_args()
     server = [sys.executable, str(options.checkout / "manage.py")] if options.checkout else MANAGE
     print("| Folder | Tool | Bulleted notes | Not text | Block index | Bytes a note that are not text |")
