@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from knowledge.actions.operation import check_is_curator
 from knowledge.actor import Actor, Role
+from knowledge.messages import say
 from knowledge.models import Membership, Token, Vault
 from knowledge.queries.access import roles_of
 from knowledge.refusals import Refusal
@@ -25,7 +26,9 @@ def set_member(actor: Actor, user: User, role: Role | None) -> None:
     check_is_curator(actor, "changes who may enter a vault")
     curators = Membership.objects.visible_to(actor).filter(role=Role.CURATOR).values_list("user", flat=True)
     if role is not Role.CURATOR and list(curators) == [user.id]:
-        raise Refusal("LAST_CURATOR", f"{user} is this vault's only curator. Make somebody else one first.")
+        raise Refusal(
+            "LAST_CURATOR", say("{user} is this vault's only curator. Make somebody else one first.", user=user)
+        )
     if role:
         Membership.objects.update_or_create(vault_id=actor.vault_id, user=user, defaults={"role": role})
     else:
@@ -44,14 +47,27 @@ def create_token(
     """The token and its secret, which cannot be had again."""
     name = one_line(storable(name))
     if not 0 < len(name) <= LONGEST_TOKEN_NAME:
-        raise Refusal("INVALID_ARGUMENT", f"A token's name has 1 to {LONGEST_TOKEN_NAME} characters.")
+        raise Refusal(
+            "INVALID_ARGUMENT",
+            say("A token's name has 1 to {longest_token_name} characters.", longest_token_name=LONGEST_TOKEN_NAME),
+        )
     if days is not None and not 0 < days <= MOST_TOKEN_DAYS:
-        raise Refusal("INVALID_ARGUMENT", f"A token lasts 1 to {MOST_TOKEN_DAYS:,} days, or for good.")
+        raise Refusal(
+            "INVALID_ARGUMENT",
+            say("A token lasts 1 to {most_token_days:,} days, or for good.", most_token_days=MOST_TOKEN_DAYS),
+        )
     roles = roles_of(user)
     if not roles or (vault and vault not in roles):
-        raise Refusal("FORBIDDEN", f"{user} is no member of {f'the vault {vault.slug}' if vault else 'any vault'}.")
+        raise Refusal(
+            "FORBIDDEN",
+            say(
+                "{user} is no member of {value}.", user=user, value=f"the vault {vault.slug}" if vault else "any vault"
+            ),
+        )
     if acts_as_person and Role.CURATOR not in ([roles[vault]] if vault else roles.values()):
-        raise Refusal("FORBIDDEN", f"Only a curator has a token that acts as a person, and {user} is none.")
+        raise Refusal(
+            "FORBIDDEN", say("Only a curator has a token that acts as a person, and {user} is none.", user=user)
+        )
     secret = _PREFIX + secrets.token_urlsafe(32)
     token = Token.objects.create(
         user=user,

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 
 from knowledge.actions.operation import operation
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import Operation, PageKind, SentRecord
 from knowledge.queries.asterism import sent_basis
 from knowledge.queries.knowledge import of_kinds
@@ -30,7 +31,9 @@ def mark_sent(actor: Actor, page_ids: Sequence[str], dataset: str, exported_at: 
     """A page that was edited after `exported_at` is not what the dataset got, so it stays unsent."""
     result, dataset = Marked(), dataset.strip()
     wanted = {id_in(page_id) or page_id: page_id for page_id in page_ids}
-    with operation(actor, "mark_sent", f'Mark as sent to Asterism dataset "{clip(dataset, 100)}"') as recorder:
+    with operation(
+        actor, "mark_sent", say('Mark as sent to Asterism dataset "{dataset}"', dataset=clip(dataset, 100))
+    ) as recorder:
         ids = [identity for identity in wanted if isinstance(identity, uuid.UUID)]
         pages = of_kinds(actor, [PageKind.CLAIM, PageKind.TOPIC]).in_bulk(ids)
         records = SentRecord.objects.visible_to(actor).in_bulk([uuid.uuid5(page_id, dataset) for page_id in pages])

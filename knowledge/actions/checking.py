@@ -6,6 +6,7 @@ from contextlib import suppress
 from django.db import Error as DatabaseError
 
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import MechanicalCheck, Page
 from knowledge.queries.source_check import CHECKED, CitedSources, as_stored, flags_basis, flags_of, uncited_figures
 from knowledge.text.folding import clip
@@ -30,7 +31,7 @@ def check_saved(actor: Actor, pages: Sequence[Page]) -> list[str]:
             rows, update_conflicts=True, unique_fields=["page"], update_fields=["basis", "flags"]
         )
     if (more := len(warnings) - _MOST_REPORTED) > 0:
-        warnings[_MOST_REPORTED:] = [f"Source check: {more} more flags; see list_source_check."]
+        warnings[_MOST_REPORTED:] = [say("Source check: {more} more flags; see list_source_check.", more=more)]
     return [*warnings, *_unchecked([sentence for page in pages for sentence in uncited_figures(page)])]
 
 

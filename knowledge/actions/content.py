@@ -7,6 +7,7 @@ from datetime import datetime
 from django.utils import timezone
 
 from knowledge import limits
+from knowledge.messages import say
 from knowledge.models import Page
 from knowledge.refusals import Refusal
 from knowledge.text.block_ids import assign_ids
@@ -39,7 +40,13 @@ def clean_title(title: str) -> str:
     if not title:
         raise Refusal("INVALID_ARGUMENT", "The title is blank. Give one of a few words.")
     if len(title) > limits.TITLE_CHARACTERS:
-        raise Refusal("TOO_LARGE", f"A title has at most {limits.TITLE_CHARACTERS:,} characters. Shorten it.")
+        raise Refusal(
+            "TOO_LARGE",
+            say(
+                "A title has at most {title_characters:,} characters. Shorten it.",
+                title_characters=limits.TITLE_CHARACTERS,
+            ),
+        )
     return title
 
 

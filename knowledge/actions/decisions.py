@@ -6,6 +6,7 @@ from uuid import UUID
 from knowledge.actions.operation import check_is_curator, operation
 from knowledge.actions.proposing import Outcome, outcome_of
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import Decision
 from knowledge.queries.pages import get_pages
 from knowledge.text.folding import clip
@@ -21,7 +22,11 @@ def decide_findings(actor: Actor, page_ids: Mapping[UUID, UUID], outcome: str) -
         decisions = [known.get(one) or Decision(id=one, page_id=page_id) for one, page_id in page_ids.items()]
         for decision in decisions:
             decision.outcome = outcome
-        one = f'a finding on "{clip(pages[0].title, 200)}"' if len(decisions) == 1 else f"{len(decisions)} findings"
-        recorder.operation.summary = f"{verb} {one}"
+        one = (
+            say('a finding on "{title}"', title=clip(pages[0].title, 200))
+            if len(decisions) == 1
+            else say("{count} findings", count=len(decisions))
+        )
+        recorder.operation.summary = say("{verb} {one}", verb=verb, one=one)
         recorder.save(*decisions)
     return outcome_of(recorder)

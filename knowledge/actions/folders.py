@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from knowledge.actions.operation import operation
 from knowledge.actions.proposing import Outcome, outcome_of, save_or_propose
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import Folder, Material, Page, State
 from knowledge.queries.note_paths import (
     check_folder_is_open,
@@ -31,7 +32,7 @@ class TrashedFolder:
 def create_folder(actor: Actor, path: str) -> tuple[str, Outcome]:
     """Nothing is recorded if the folder is there already."""
     path = paths.new_path(storable(path))
-    with operation(actor, "create_folder", f"Create folder {clip(path, 200)}") as recorder:
+    with operation(actor, "create_folder", say("Create folder {path}", path=clip(path, 200))) as recorder:
         check_folder_is_open(actor, path)
         if not has_folder(actor, path):
             recorder.save(Folder(path=path))
@@ -42,9 +43,11 @@ def trash_folder(actor: Actor, path: str) -> TrashedFolder:
     """All of it or none. A file that another folder holds too stays."""
     if not (path := paths.clean_folder(storable(path))):
         raise Refusal("INVALID_ARGUMENT", "That is the whole vault. Name one folder; list_folders lists them.")
-    with operation(actor, "delete_folder", f"Trash folder {clip(path, 200)}") as recorder:
+    with operation(actor, "delete_folder", say("Trash folder {path}", path=clip(path, 200))) as recorder:
         if not has_folder(actor, path):
-            raise Refusal("NOT_FOUND", f"There is no folder {clip(path, 200)!r}. list_folders lists them.")
+            raise Refusal(
+                "NOT_FOUND", say("There is no folder {path}. list_folders lists them.", path=repr(clip(path, 200)))
+            )
         notes = list(notes_in(actor, path).order_by("path"))
         files = [one for one in stored_files(actor) if all(paths.lies_in(place, path) for place in places_of(one, ()))]
         folders = named_folders(actor).filter(folder_key__startswith=paths.folder_key(path))

@@ -12,6 +12,7 @@ from django.utils import timezone
 from knowledge.actor import Actor
 from knowledge.extract.addresses import NOT_FETCHED_MESSAGE
 from knowledge.extract.result import Cause
+from knowledge.messages import say
 from knowledge.models import UNFINISHED, Entity, Extraction, Job, JobKind, JobState, Material, Vault
 from knowledge.models.batching import batches
 from knowledge.queries.sources import Source
@@ -73,7 +74,7 @@ def _reading_job(material: Material) -> Job:
         vault_id=material.vault_id,
         kind=JobKind.SNAPSHOT if material.url else JobKind.EXTRACT,
         subject_id=material.id,
-        summary=f"Read {clip(material.name, 200)}",
+        summary=say("Read {name}", name=clip(material.name, 200)),
         user=material.editor["user"],
     )
 
@@ -105,8 +106,10 @@ def check_model_is_set() -> None:
 def queue_ingest(actor: Actor, sources: Sequence[Source]) -> list[Job]:
     """Have the configured model add each source to knowledge."""
     if hidden := [source for source in sources if source.is_hidden]:
-        raise Refusal("FORBIDDEN", f'"{clip(hidden[0].title, 80)}" is hidden from assistants and model jobs.')
-    subjects = {source.id: f'Add "{clip(source.title, 200)}" to knowledge' for source in sources}
+        raise Refusal(
+            "FORBIDDEN", say('"{title}" is hidden from assistants and model jobs.', title=clip(hidden[0].title, 80))
+        )
+    subjects = {source.id: say('Add "{title}" to knowledge', title=clip(source.title, 200)) for source in sources}
     return _queue_model_jobs(actor, JobKind.INGEST, subjects)
 
 
@@ -116,14 +119,14 @@ def queue_review(actor: Actor) -> list[Job]:
 
 def queue_digest(actor: Actor, source: Source, *, layers: Sequence[str] = (), characters: int | None = None) -> Job:
     """`characters` is how much of the text the model gets at a time, if less than the setting allows."""
-    summary = f'Draw claims and nodes from "{clip(source.title, 200)}"'
+    summary = say('Draw claims and nodes from "{title}"', title=clip(source.title, 200))
     return _queue_model_jobs(actor, JobKind.DIGEST, {source.id: summary}, layers=list(layers), characters=characters)[0]
 
 
 def queue_synthesis(actor: Actor, project: Entity) -> Job:
-    return _queue_model_jobs(actor, JobKind.SYNTHESIS, {project.id: f'Write articles for "{clip(project.name, 200)}"'})[
-        0
-    ]
+    return _queue_model_jobs(
+        actor, JobKind.SYNTHESIS, {project.id: say('Write articles for "{name}"', name=clip(project.name, 200))}
+    )[0]
 
 
 def _queue_model_jobs(actor: Actor, kind: JobKind, summaries: Mapping[Any, str], **options: Any) -> list[Job]:

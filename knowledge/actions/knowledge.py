@@ -13,6 +13,7 @@ from knowledge.actions.proposing import Outcome, outcome_of, save_or_propose
 from knowledge.actions.sourcing import losses, pooled_sources, rewritten_sources, set_sources, still_changed
 from knowledge.actions.tables.pages import persons_wording
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import LINEAGE_TYPES, Page, PageKind, State
 from knowledge.queries.knowledge import get_maintained
 from knowledge.queries.links import links_to
@@ -40,11 +41,17 @@ def create_page(actor: Actor, kind: PageKind, title: str, body: str, citations: 
     page.curated = {"title": page.title} if actor.is_person else {}
     put_body(page, required_body(body), by_person=actor.is_person)
     titles = {citation.id.strip(): clip(citation.title, 300) for citation in citations}
-    with operation(actor, f"save_{kind}", f'Save {kind.label} page "{clip(page.title, 200)}"') as recorder:
+    with operation(
+        actor, f"save_{kind}", say('Save {label} page "{title}"', label=kind.label, title=clip(page.title, 200))
+    ) as recorder:
         unknown = set_sources(actor, page, titles, unknown_titles=titles)
         recorder.save(page)
     named = ", ".join(clip(source_id, 80) for source_id in unknown[:10])
-    warnings = [f"Warning: not in the vault, so kept as plain text and not linked: {named}"] if unknown else []
+    warnings = (
+        [say("Warning: not in the vault, so kept as plain text and not linked: {named}", named=named)]
+        if unknown
+        else []
+    )
     return _written(actor, page, outcome_of(recorder), warnings)
 
 
@@ -63,7 +70,7 @@ def revise_topic(
         put_body(page, content, by_person=actor.is_person)
         seen = [*(sources or ()), *rewritten_sources(actor, [old], page)]
         set_sources(actor, page, page.source_ids if sources is None else sources, seen=seen)
-        recorder.operation.summary = f"Revise {name_pages([page])}"
+        recorder.operation.summary = say("Revise {pages}", pages=name_pages([page]))
         outcome = save_or_propose(recorder, page)
     return _written(actor, page, outcome, [*losses(actor, [old], page).warnings(), *still_changed(actor, page)])
 
@@ -89,14 +96,16 @@ def merge_topics(
         }
         for other in absorbed:
             other.state = State.TRASHED
-        recorder.operation.summary = f"Merge {name_pages(absorbed)} into {name_pages([page])}"
+        recorder.operation.summary = say(
+            "Merge {pages} into {pages2}", pages=name_pages(absorbed), pages2=name_pages([page])
+        )
         outcome = save_or_propose(recorder, page, *absorbed)
     said = (
-        [f"Moved to the trash: {name_pages(absorbed)}.", *_left_citing(actor, page, absorbed)]
+        [say("Moved to the trash: {pages}.", pages=name_pages(absorbed)), *_left_citing(actor, page, absorbed)]
         if not outcome.proposal
         else []
     )
-    said += [f"Skipped, being archived or in the trash: {name_pages(skipped)}."] if skipped else []
+    said += [say("Skipped, being archived or in the trash: {pages}.", pages=name_pages(skipped))] if skipped else []
     return _written(actor, page, outcome, [*said, *losses(actor, old, page).warnings(), *still_changed(actor, page)])
 
 
@@ -118,7 +127,10 @@ def _merging(actor: Actor, keep_id: str, absorb_ids: Sequence[str]) -> tuple[Pag
     if not others or page in others:
         raise Refusal("INVALID_ARGUMENT", "absorbIds takes one or more topics other than keepId.")
     if answers := [one for one in (page, *others) if one.kind != PageKind.TOPIC]:
-        raise Refusal("NOT_KNOWLEDGE_PAGE", f"Only topics are merged, not {name_pages(answers)}. Revise or archive it.")
+        raise Refusal(
+            "NOT_KNOWLEDGE_PAGE",
+            say("Only topics are merged, not {pages}. Revise or archive it.", pages=name_pages(answers)),
+        )
     absorbed = [one for one in others if one.state == State.LIVE]
     if not absorbed:
         raise Refusal("NOTHING_TO_MERGE", "Every page in absorbIds is already archived or in the trash.")
@@ -136,7 +148,7 @@ def archive_pages(actor: Actor, page_ids: Sequence[str]) -> tuple[list[Page], Ou
             raise Refusal("NOTHING_TO_ARCHIVE", "Those pages are already archived or in the trash.")
         for page in pages:
             page.state = State.ARCHIVED
-        recorder.operation.summary = f"Archive {name_pages(pages)}"
+        recorder.operation.summary = say("Archive {pages}", pages=name_pages(pages))
         return pages, save_or_propose(recorder, *pages)
 
 
@@ -144,9 +156,11 @@ def restore_page(actor: Actor, page_id: str) -> tuple[Page, Outcome]:
     with operation(actor, "restore") as recorder:
         page = get_maintained(actor, page_id)
         if page.state == State.LIVE:
-            raise Refusal("NOT_FLAGGED", f"The {name_pages([page])} is neither archived nor in the trash.")
+            raise Refusal(
+                "NOT_FLAGGED", say("The {pages} is neither archived nor in the trash.", pages=name_pages([page]))
+            )
         page.state = State.LIVE
-        recorder.operation.summary = f"Restore {name_pages([page])}"
+        recorder.operation.summary = say("Restore {pages}", pages=name_pages([page]))
         return page, save_or_propose(recorder, page)
 
 
@@ -168,7 +182,7 @@ def edit_page(
             set_sources(actor, page, page.source_ids, seen=rewritten_sources(actor, [old], page))
         if asterism_type is not None and asterism_type != page.curated.get("asterism_type", ""):
             page.curated = page.curated | {"asterism_type": asterism_type}
-        recorder.operation.summary = f"Edit {name_pages([page])}"
+        recorder.operation.summary = say("Edit {pages}", pages=name_pages([page]))
         recorder.save(page)
     return Written(page, outcome_of(recorder), [*still_changed(actor, page), *check_saved(actor, [page])])
 
@@ -180,10 +194,12 @@ def confirm_sources(actor: Actor, page_id: str, expected_version: int) -> Writte
     with operation(actor, "confirm_sources") as recorder:
         page = get_page(actor, page_id)
         if page.kind == PageKind.NOTE:
-            raise Refusal("NOT_KNOWLEDGE_PAGE", f"The {name_pages([page])} has no list of sources to confirm.")
+            raise Refusal(
+                "NOT_KNOWLEDGE_PAGE", say("The {pages} has no list of sources to confirm.", pages=name_pages([page]))
+            )
         check_version(page, expected_version)
         set_sources(actor, page, page.source_ids)
-        recorder.operation.summary = f"Confirm the sources of {name_pages([page])}"
+        recorder.operation.summary = say("Confirm the sources of {pages}", pages=name_pages([page]))
         recorder.save(page)
     return Written(page, outcome_of(recorder), check_saved(actor, [page]))
 
@@ -196,7 +212,10 @@ def required_body(text: str) -> Body:
 
 def active(page: Page) -> Page:
     if page.state != State.LIVE:
-        raise Refusal("NOT_ACTIVE", f"The {name_pages([page])} is {page.state}. restore_page brings it back.")
+        raise Refusal(
+            "NOT_ACTIVE",
+            say("The {pages} is {state}. restore_page brings it back.", pages=name_pages([page]), state=page.state),
+        )
     return page
 
 

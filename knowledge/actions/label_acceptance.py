@@ -10,6 +10,7 @@ from knowledge.actions.operation import check_is_curator, check_version, operati
 from knowledge.actions.proposing import Outcome, outcome_of
 from knowledge.actions.tables.base import Write
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import Page
 from knowledge.queries.assistant_labels import ACCEPTED, waiting_set
 from knowledge.queries.pages import get_page
@@ -25,7 +26,7 @@ def accept_labels(actor: Actor, note_id: str | UUID, expected_version: int) -> O
             raise Refusal("ALREADY_DECIDED", "No labels of this note wait to be accepted.")
         accepted = asdict(replace(waiting, accepted_by=actor.user))
         note.curated = note.curated | {ACCEPTED: [*note.curated.get(ACCEPTED, ()), accepted]}
-        recorder.operation.summary = f"Accept the labels of {name_pages([note])}"
+        recorder.operation.summary = say("Accept the labels of {pages}", pages=name_pages([note]))
         recorder.save(note)
     return outcome_of(recorder)
 

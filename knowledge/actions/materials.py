@@ -15,6 +15,7 @@ from knowledge.actions.proposing import Outcome, outcome_of, save_or_propose
 from knowledge.actor import Actor
 from knowledge.extract import formats
 from knowledge.extract.result import Extracted, ExtractionError
+from knowledge.messages import say
 from knowledge.models import Extraction, Material, MaterialType, State, TextPart
 from knowledge.models.files import store_file
 from knowledge.queries.materials import get_material
@@ -54,7 +55,10 @@ def stored_material(actor: Actor, stream: IO[bytes], name: str, *, folder: str, 
     """An unsaved material whose bytes are stored. They go first, so that a row never names a file that is not there."""
     name = _clean_name(re.split(r"[/\\]", name.strip().rstrip("/\\"))[-1])
     if stream.seek(0, io.SEEK_END) > limits.FILE_BYTES:
-        raise Refusal("TOO_LARGE", f"A file has at most {limits.FILE_BYTES // 2**20} MB. Split it, or link to it.")
+        raise Refusal(
+            "TOO_LARGE",
+            say("A file has at most {file_bytes} MB. Split it, or link to it.", file_bytes=limits.FILE_BYTES // 2**20),
+        )
     stream.seek(0)
     head = stream.read(formats.HEAD_BYTES)
     sha256, size = store_file(actor.vault_id, stream)
@@ -74,7 +78,13 @@ def url_material(url: str, *, name: str = "", folder: str = "") -> Material:
 
     address = url_in(storable(url))
     if not address or len(address.encode()) > _LONGEST_URL_BYTES:
-        raise Refusal("INVALID_ARGUMENT", f"Give an http or https address of at most {_LONGEST_URL_BYTES} characters.")
+        raise Refusal(
+            "INVALID_ARGUMENT",
+            say(
+                "Give an http or https address of at most {longest_url_bytes} characters.",
+                longest_url_bytes=_LONGEST_URL_BYTES,
+            ),
+        )
     try:
         check_url(address)
     except ExtractionError as error:
@@ -103,7 +113,9 @@ def _add(actor: Actor, action: str, new: Material) -> Added:
             twin.aliases = twin.aliases if is_known else sorted({*twin.aliases, given})
         if twin and Extraction.objects.filter(material=twin, cause__gt="").exists():
             queue_reading([twin], again=True, fetch=actor.is_person)
-        recorder.operation.summary = f'{"Restore" if restored else "Add"} material "{material.name}"'
+        recorder.operation.summary = say(
+            '{value} material "{name}"', value="Restore" if restored else "Add", name=material.name
+        )
         recorder.save(material)
     return Added(material, outcome_of(recorder), twin is not None, restored)
 
@@ -117,7 +129,7 @@ def edit_material(actor: Actor, material_id: UUID, *, name: str, folder: str, ex
         if former != paths.join(material.folder, material.name):
             # Links to the old name go on working, and what rests on a hidden file stays hidden.
             material.aliases = sorted({*material.aliases, former})
-        recorder.operation.summary = f'Edit material "{material.name}"'
+        recorder.operation.summary = say('Edit material "{name}"', name=material.name)
         return save_or_propose(recorder, material)
 
 
@@ -132,7 +144,7 @@ def set_material_state(
             check_version(material, expected_version)
             material.state = state
         named = f'material "{materials[0].name}"' if len(materials) == 1 else f"{len(materials)} materials"
-        recorder.operation.summary = f"{state.verb} {named}"
+        recorder.operation.summary = say("{verb} {named}", verb=state.verb, named=named)
         return save_or_propose(recorder, *materials)
 
 

@@ -12,6 +12,7 @@ from knowledge.actions.free_paths import take_free_paths
 from knowledge.actions.operation import check_version, operation
 from knowledge.actions.proposing import Outcome, outcome_of, save_or_propose
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import Page, PageKind, State
 from knowledge.queries.pages import get_page, get_pages
 from knowledge.refusals import Refusal
@@ -31,7 +32,7 @@ def create_note(actor: Actor, title: str, body: str, *, folder: str = "", citati
     """A new note, which is a person's from the start. It never replaces another, whatever its title."""
     text, unknown = with_references(actor, body, citations)
     page = new_note(actor, title, text, folder=folder)
-    with operation(actor, "create_note", f'Create note "{clip(page.title, 200)}"') as recorder:
+    with operation(actor, "create_note", say('Create note "{title}"', title=clip(page.title, 200))) as recorder:
         take_free_paths(actor, [page])
         recorder.save(page)
     return Saved(page, outcome_of(recorder), unknown)
@@ -62,7 +63,9 @@ def edit_note(
     with operation(actor, "edit_note") as recorder:
         page = get_page(actor, note_id)
         if page.kind != PageKind.NOTE:
-            raise Refusal("NOT_A_NOTE", f'"{clip(page.title, 80)}" is a {page.kind}, not a note.')
+            raise Refusal(
+                "NOT_A_NOTE", say('"{title}" is a {kind}, not a note.', title=clip(page.title, 80), kind=page.kind)
+            )
         check_version(page, expected_version)
         if title is not None:
             page.title = clean_title(title)
@@ -72,7 +75,7 @@ def edit_note(
         if folder is not None and (folder := paths.clean_folder(storable(folder))) != page.folder:
             page.folder, page.path = folder, paths.join(folder, paths.file_name_of(page.path))
             take_free_paths(actor, [page])
-        recorder.operation.summary = f'Edit note "{clip(page.title, 200)}"'
+        recorder.operation.summary = say('Edit note "{title}"', title=clip(page.title, 200))
         return Saved(page, save_or_propose(recorder, page))
 
 
@@ -86,7 +89,7 @@ def set_state(
             check_version(page, expected_version)
             page.state = state
         take_free_paths(actor, pages)
-        recorder.operation.summary = f"{state.verb} {name_pages(pages)}"
+        recorder.operation.summary = say("{verb} {pages}", verb=state.verb, pages=name_pages(pages))
         return save_or_propose(recorder, *pages)
 
 

@@ -14,6 +14,7 @@ from knowledge.actions.hiding import settle_hiding
 from knowledge.actions.tables import TABLES
 from knowledge.actions.tables.base import TableRules, Write
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import Change, Concern, FeedEntry, Operation, Tracked, Vault
 from knowledge.models.base import Authored, Hideable
 from knowledge.models.batching import insert_objects
@@ -61,7 +62,7 @@ def check_may_write(actor: Actor) -> None:
 
 def check_is_curator(actor: Actor, deed: str) -> None:
     if not actor.is_curator:
-        raise Refusal("FORBIDDEN", f"Only a curator {deed}, in person.")
+        raise Refusal("FORBIDDEN", say("Only a curator {deed}, in person.", deed=deed))
 
 
 def check_permission(actor: Actor, writes: Sequence[Write[Any]], *, undoing: bool = False) -> None:
@@ -69,15 +70,20 @@ def check_permission(actor: Actor, writes: Sequence[Write[Any]], *, undoing: boo
         if not actor.is_person:
             rules.guard(actor, of_table, undoing=undoing)
         elif rules.needs_curator(of_table):
-            check_is_curator(actor, f"changes the {rules.describe(of_table[0].row)}")
+            check_is_curator(actor, say("changes the {row}", row=rules.describe(of_table[0].row)))
 
 
 def check_version(row: Tracked, expected: int | None) -> None:
     if expected is not None and expected != row.version:
         raise Refusal(
             "VERSION_CONFLICT",
-            f"The {TABLES[row.TABLE].describe(row)} is at version {row.version}, not {expected}: it has changed since"
-            " you read it. Nothing was saved. Read it again and redo your change.",
+            say(
+                "The {row} is at version {version}, not {expected}: it has changed since you read it. Nothing"
+                " was saved. Read it again and redo your change.",
+                row=TABLES[row.TABLE].describe(row),
+                version=row.version,
+                expected=expected,
+            ),
         )
 
 
@@ -128,7 +134,7 @@ class Recorder:
         for row in rows:
             if row.version:
                 if row.id not in stored:
-                    raise Refusal("NOT_FOUND", f"The {TABLES[row.TABLE].describe(row)} no longer exists.")
+                    raise Refusal("NOT_FOUND", say("The {row} no longer exists.", row=TABLES[row.TABLE].describe(row)))
                 check_version(stored[row.id], row.version)
         return [Write(stored.get(row.id), row) for row in rows]
 

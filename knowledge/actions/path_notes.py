@@ -13,6 +13,7 @@ from knowledge.actions.operation import Recorder, check_permission, check_versio
 from knowledge.actions.proposing import Outcome, outcome_of, save_or_propose
 from knowledge.actions.tables.base import Protected, Write, is_stamp_of
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import Page, PageKind, Proposal, ProposalState
 from knowledge.models.snapshots import hashes_in, load_blobs, row_from
 from knowledge.queries.note_paths import DAILY_FOLDER, check_folder_is_open, find_note, get_note_at
@@ -37,12 +38,13 @@ def write_note(actor: Actor, path: str, text: str, *, expected_version: int | No
         if not (page := find_note(actor, path)):
             if expected_version:
                 raise Refusal(
-                    "VERSION_CONFLICT", f"The note at {clip(path, 200)!r} has moved or gone since you read it."
+                    "VERSION_CONFLICT",
+                    say("The note at {path} has moved or gone since you read it.", path=repr(clip(path, 200))),
                 )
             return _create(recorder, path, body)
         check_version(page, expected_version)
         _set_text(actor, page, body)
-        recorder.operation.summary = f"Write {clip(page.path, 200)}"
+        recorder.operation.summary = say("Write {path}", path=clip(page.path, 200))
         return WrittenNote(page, save_or_propose(recorder, page))
 
 
@@ -51,7 +53,7 @@ def append_to_note(actor: Actor, path: str, text: str) -> WrittenNote:
     expected = read_body(_joined(get_note_at(actor, path).body, text))
     with operation(actor, "append_to_note") as recorder:
         page = get_note_at(actor, path)
-        recorder.operation.summary = f"Append to {clip(page.path, 200)}"
+        recorder.operation.summary = say("Append to {path}", path=clip(page.path, 200))
         waiting, so_far = _waiting_append(recorder, page)
         if waiting and so_far.endswith(_joined("\n", text)):
             return WrittenNote(page, outcome_of(recorder, waiting))
@@ -79,7 +81,9 @@ def place_at(actor: Actor, page: Page, path: str) -> None:
     # First, so that the answer does not tell which paths a hidden folder holds.
     check_folder_is_open(actor, page.folder)
     for _, wanted in take_free_paths(actor, [page]):
-        raise Refusal("ALREADY_EXISTS", f"Another note is at {clip(wanted, 200)!r}. Choose another path.")
+        raise Refusal(
+            "ALREADY_EXISTS", say("Another note is at {wanted}. Choose another path.", wanted=repr(clip(wanted, 200)))
+        )
 
 
 def title_given_by(page: Page) -> str:
@@ -102,7 +106,7 @@ def _create(recorder: Recorder, path: str, body: Body) -> WrittenNote:
     put_body(page, body, by_person=recorder.actor.is_person)
     page.title = title_given_by(page)
     page.date = body.date or date_within(paths.file_name_of(page.path), timezone.get_default_timezone()) or page.date
-    recorder.operation.summary = f"Create {clip(page.path, 200)}"
+    recorder.operation.summary = say("Create {path}", path=clip(page.path, 200))
     recorder.save(page)
     return WrittenNote(page, outcome_of(recorder), is_new=True)
 

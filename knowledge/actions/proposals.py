@@ -10,6 +10,7 @@ from knowledge.actions.replay import Plan, Transition, plan_transitions
 from knowledge.actions.tables import TABLES
 from knowledge.actions.undo import ConfirmRequired, Estimate, describe_effect, foresee_undo, revert
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import Proposal, ProposalState
 from knowledge.queries.history import get_operation, group_of
 from knowledge.refusals import Refusal
@@ -20,7 +21,7 @@ def accept_proposal(actor: Actor, proposal_id: UUID, *, confirm: bool = False) -
     """Make the proposed change. If its pages have moved on since, that takes `confirm`."""
     with operation(actor, "accept_proposal") as recorder:
         proposal = _pending(actor, [proposal_id])[0]
-        recorder.operation.summary = f"Accept: {proposal.summary}"
+        recorder.operation.summary = say("Accept: {summary}", summary=proposal.summary)
         if proposal.undoes:
             revert(recorder, group_of(actor, get_operation(actor, proposal.undoes)), confirm=confirm)
         else:
@@ -40,8 +41,8 @@ def reject_proposals(actor: Actor, proposal_ids: Sequence[UUID]) -> Outcome:
         proposals = _pending(actor, proposal_ids)
         for proposal in proposals:
             proposal.state = ProposalState.REJECTED
-        named = proposals[0].summary if len(proposals) == 1 else f"{len(proposals)} proposals"
-        recorder.operation.summary = f"Reject: {named}"
+        named = proposals[0].summary if len(proposals) == 1 else say("{count} proposals", count=len(proposals))
+        recorder.operation.summary = say("Reject: {named}", named=named)
         recorder.save(*proposals)
     return outcome_of(recorder)
 
@@ -59,7 +60,10 @@ def plan_proposal(actor: Actor, proposal: Proposal) -> Plan:
 
 def _estimate(plan: Plan) -> Estimate:
     moved_on = [
-        f"The {TABLES[row.TABLE].describe(row)} has changed since this was proposed; accepting replaces that change."
+        say(
+            "The {row} has changed since this was proposed; accepting replaces that change.",
+            row=TABLES[row.TABLE].describe(row),
+        )
         for row in plan.moved_on
     ]
     return Estimate([describe_effect(write, verb="changed") for write in plan.writes], moved_on + plan.obstacles)
@@ -73,6 +77,11 @@ def _pending(actor: Actor, proposal_ids: Sequence[UUID]) -> list[Proposal]:
     for proposal in found.values():
         if proposal.state != ProposalState.PENDING:
             raise Refusal(
-                "ALREADY_DECIDED", f'The proposal "{clip(proposal.summary, 80)}" is already {proposal.state}.'
+                "ALREADY_DECIDED",
+                say(
+                    'The proposal "{summary}" is already {state}.',
+                    summary=clip(proposal.summary, 80),
+                    state=proposal.state,
+                ),
             )
     return list(found.values())

@@ -9,6 +9,7 @@ from uuid import UUID
 from knowledge.actions.operation import Recorder
 from knowledge.actions.tables import TABLES
 from knowledge.actions.tables.base import Protected, Write
+from knowledge.messages import say
 from knowledge.models import Observation, Operation, Proposal, ProposalState, Tracked
 from knowledge.models.snapshots import take_snapshot
 from knowledge.text.folding import digest
@@ -67,6 +68,6 @@ def file_proposal(recorder: Recorder, proposal: Proposal) -> Outcome:
     if repeat := waiting.filter(fingerprint=proposal.fingerprint).first():
         return outcome_of(recorder, repeat)
     recorder.operation.action = "propose"
-    recorder.operation.summary = f"Proposed: {proposal.summary}"
+    recorder.operation.summary = say("Proposed: {summary}", summary=proposal.summary)
     recorder.save(proposal)
     return outcome_of(recorder, proposal)

@@ -14,6 +14,7 @@ from knowledge.actions.operation import Recorder, announce, check_is_curator, va
 from knowledge.actions.pruning import drop_unneeded_blobs
 from knowledge.actions.reindex import rebuild_indexes
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import (
     Advice,
     Change,
@@ -65,7 +66,9 @@ def purge(actor: Actor, row_ids: Collection[UUID]) -> int:
         uncovered = settle_vault(vault_id)
         for table in (Page.TABLE, Material.TABLE, Entity.TABLE):
             announce(vault_id, number, table, [*ids, *uncovered.get(table, ())])
-        Recorder(actor, "purge", f"Purge {len(ids)} item(s) from the trash", number, None).operation.save()
+        Recorder(
+            actor, "purge", say("Purge {count} item(s) from the trash", count=len(ids)), number, None
+        ).operation.save()
         transaction.on_commit(lambda: _scrub_disks(vault_id, files))
     return len(ids)
 

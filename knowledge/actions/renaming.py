@@ -15,6 +15,7 @@ from knowledge.actions.operation import operation
 from knowledge.actions.path_notes import may_change, place_at, title_given_by
 from knowledge.actions.proposing import Outcome, save_or_propose
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import Link, Name, Page, State
 from knowledge.queries.links import ResolvedLink, links_from, links_to, resolve, spells_path
 from knowledge.queries.note_paths import closed_folder_keys, get_note_at, places_of
@@ -54,7 +55,9 @@ def rename_note(actor: Actor, old_path: str, new_path: str) -> Renamed:
         moved = _moved(actor, note, new_path)
         if moved.path == note.path:
             return Renamed(note, note.path, Outcome(None))
-        recorder.operation.summary = f"Rename {clip(note.path, 200)} to {clip(moved.path, 200)}"
+        recorder.operation.summary = say(
+            "Rename {path} to {path2}", path=clip(note.path, 200), path2=clip(moved.path, 200)
+        )
         is_proposal = not may_change(actor, note, moved)
         stale = _stale_links(actor, note, moved)
         pages = Page.objects.visible_to(actor).in_bulk(stale) | {note.id: moved}
@@ -139,8 +142,12 @@ def _relinked(actor: Actor, page: Page, stale: Mapping[str, _Stale], moved: Page
         if (found := stale.get(link.reference.target)) and found.breaks:
             raise Refusal(
                 "WOULD_BREAK_LINK",
-                f'The link to {clip(link.reference.target, 200)!r} in "{clip(page.title, 80)}" would lead elsewhere'
-                " and cannot be rewritten. Choose another path, without [ ] # | or ^.",
+                say(
+                    'The link to {target} in "{title}" would lead elsewhere and cannot be rewritten. Choose'
+                    " another path, without [ ] # | or ^.",
+                    target=repr(clip(link.reference.target, 200)),
+                    title=clip(page.title, 80),
+                ),
             )
     put_body(relinked, body, by_person=actor.is_person)
     return relinked

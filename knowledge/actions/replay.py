@@ -10,6 +10,7 @@ from knowledge.actions.operation import by_table
 from knowledge.actions.tables import TABLES
 from knowledge.actions.tables.base import TableRules, Write
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import Tracked
 from knowledge.models.snapshots import Snapshot, hashes_in, load_blobs, row_from
 
@@ -48,7 +49,9 @@ def plan_transitions(actor: Actor, transitions: Sequence[Transition]) -> Plan:
         start, goal = (side and row_from(rules.model, side, blobs) for side in (step.start, step.goal))
         row = working.get(step.row_id)
         if row is None and start:
-            plan.obstacles += [f"The {rules.describe(start)} no longer exists, and stays gone."] if goal else []
+            plan.obstacles += (
+                [say("The {row} no longer exists, and stays gone.", row=rules.describe(start))] if goal else []
+            )
         elif row is None:
             working[step.row_id] = goal or None
         else:

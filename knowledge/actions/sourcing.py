@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import DRAWN, Material, Page
 from knowledge.queries.knowledge import references_of, references_of_pages
 from knowledge.queries.sources import Source, find_sources, fingerprint
@@ -61,7 +62,10 @@ def set_sources(
     if unknown_titles is None and (new := [clip(source_id, 80) for source_id in unknown if source_id not in had]):
         raise Refusal(
             "UNKNOWN_SOURCE",
-            f"Not in the vault: {', '.join(new[:10])}. Cite the exact ids that search_notes and search_media give.",
+            say(
+                "Not in the vault: {names}. Cite the exact ids that search_notes and search_media give.",
+                names=", ".join(new[:10]),
+            ),
         )
     fresh = None if seen is None else {found[one].source_id for one in seen if one in found}
     entries: dict[str, object] = {}

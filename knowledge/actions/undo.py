@@ -11,6 +11,7 @@ from knowledge.actions.replay import Plan, Transition, plan_transitions
 from knowledge.actions.tables import TABLES
 from knowledge.actions.tables.base import Protected, Write
 from knowledge.actor import Actor, ActorKind
+from knowledge.messages import say
 from knowledge.models import Change, ImportedFile, Operation, Page, Proposal, Tracked, Vault
 from knowledge.models.batching import batches
 from knowledge.queries.history import get_operation, group_of
@@ -47,7 +48,7 @@ def undo_operation(actor: Actor, operation_id: str | UUID, *, confirm: bool = Fa
     """Undo an operation with the rest of its group. A dry run does all the work and rolls it back."""
     with operation(actor, "undo") as recorder:
         target = get_operation(actor, operation_id)
-        recorder.operation.summary = f"Undo: {clip(target.summary, 300)}"
+        recorder.operation.summary = say("Undo: {summary}", summary=clip(target.summary, 300))
         try:
             estimate = revert(recorder, group_of(actor, target), confirm=confirm or dry_run)
             outcome = outcome_of(recorder)
@@ -112,7 +113,7 @@ def _persons_work(actor: Actor, operations: Sequence[Operation], plan: Plan) -> 
     )
     for batch in batches(row.id for row in plan.moved_on):
         if overwritten := later.filter(changes__row_id__in=batch).order_by("number").first():
-            return f"A person's later change could go with it: {clip(overwritten.summary, 200)}."
+            return say("A person's later change could go with it: {summary}.", summary=clip(overwritten.summary, 200))
     return ""
 
 
@@ -120,7 +121,10 @@ def _plan(actor: Actor, operations: Sequence[Operation]) -> tuple[Plan, Estimate
     in_force = sorted((target for target in operations if not target.undone_by_id), key=lambda target: -target.number)
     if not in_force:
         undo_id = operations[0].undone_by_id
-        raise Refusal("ALREADY_UNDONE", f"It is undone already. To bring it back, undo operationId: {undo_id}")
+        raise Refusal(
+            "ALREADY_UNDONE",
+            say("It is undone already. To bring it back, undo operationId: {undo_id}", undo_id=undo_id),
+        )
     if Vault.objects.filter(id=actor.vault_id, history_horizon__gte=in_force[-1].number).exists():
         raise Refusal(
             "HISTORY_PRUNED", "It is older than GRAPHIUM_HISTORY_DAYS, so its earlier state is no longer kept."

@@ -5,6 +5,7 @@ from datetime import datetime
 from knowledge.actions.operation import check_is_curator, operation
 from knowledge.actions.undo import Estimate, revert
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import Operation
 from knowledge.refusals import Refusal
 from knowledge.text.folding import clip
@@ -27,7 +28,9 @@ def undo_client(
         ]
         if not targets:
             raise Refusal("NOTHING_TO_UNDO", "Nothing that this client did since then is still in force.")
-        recorder.operation.summary = f'Undo {len(targets)} operation(s) of the client "{clip(client, 100)}"'
+        recorder.operation.summary = say(
+            'Undo {count} operation(s) of the client "{client}"', count=len(targets), client=clip(client, 100)
+        )
         estimate = revert(recorder, targets, confirm=confirm or dry_run)
         if dry_run:
             recorder.discard()

@@ -6,6 +6,7 @@ from django.core.validators import validate_slug
 from knowledge.actions.operation import check_version, operation
 from knowledge.actions.proposing import Outcome, outcome_of
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import Vault
 from knowledge.queries.vaults import switches_of
 from knowledge.refusals import Refusal
@@ -19,7 +20,11 @@ def ensure_vault(slug: str, name: str = "") -> Vault:
     try:
         validate_slug(slug if len(slug) <= _LONGEST_SLUG else "")
     except ValidationError:
-        message = f"A vault's slug is up to {_LONGEST_SLUG} letters, digits, hyphens and underscores, not {slug!r}."
+        message = say(
+            "A vault's slug is up to {longest_slug} letters, digits, hyphens and underscores, not {slug}.",
+            longest_slug=_LONGEST_SLUG,
+            slug=repr(slug),
+        )
         raise Refusal("INVALID_ARGUMENT", message) from None
     return Vault.objects.get_or_create(slug=slug, defaults={"name": name or slug})[0]
 
@@ -29,7 +34,10 @@ def set_switches(actor: Actor, values: dict[str, object], *, expected_version: i
         switches = switches_of(actor)
         check_version(switches, expected_version)
         if unknown := values.keys() - switches.names():
-            raise Refusal("INVALID_ARGUMENT", f"{min(unknown)} is not one of: {', '.join(switches.names())}.")
+            raise Refusal(
+                "INVALID_ARGUMENT",
+                say("{min} is not one of: {names}.", min=min(unknown), names=", ".join(switches.names())),
+            )
         for name, value in values.items():
             setattr(switches, name, value)
         folders = filter(None, map(paths.clean_folder, storable(switches.hidden_folders).splitlines()))

@@ -10,6 +10,7 @@ from knowledge.actions.notes import set_state
 from knowledge.actor import Actor
 from knowledge.api.base import WRITTEN, Paged, Paging, Request, Text, Version, answering, done, paged
 from knowledge.api.shapes import Named, PageSummary, named, page_summary
+from knowledge.messages import say
 from knowledge.models import Page, PageKind, State
 from knowledge.queries.claims import describe_claim_or_insight
 from knowledge.queries.knowledge import references_of
@@ -54,7 +55,9 @@ class Shelving(BaseModel):
 def page_of_kind(actor: Actor, page_id: UUID, kind: PageKind) -> Page:
     page = get_page(actor, page_id)
     if page.kind != kind:
-        raise Refusal("NOT_FOUND", f"That id names a {page.kind}. It is at /api/v1/{page.kind}s/{page.id}.")
+        raise Refusal(
+            "NOT_FOUND", say("That id names a {kind}. It is at /api/v1/{kind}s/{id}.", kind=page.kind, id=page.id)
+        )
     return page
 
 

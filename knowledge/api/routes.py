@@ -18,6 +18,7 @@ from knowledge.actor import Actor
 from knowledge.api import finding, history, jobs, knowledge, maps, materials, notes
 from knowledge.api.base import TokenAuth
 from knowledge.api.errors import DATABASE_AWAY, refused
+from knowledge.messages import say
 from knowledge.refusals import Refusal
 from knowledge.text.decoding import storable
 from knowledge.text.folding import clip
@@ -43,7 +44,12 @@ class StrictTokenAuth(TokenAuth):
         known = _parameters()[path, str(request.method).lower()]
         if unknown := request.GET.keys() - known:
             raise Refusal(
-                "INVALID_ARGUMENT", f"Unknown parameter {clip(min(unknown), 60)!r}. This takes: {', '.join(known)}."
+                "INVALID_ARGUMENT",
+                say(
+                    "Unknown parameter {min}. This takes: {names}.",
+                    min=repr(clip(min(unknown), 60)),
+                    names=", ".join(known),
+                ),
             )
         return actor
 
@@ -105,7 +111,13 @@ def invalid(request: HttpRequest, error: ValidationError) -> HttpResponse:
 
 @api.exception_handler(HttpError)
 def unreadable(request: HttpRequest, error: HttpError) -> HttpResponse:
-    return refused(request, Refusal("INVALID_ARGUMENT", f"{error.message}: {storable(str(error.__cause__))[:200]}"))
+    return refused(
+        request,
+        Refusal(
+            "INVALID_ARGUMENT",
+            say("{message}: {storable}", message=error.message, storable=storable(str(error.__cause__))[:200]),
+        ),
+    )
 
 
 @api.exception_handler(RequestDataTooBig)

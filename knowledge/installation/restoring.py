@@ -19,6 +19,7 @@ from django.db.migrations.executor import MigrationExecutor
 
 from knowledge.installation.archive import FORMAT, MANIFEST, models_by_table, table_entry
 from knowledge.installation.schema import OnPostgres, known_migrations, prepare_database
+from knowledge.messages import say
 from knowledge.models import Membership, Operation, Token
 from knowledge.models.batching import batches, insert_rows
 from knowledge.models.files import store_file
@@ -51,13 +52,19 @@ def _damage_named(source: Path) -> Iterator[None]:
     try:
         yield
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, TypeError, RuntimeError) as error:
-        raise Refusal("DAMAGED", f"{source} is damaged, or is no backup ({error}). Nothing was changed.") from error
+        raise Refusal(
+            "DAMAGED",
+            say("{source} is damaged, or is no backup ({error}). Nothing was changed.", source=source, error=error),
+        ) from error
 
 
 def _checked(archive: zipfile.ZipFile) -> Manifest:
     manifest: Manifest = json.loads(archive.read(MANIFEST))
     if manifest["format"] > FORMAT or ("knowledge", manifest["migration"]) not in known_migrations():
-        raise Refusal("SCHEMA_MISMATCH", f"Version {manifest['version']} wrote this backup. Upgrade, then restore it.")
+        raise Refusal(
+            "SCHEMA_MISMATCH",
+            say("Version {manifest} wrote this backup. Upgrade, then restore it.", manifest=manifest["version"]),
+        )
     for entry in {*manifest["sha256"], *map(table_entry, manifest["columns"]), *archive.namelist()} - {MANIFEST}:
         with archive.open(entry) as stream:
             if hashlib.file_digest(stream, "sha256").hexdigest() != manifest["sha256"][entry]:  # type: ignore[call-overload]

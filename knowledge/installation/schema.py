@@ -15,6 +15,7 @@ from django.db import connection
 from django.utils import timezone
 from filelock import FileLock
 
+from knowledge.messages import say
 from knowledge.models import DEFAULT_VAULT, Vault
 from knowledge.refusals import Refusal
 
@@ -39,7 +40,9 @@ def prepare_database(on_postgres: OnPostgres) -> None:
     allowed = on_postgres is OnPostgres.ALWAYS or (on_postgres is OnPostgres.IF_EMPTY and is_empty)
     if connection.vendor == "postgresql" and not allowed:
         state = "has no tables yet" if is_empty else "is of an older version"
-        raise Refusal("SCHEMA_MISMATCH", f"The Postgres database {state}. Run `graphium migrate` first.")
+        raise Refusal(
+            "SCHEMA_MISMATCH", say("The Postgres database {state}. Run `graphium migrate` first.", state=state)
+        )
     with _one_migration_at_a_time():
         if connection.introspection.table_names():
             call_command("migrate", verbosity=0, interactive=False, skip_checks=True)

@@ -21,6 +21,7 @@ from knowledge.jobs.answer_shapes import shape_of
 from knowledge.jobs.embedding import load_stored
 from knowledge.jobs.language_model import complete
 from knowledge.jobs.runner import TryAgain
+from knowledge.messages import say
 from knowledge.models import Job, Task, TaskKind
 from knowledge.refusals import Refusal
 
@@ -81,7 +82,9 @@ class Answerer:
     def finish(self) -> str:
         said = " ".join(line for report in self.reports for line in self._lines(report))
         if self.failures:
-            raise Refusal("INVALID_OUTPUT", f"{' '.join(self.failures)} Other steps: {said or 'none'}")
+            raise Refusal(
+                "INVALID_OUTPUT", say("{names} Other steps: {said}", names=" ".join(self.failures), said=said or "none")
+            )
         return said or "There was nothing to do."
 
     def _lines(self, report: Report) -> list[str]:
@@ -112,5 +115,10 @@ class Answerer:
             else problem.partition(" Nothing was saved.")[0]
         )
         raise Refusal(
-            "INVALID_OUTPUT", f"No usable answer in {_TRIES} tries, so nothing of this step was saved. {reason}"
+            "INVALID_OUTPUT",
+            say(
+                "No usable answer in {tries} tries, so nothing of this step was saved. {reason}",
+                tries=_TRIES,
+                reason=reason,
+            ),
         )

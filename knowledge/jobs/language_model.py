@@ -9,6 +9,7 @@ from django.conf import settings
 from knowledge.actions.jobs import check_model_is_set
 from knowledge.embed.openai_client import isolated_client
 from knowledge.jobs.runner import TryAgain
+from knowledge.messages import say
 from knowledge.refusals import Refusal
 from knowledge.text.folding import clip
 
@@ -35,7 +36,7 @@ def complete(messages: list[Any], shape: dict[str, Any]) -> Completion:
         said = f"The model's server answered {error.status_code}: {_without_key(error.message)}"
         if error.status_code in (408, 409, 429) or error.status_code >= 500:
             raise TryAgain(f"MODEL_UNAVAILABLE: {said}") from error
-        raise Refusal("MODEL_REFUSED", f"{said} Check the GRAPHIUM_LLM_* settings.") from error
+        raise Refusal("MODEL_REFUSED", say("{said} Check the GRAPHIUM_LLM_* settings.", said=said)) from error
     choices = getattr(response, "choices", None)
     if not choices or not getattr(choices[0], "message", None):
         raise Refusal("MODEL_REFUSED", "The reply is not a chat completion. GRAPHIUM_LLM_BASE_URL usually ends in /v1.")

@@ -14,6 +14,7 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
+from knowledge.messages import say
 from knowledge.models import UNFINISHED, Job, JobKind, JobState
 from knowledge.refusals import Refusal
 from knowledge.text.decoding import storable
@@ -55,7 +56,12 @@ def run_job(job_id: str | uuid.UUID) -> None:
     if job.attempts > MOST_ATTEMPTS:
         mine.update(attempts=MOST_ATTEMPTS)
         _finish(
-            mine, JobState.FAILED, f"Its process stopped before it was done, on the last of {MOST_ATTEMPTS} attempts."
+            mine,
+            JobState.FAILED,
+            say(
+                "Its process stopped before it was done, on the last of {most_attempts} attempts.",
+                most_attempts=MOST_ATTEMPTS,
+            ),
         )
         return
     work: Callable[[Job], str] = import_string(_WORK[JobKind(job.kind)])

@@ -8,6 +8,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from knowledge.management.base import counted
+from knowledge.messages import say
 from knowledge.models import Entity
 from knowledge.queries.graph import history
 from knowledge.queries.graph.branches import branch_summaries
@@ -76,7 +77,9 @@ def diff(scope: Scope, start: datetime, end: datetime) -> Iterator[str]:
 
 def entity_history(scope: Scope, name: str) -> Iterator[str]:
     if not (events := history.entity_history(scope, name)):
-        raise Refusal("NOT_FOUND", f"Nothing is on record. {why_missing(View(scope), name)}")
+        raise Refusal(
+            "NOT_FOUND", say("Nothing is on record. {why_missing}", why_missing=why_missing(View(scope), name))
+        )
     for event in events:
         yield f"{_time(event.operation.at)}  {event.name}  {json.dumps(event.data, ensure_ascii=False)}"
         yield f"    by {event.operation.who}, operation {event.operation.id}"

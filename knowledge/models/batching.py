@@ -20,8 +20,8 @@ def batches(items: Iterable[Item], size: int = 500) -> Iterator[list[Item]]:
 
 def insert_objects(model: type[models.Model], objects: Sequence[models.Model]) -> None:
     """`insert_rows` for new objects. Those whose key the database gives do not learn it."""
-    names = [field.attname for field in model._meta.concrete_fields if not isinstance(field, models.AutoField)]
-    insert_rows(model, [{name: getattr(one, name) for name in names} for one in objects])
+    fields = [field for field in model._meta.concrete_fields if not isinstance(field, models.AutoField)]
+    insert_rows(model, [{field.attname: field.pre_save(one, True) for field in fields} for one in objects])
     for one in objects:
         one._state.adding, one._state.db = False, "default"
 

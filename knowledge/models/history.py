@@ -9,6 +9,7 @@ from django.utils.translation import gettext_lazy as _
 
 from knowledge.actor import describe_writer
 from knowledge.models.base import InVault, hidden_ids
+from knowledge.models.wording import WordingField
 
 
 class Operation(InVault):
@@ -19,6 +20,7 @@ class Operation(InVault):
     group = models.UUIDField(db_index=True, help_text="The id of the group's first operation.")
     action = models.CharField(max_length=40)
     summary = models.TextField()
+    summary_wording = WordingField(default=dict, editable=False)
     at = models.DateTimeField(default=timezone.now)
     actor_kind = models.CharField(max_length=16)
     user = models.TextField()

@@ -6,6 +6,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from knowledge.models.base import InVault, hidden_ids
+from knowledge.models.wording import WordingField
 
 
 class JobKind(models.TextChoices):
@@ -35,6 +36,7 @@ class Job(InVault):
     kind = models.CharField(max_length=32, choices=JobKind)
     subject_id = models.UUIDField(null=True, db_index=True)
     summary = models.TextField()
+    summary_wording = WordingField(default=dict, editable=False)
     options = models.JSONField(default=dict, help_text="What its kind needs besides the subject.")
     user = models.TextField(help_text="Who asked for it.")
     state = models.CharField(max_length=16, choices=JobState, default=JobState.QUEUED)
@@ -44,6 +46,7 @@ class Job(InVault):
     )
     holder = models.UUIDField(null=True, help_text="The attempt that holds the lease.")
     message = models.TextField(blank=True, help_text="Its progress, result or cause of failure.")
+    message_wording = WordingField(default=dict, editable=False)
     created_at = models.DateTimeField(default=timezone.now)
     finished_at = models.DateTimeField(null=True)
 

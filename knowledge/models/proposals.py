@@ -3,6 +3,7 @@ from django.utils.translation import gettext_lazy as _
 
 from knowledge.models.base import Authored
 from knowledge.models.pages import Page
+from knowledge.models.wording import WordingField
 
 
 class ProposalState(models.TextChoices):
@@ -19,7 +20,9 @@ class Proposal(Authored):
 
     state = models.CharField(max_length=16, choices=ProposalState, default=ProposalState.PENDING)
     summary = models.TextField()
+    summary_wording = WordingField(default=dict, editable=False)
     reason = models.TextField()
+    reason_wording = WordingField(default=dict, editable=False)
     page = models.ForeignKey(Page, null=True, on_delete=models.CASCADE, related_name="proposals")
     changes = models.JSONField(default=list, help_text="Entries of table, row_id, before and after, as in Change.")
     undoes = models.UUIDField(null=True, help_text="The operation that it would undo.")

@@ -4,6 +4,7 @@ from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
 from knowledge.actor import Actor, ActorKind, Role
+from knowledge.messages import say
 from knowledge.models import Membership, Token, Vault
 from knowledge.refusals import Refusal
 from knowledge.text.decoding import storable
@@ -34,7 +35,7 @@ def choose_vault(roles: dict[Vault, Role], slug: str) -> Vault:
             return vault
     choices = f"Yours are: {', '.join(vault.slug for vault in roles)}." if roles else "Ask a curator to add you to one."
     named = f" {clip(storable(slug), 60)!r}" if slug else ""
-    raise Refusal("NOT_FOUND", f"No vault{named} is open to you. {choices}")
+    raise Refusal("NOT_FOUND", say("No vault{named} is open to you. {choices}", named=named, choices=choices))
 
 
 def find_token(secret: str) -> Token | None:
@@ -68,7 +69,10 @@ def local_roles(name: str) -> dict[Vault, Role]:
         return dict.fromkeys(Vault.objects.order_by("id"), Role.CURATOR)
     if user := User.objects.filter(username=name, is_active=True).first():
         return roles_of(user)
-    raise Refusal("FORBIDDEN", f"This database is a team's, and has no user {name!r}. Set GRAPHIUM_USER to yours.")
+    raise Refusal(
+        "FORBIDDEN",
+        say("This database is a team's, and has no user {name}. Set GRAPHIUM_USER to yours.", name=repr(name)),
+    )
 
 
 def tokens_managed_by(user: User, actor: Actor) -> QuerySet[Token]:

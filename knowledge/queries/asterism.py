@@ -11,6 +11,7 @@ from typing import Any
 from django.utils import timezone
 
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import ASTERISM_TYPES, Page, PageKind, SentRecord
 from knowledge.queries.addresses import base_address
 from knowledge.queries.claims import asterism_type
@@ -195,7 +196,7 @@ def _completed(actor: Actor, given: Vocabulary) -> Vocabulary:
 
 def _base(name: str, address: str) -> str:
     if not _WEB_ADDRESS.fullmatch(address := address.strip()):
-        raise Refusal("INVALID_ARGUMENT", f"{name} must be an http or https address without spaces.")
+        raise Refusal("INVALID_ARGUMENT", say("{name} must be an http or https address without spaces.", name=name))
     return address if address.endswith(("/", "#")) else f"{address}/"
 
 

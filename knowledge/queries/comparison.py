@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from itertools import permutations
 
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import Label, Page, Step
 from knowledge.queries.pages import LabelledStep, get_page
 from knowledge.queries.procedures import NoteReading, labels_of
@@ -58,7 +59,14 @@ class Comparison:
 def compare_notes(actor: Actor, note_ids: Sequence[str]) -> Comparison:
     pages = list(dict.fromkeys(get_page(actor, note_id) for note_id in note_ids))
     if not 2 <= len(pages) <= MOST_NOTES:
-        raise Refusal("INVALID_ARGUMENT", f"Give noteIds of 2 to {MOST_NOTES} different notes, not {len(pages)}.")
+        raise Refusal(
+            "INVALID_ARGUMENT",
+            say(
+                "Give noteIds of 2 to {most_notes} different notes, not {count}.",
+                most_notes=MOST_NOTES,
+                count=len(pages),
+            ),
+        )
     readings = [NoteReading(page) for page in pages]
     labels = [labels_of(actor, page) for page in pages]
     runs = [_steps(reading, stored) for reading, stored in zip(readings, labels, strict=True)]
@@ -89,7 +97,14 @@ def wording_of(step: Step) -> str:
 def _steps(reading: NoteReading, labels: list[Label]) -> list[LabelledStep]:
     if len(reading.steps) > MOST_STEPS:
         title = clip(reading.page.title, 80)
-        raise Refusal("TOO_LARGE", f'"{title}" has more than {MOST_STEPS} steps. Read them with get_note_steps.')
+        raise Refusal(
+            "TOO_LARGE",
+            say(
+                '"{title}" has more than {most_steps} steps. Read them with get_note_steps.',
+                title=title,
+                most_steps=MOST_STEPS,
+            ),
+        )
     return reading.with_labels(labels)
 
 

@@ -10,6 +10,7 @@ from uuid import UUID
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import Label, Page
 from knowledge.queries.bounds import MOST_COUNTED as MOST_COUNTED
 from knowledge.queries.bounds import Within as Within
@@ -89,7 +90,8 @@ def find_notes_meeting(
         entities = [one for one in entities if entity_id or entity_key(text) in one.key] or entities
         if len(entities) > _MOST_ENTITIES:
             raise Refusal(
-                "TOO_LARGE", f"The text matches {len(entities):,} labels. Give more of the name, or an entityId."
+                "TOO_LARGE",
+                say("The text matches {count:,} labels. Give more of the name, or an entityId.", count=len(entities)),
             )
     search = None if entities == [] else _Search(actor, conditions, entities or [], within, folder)
     found = search.findings(offset, limit) if search else Findings(Listing([], 0, offset), 0, [])

@@ -7,6 +7,7 @@ from uuid import UUID
 from django.db.models import Count, F, QuerySet
 
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import Change, Operation
 from knowledge.queries.listing import Listing, page_of
 from knowledge.refusals import Refusal
@@ -18,7 +19,13 @@ def get_operation(actor: Actor, operation_id: str | UUID) -> Operation:
     identity = id_in(str(operation_id))
     if identity and (found := Operation.objects.visible_to(actor).filter(id=identity).first()):
         return found
-    raise Refusal("NOT_FOUND", f"No operation has the id {clip(str(operation_id), 80)!r}. list_operations lists them.")
+    raise Refusal(
+        "NOT_FOUND",
+        say(
+            "No operation has the id {operation_id}. list_operations lists them.",
+            operation_id=repr(clip(str(operation_id), 80)),
+        ),
+    )
 
 
 def operation_groups(actor: Actor) -> QuerySet[Operation]:

@@ -1,6 +1,7 @@
 """Choosing the sources to add to knowledge."""
 
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import Job, JobKind, JobState, Link, Material, Page, PageKind
 from knowledge.queries.links import resolve
 from knowledge.queries.materials import live_materials
@@ -17,7 +18,8 @@ def named_source(actor: Actor, name: str) -> Source:
     if isinstance(target, Material) or (target and target.kind == PageKind.NOTE):
         return target
     raise Refusal(
-        "NOT_FOUND", f"No note or material is called {name!r}. Give its id, its path in the vault or its title."
+        "NOT_FOUND",
+        say("No note or material is called {name}. Give its id, its path in the vault or its title.", name=repr(name)),
     )
 
 

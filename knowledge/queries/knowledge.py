@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from django.db.models import QuerySet
 
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import Link, LinkType, Material, Name, Page, PageKind, State
 from knowledge.queries.listing import Listing, page_of
 from knowledge.queries.pages import get_page, live_pages, live_pages_by_id
@@ -59,11 +60,15 @@ def summary_of(page: Page, length: int = 160) -> str:
 def get_maintained(actor: Actor, page_id: str) -> Page:
     """A topic or Q&A page by its exact id, which is all that a write accepts."""
     if not id_in(page_id):
-        raise Refusal("NOT_FOUND", f"{clip(page_id, 80)!r} is no page's id. list_topics gives the exact topicId.")
+        raise Refusal(
+            "NOT_FOUND",
+            say("{page_id} is no page's id. list_topics gives the exact topicId.", page_id=repr(clip(page_id, 80))),
+        )
     page = get_page(actor, page_id)
     if page.kind not in MAINTAINED:
         raise Refusal(
-            "NOT_KNOWLEDGE_PAGE", f'"{clip(page.title, 80)}" is a {page.kind}. This takes topics and Q&A pages.'
+            "NOT_KNOWLEDGE_PAGE",
+            say('"{title}" is a {kind}. This takes topics and Q&A pages.', title=clip(page.title, 80), kind=page.kind),
         )
     return page
 
@@ -74,13 +79,18 @@ def find_topic(actor: Actor, id_or_title: str) -> Page:
     pages = titled(actor, id_or_title, MAINTAINED)
     if len(pages) > 1:
         ids = ", ".join(f"topicId: {page.id}" for page in pages[:10])
-        raise Refusal("AMBIGUOUS", f"{len(pages)} pages have that title. Choose one by its id: {ids}")
+        raise Refusal(
+            "AMBIGUOUS", say("{count} pages have that title. Choose one by its id: {ids}", count=len(pages), ids=ids)
+        )
     if pages:
         return pages[0]
     near = "; ".join(
         f'"{clip(page.title, 80)}" (topicId: {page.id})' for page in alike(actor, id_or_title, MAINTAINED, 3)
     )
-    raise Refusal("NOT_FOUND", f"No topic has that title. {f'Nearest: {near}' if near else 'list_topics lists them.'}")
+    raise Refusal(
+        "NOT_FOUND",
+        say("No topic has that title. {value}", value=f"Nearest: {near}" if near else "list_topics lists them."),
+    )
 
 
 def titled(actor: Actor, title: str, kinds: Sequence[str]) -> list[Page]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from knowledge import limits
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import Page
 from knowledge.queries.listing import Listing
 from knowledge.queries.pages import live_pages_by_id
@@ -38,7 +39,13 @@ class LiteralHit:
 def search_literally(actor: Actor, text: str, filters: Filters, *, offset: int, limit: int) -> Listing[LiteralHit]:
     """Live pages with `text` in their path, title or body, in any letter case; in the order of their paths."""
     if len(text) > limits.QUERY_CHARACTERS:
-        raise Refusal("TOO_LARGE", f"A query has at most {limits.QUERY_CHARACTERS:,} characters. Shorten it.")
+        raise Refusal(
+            "TOO_LARGE",
+            say(
+                "A query has at most {query_characters:,} characters. Shorten it.",
+                query_characters=limits.QUERY_CHARACTERS,
+            ),
+        )
     if _LINE_END.search(text := text.strip("\r\n")):
         raise Refusal("INVALID_ARGUMENT", "A literal search matches within one line. Give one line of the text.")
     wanted = _comparable(text)

@@ -9,6 +9,7 @@ from uuid import UUID
 from django.db.models import Q, QuerySet
 
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import Material, MaterialType, Page, State, TextPart
 from knowledge.queries.links import links_to
 from knowledge.queries.listing import Listing, page_of
@@ -49,7 +50,10 @@ def live_materials(actor: Actor) -> QuerySet[Material]:
 def get_material(actor: Actor, material_id: str) -> Material:
     if isinstance(found := find_sources(actor, [material_id]).get(material_id), Material):
         return found
-    raise Refusal("NOT_FOUND", f"No material has the id {clip(material_id, 80)!r}. list_media lists them.")
+    raise Refusal(
+        "NOT_FOUND",
+        say("No material has the id {material_id}. list_media lists them.", material_id=repr(clip(material_id, 80))),
+    )
 
 
 def list_files(

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from django.db.models import Q, QuerySet
 
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import Folder, Material, Name, Page, PageKind, State
 from knowledge.queries.materials import live_materials
 from knowledge.queries.vaults import switches_of
@@ -48,7 +49,7 @@ def get_note_at(actor: Actor, path: str) -> Page:
     owners = {name.owner: None for name in names.defer("page__body", "page__blocks").order_by("rank", "name")[:5]}
     hints = [_hint(owner) for owner in owners if isinstance(owner, Material) or owner.path]
     advice = " ".join(hints) or "list_notes and search_notes give exact paths."
-    raise Refusal("NOT_FOUND", f"There is no note at {clip(path, 200)!r}. {advice}")
+    raise Refusal("NOT_FOUND", say("There is no note at {path}. {advice}", path=repr(clip(path, 200)), advice=advice))
 
 
 def get_shelved_note(actor: Actor, path_or_id: str) -> Page:
@@ -58,7 +59,11 @@ def get_shelved_note(actor: Actor, path_or_id: str) -> Page:
     if note := by_id or _first_at(shelved.order_by("-updated_at"), path_or_id):
         return note
     raise Refusal(
-        "NOT_FOUND", f'The trash has no note {clip(path_or_id, 200)!r}. list_notes {{"trashed": true}} lists it.'
+        "NOT_FOUND",
+        say(
+            'The trash has no note {path_or_id}. list_notes {{"trashed": true}} lists it.',
+            path_or_id=repr(clip(path_or_id, 200)),
+        ),
     )
 
 

@@ -9,6 +9,7 @@ from uuid import UUID
 from django.db.models import Count, Exists, QuerySet, Subquery
 
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import Label, Link, Name, Page, PageKind, State, Step
 from knowledge.models.batching import batches
 from knowledge.models.prepared import fetch
@@ -86,7 +87,11 @@ def get_page(actor: Actor, page_id: str | UUID) -> Page:
     for page in fetch(_pages_by_id, (actor, ()), [identity]) if identity else ():
         return page
     raise Refusal(
-        "NOT_FOUND", f"No note or page has the id {clip(str(page_id), 80)!r}. search_notes gives the exact noteId."
+        "NOT_FOUND",
+        say(
+            "No note or page has the id {page_id}. search_notes gives the exact noteId.",
+            page_id=repr(clip(str(page_id), 80)),
+        ),
     )
 
 

@@ -130,7 +130,7 @@ def sentence_flags(sentence: Sentence, sources: CitedSources) -> Iterator[Flag]:
             )
         elif cited is None:
             is_complete = False
-            yield flag("source-unreadable", f'No text has been read from "{clip(source.title, 80)}".')
+            yield flag("source-unreadable", say('No text has been read from "{title}".', title=clip(source.title, 80)))
         elif citation.passage and not locate_quote(cited.whole, citation.passage, least=1):
             yield flag("passage-not-found", _not_found(citation.passage, source))
     texts = [cited for source_id in sentence.source_ids if (cited := sources.text(source_id))]
@@ -143,7 +143,7 @@ def sentence_flags(sentence: Sentence, sources: CitedSources) -> Iterator[Flag]:
 
 
 def _not_found(passage: str, source: Source) -> str:
-    return f'"{clip(passage, 120)}" is not in "{clip(source.title, 80)}".'
+    return say('"{passage}" is not in "{title}".', passage=clip(passage, 120), title=clip(source.title, 80))
 
 
 def flags_basis(page: Page, sources: CitedSources) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from uuid import UUID
 
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import Material, Page
 from knowledge.refusals import Refusal
 from knowledge.text.folding import clip, digest
@@ -30,7 +31,11 @@ def get_source(actor: Actor, source_id: str) -> Source:
     if url_in(source_id):
         raise Refusal("UNKNOWN_SOURCE", "That URL is not registered. Only a person can register one, in the admin.")
     raise Refusal(
-        "UNKNOWN_SOURCE", f"Nothing has the id {clip(source_id, 80)!r}. search_notes and search_media give exact ids."
+        "UNKNOWN_SOURCE",
+        say(
+            "Nothing has the id {source_id}. search_notes and search_media give exact ids.",
+            source_id=repr(clip(source_id, 80)),
+        ),
     )
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import DRAWN, Advice, Decision, Page, PageKind, State
 from knowledge.models.batching import batches
 from knowledge.queries.knowledge import MAINTAINED, Reference, references_of_pages, summary_of
@@ -100,7 +101,9 @@ def _links(actor: Actor, pages: list[Page]) -> Iterator[Finding]:
         elif found.link.block_id and found.link.key not in map(link_key, page.source_ids):
             broken.setdefault(page, {})[clip(found.link.target, 80)] = None
     for page, targets in broken.items():
-        yield Finding(Problem.BROKEN_LINK, [page], f"Nothing live answers to: {_some(list(targets))}.")
+        yield Finding(
+            Problem.BROKEN_LINK, [page], say("Nothing live answers to: {targets}.", targets=_some(list(targets)))
+        )
     for page in pages:
         if page.id not in tied:
             yield Finding(Problem.ORPHAN, [page], "It is tied to no source and no other page.")
@@ -111,13 +114,18 @@ def _sources(page: Page, references: list[Reference]) -> Iterator[Finding]:
         yield Finding(Problem.EMPTY, [page], "It has no text." if references else "It cites no source.")
     gone = [f'"{clip(one.title or one.id, 80)}"' for one in references if one.is_gone]
     if gone:
-        yield Finding(Problem.SOURCE_MISSING, [page], f"In the trash or not in the vault: {_some(gone)}.")
+        yield Finding(
+            Problem.SOURCE_MISSING, [page], say("In the trash or not in the vault: {gone}.", gone=_some(gone))
+        )
     if gone and len(gone) == len(references):
         yield Finding(Problem.ARCHIVE_CANDIDATE, [page], "All of its sources are gone.")
     if changed := [f'"{clip(one.title, 80)}" ({one.id})' for one in references if one.has_changed and not one.is_gone]:
         sources = [one.source for one in references if one.source and one.has_changed]
         yield Finding(
-            Problem.SOURCE_CHANGED, [page], f"Changed after this page was written: {_some(changed)}.", sources
+            Problem.SOURCE_CHANGED,
+            [page],
+            say("Changed after this page was written: {changed}.", changed=_some(changed)),
+            sources,
         )
 
 
@@ -125,7 +133,9 @@ def _advice(actor: Actor, by_id: dict[str, Page]) -> Iterator[Finding]:
     for advice in Advice.objects.visible_to(actor).order_by("created_at", "id"):
         if all(page_id in by_id and fingerprint(by_id[page_id]) == basis for page_id, basis in advice.basis.items()):
             pages = [by_id[page_id] for page_id in sorted(advice.basis)]
-            yield Finding(Problem.ADVICE, pages, f"{advice.kind.capitalize()}: {advice.reason}")
+            yield Finding(
+                Problem.ADVICE, pages, say("{kind}: {reason}", kind=advice.kind.capitalize(), reason=advice.reason)
+            )
 
 
 def _some(names: list[str]) -> str:

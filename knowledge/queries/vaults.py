@@ -4,6 +4,7 @@ from dataclasses import replace
 from django.db.models import QuerySet
 
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import UNFINISHED, ImportedFolder, Job, JobKind, Switches, Vault
 from knowledge.queries.access import local_roles
 from knowledge.refusals import Refusal
@@ -52,7 +53,10 @@ def imported_folders(actor: Actor, vault: Vault) -> QuerySet[ImportedFolder]:
 def _the_one(vaults: list[Vault], if_none: str) -> Vault:
     if len(vaults) > 1:
         ids = ", ".join(vault.slug for vault in vaults)
-        raise Refusal("AMBIGUOUS", f"{len(vaults)} vaults fit. Call switch_vault with one of these ids: {ids}.")
+        raise Refusal(
+            "AMBIGUOUS",
+            say("{count} vaults fit. Call switch_vault with one of these ids: {ids}.", count=len(vaults), ids=ids),
+        )
     if not vaults:
         raise Refusal("NOT_FOUND", if_none)
     return vaults[0]
@@ -62,7 +66,7 @@ def find_vault(slug: str) -> Vault:
     if vault := Vault.objects.filter(slug=slug).first():
         return vault
     known = ", ".join(Vault.objects.order_by("slug").values_list("slug", flat=True))
-    raise Refusal("NOT_FOUND", f"There is no vault {slug!r}. The vaults are: {known}.")
+    raise Refusal("NOT_FOUND", say("There is no vault {slug}. The vaults are: {known}.", slug=repr(slug), known=known))
 
 
 def switches_of(actor: Actor) -> Switches:

@@ -8,6 +8,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from knowledge import limits
+from knowledge.messages import say
 from knowledge.refusals import Refusal
 from knowledge.text.inline import Marks, read_inline
 
@@ -108,7 +109,10 @@ class _BlockReader:
         self.depth += token.nesting
         self.list_depth += token.nesting * token.type.startswith("list_item")
         if self.depth > limits.NESTING:
-            raise Refusal("TOO_DEEP", f"Lists or quotes nest deeper than {limits.NESTING} levels. Flatten them.")
+            raise Refusal(
+                "TOO_DEEP",
+                say("Lists or quotes nest deeper than {nesting} levels. Flatten them.", nesting=limits.NESTING),
+            )
         if token.type == "list_item_open" and self.depth == 1 and token.markup in ".)":
             self.numbered_items += 1
             self.in_numbered_item = True

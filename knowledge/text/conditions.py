@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import NoReturn
 
+from knowledge.messages import say
 from knowledge.refusals import Refusal
 from knowledge.text.amounts import BARE_NUMBER, MEASURE_OF_DIMENSION, Amount, measure_of, qualified_name, read_amount
 from knowledge.text.folding import clip, one_line
@@ -60,7 +61,14 @@ class Condition:
 
 def read_conditions(text: str) -> list[Condition]:
     if len(text) > _LONGEST_TEXT:
-        raise Refusal("TOO_LARGE", f"A condition has at most {_LONGEST_TEXT} characters. {_EXAMPLE}")
+        raise Refusal(
+            "TOO_LARGE",
+            say(
+                "A condition has at most {longest_text} characters. {example}",
+                longest_text=_LONGEST_TEXT,
+                example=_EXAMPLE,
+            ),
+        )
     text = _OR_EQUAL.sub(lambda found: ">=" if found[1] else "<=", one_line(narrowed(text)))
     if _UNSUPPORTED.search(text):
         _refuse(text, "only `and` joins conditions, and none can be negated. Make one call for each alternative")
@@ -126,4 +134,12 @@ def _add(conditions: list[Condition], new: Condition) -> None:
 
 
 def _refuse(clause: str, reason: str) -> NoReturn:
-    raise Refusal("INVALID_ARGUMENT", f"The condition {clip(clause, 100)!r} cannot be read: {reason}. {_EXAMPLE}")
+    raise Refusal(
+        "INVALID_ARGUMENT",
+        say(
+            "The condition {clause} cannot be read: {reason}. {example}",
+            clause=repr(clip(clause, 100)),
+            reason=reason,
+            example=_EXAMPLE,
+        ),
+    )

@@ -40,7 +40,10 @@ def one_line(text: str) -> str:
 def clip(text: str, length: int) -> str:
     """One line of at most `length` characters, which shows when it was cut."""
     line = one_line(text)
-    return line if len(line) <= length else line[: length - 1].rstrip() + "…"
+    if len(line) > length:
+        return line[: length - 1].rstrip() + "…"
+    # A message that fits stays one, and so can still be translated.
+    return text if line == text else line
 
 
 def digest(content: str | bytes) -> str:

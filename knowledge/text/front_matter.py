@@ -7,6 +7,7 @@ from typing import Any
 import yaml
 
 from knowledge import limits
+from knowledge.messages import say
 from knowledge.refusals import Refusal
 
 # Every scalar stays a string, so that `title: 0012` and `tags: [no]` survive.
@@ -69,7 +70,10 @@ def _load(source: str) -> Any:
         for event in yaml.parse(source, Loader=_LOADER):
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
             if depth > limits.NESTING:
-                raise Refusal("TOO_DEEP", f"The front matter nests deeper than {limits.NESTING} levels. Flatten it.")
+                raise Refusal(
+                    "TOO_DEEP",
+                    say("The front matter nests deeper than {nesting} levels. Flatten it.", nesting=limits.NESTING),
+                )
         return yaml.load(source, Loader=_LOADER)
     except (yaml.YAMLError, UnicodeError):
         return None

@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from knowledge import limits
+from knowledge.messages import say
 from knowledge.refusals import Refusal
 from knowledge.text.decoding import storable
 
@@ -46,4 +47,7 @@ def _check_nesting(text: str, what: str) -> None:
     for token in _NESTING.finditer(text):
         depth += (token[0] in "[{") - (token[0] in "]}")
         if depth > limits.NESTING:
-            raise Refusal("TOO_DEEP", f"{what} nests deeper than {limits.NESTING} levels. Flatten it.")
+            raise Refusal(
+                "TOO_DEEP",
+                say("{what} nests deeper than {nesting} levels. Flatten it.", what=what, nesting=limits.NESTING),
+            )

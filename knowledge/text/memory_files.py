@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from knowledge import limits
+from knowledge.messages import say
 from knowledge.refusals import Refusal
 from knowledge.text.dates import read_date
 from knowledge.text.decoding import NotText, decode_text, storable
@@ -61,7 +62,7 @@ def read_memory_file(data: bytes) -> MemoryFile:
     try:
         decoded = decode_text(data)
     except NotText as error:
-        raise Refusal("UNSUPPORTED_FORMAT", f"This is no memory file: {error}.") from error
+        raise Refusal("UNSUPPORTED_FORMAT", say("This is no memory file: {error}.", error=error)) from error
     if not decoded.text.strip():
         raise Refusal("UNSUPPORTED_FORMAT", "The file is empty. If it is an export, make it again.")
     file = MemoryFile()
@@ -89,8 +90,11 @@ def read_memory_file(data: bytes) -> MemoryFile:
     if file.problems and not file.entities and not file.relations:
         raise Refusal(
             "UNSUPPORTED_FORMAT",
-            f"Nothing in it could be read ({file.problems[0]}). Give the official server's memory.jsonl, or the output"
-            " of `mnemograph export`.",
+            say(
+                "Nothing in it could be read ({problems}). Give the official server's memory.jsonl, or the"
+                " output of `mnemograph export`.",
+                problems=file.problems[0],
+            ),
         )
     return file
 

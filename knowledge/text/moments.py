@@ -5,6 +5,7 @@ import re
 import unicodedata
 from datetime import UTC, datetime, timedelta
 
+from knowledge.messages import say
 from knowledge.refusals import Refusal
 from knowledge.text.dates import read_date
 from knowledge.text.folding import clip, one_line
@@ -32,8 +33,11 @@ def read_moment(text: str, now: datetime) -> datetime:
         return date
     raise Refusal(
         "INVALID_ARGUMENT",
-        f'{clip(text, 80)!r} is not a time that I can be sure of. Write it like "2026-03-01", "2026-03-01T14:30+09:00",'
-        ' "yesterday", "last week", "2 days ago" or "now".',
+        say(
+            '{text} is not a time that I can be sure of. Write it like "2026-03-01", "2026-03-01T14:30+09:00",'
+            ' "yesterday", "last week", "2 days ago" or "now".',
+            text=repr(clip(text, 80)),
+        ),
     )
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from knowledge import limits
+from knowledge.messages import say
 from knowledge.refusals import Refusal
 from knowledge.text.blocks import Block, split_blocks
 from knowledge.text.current import BLANK, current_text
@@ -86,7 +87,10 @@ class ParsedNote:
 
 def parse_note(body: str) -> ParsedNote:
     if len(body) > limits.NOTE_BYTES or len(body.encode()) > limits.NOTE_BYTES:
-        raise Refusal("TOO_LARGE", f"A note holds at most {limits.NOTE_BYTES // 2**20} MB of text. Split it.")
+        raise Refusal(
+            "TOO_LARGE",
+            say("A note holds at most {note_bytes} MB of text. Split it.", note_bytes=limits.NOTE_BYTES // 2**20),
+        )
     front_matter = read_front_matter(body)
     blocks = split_blocks(body, front_matter.end)
     if front_matter.end:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 
 from knowledge import limits
+from knowledge.messages import say
 from knowledge.refusals import Refusal
 from knowledge.text.folding import digest, fold_name, one_line
 
@@ -22,7 +23,13 @@ def clean_folder(folder: str) -> str:
         raise Refusal("INVALID_ARGUMENT", "A folder is a name inside the vault, such as Parent/Child, without '..'.")
     cleaned = "/".join(part for part in parts if part not in ("", "."))
     if len(cleaned) > limits.PATH_CHARACTERS:
-        raise Refusal("TOO_LARGE", f"A folder's path has at most {limits.PATH_CHARACTERS} characters. Shorten it.")
+        raise Refusal(
+            "TOO_LARGE",
+            say(
+                "A folder's path has at most {path_characters} characters. Shorten it.",
+                path_characters=limits.PATH_CHARACTERS,
+            ),
+        )
     return cleaned
 
 

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from knowledge import limits
+from knowledge.messages import say
 from knowledge.refusals import Refusal
 from knowledge.text import tokens
 from knowledge.text.folding import fold
@@ -85,4 +86,10 @@ def phrase_terms(text: str) -> tuple[str, ...]:
 
 def check_length(text: str) -> None:
     if len(text) > limits.QUERY_CHARACTERS:
-        raise Refusal("TOO_LARGE", f"A query has at most {limits.QUERY_CHARACTERS:,} characters. Send the key words.")
+        raise Refusal(
+            "TOO_LARGE",
+            say(
+                "A query has at most {query_characters:,} characters. Send the key words.",
+                query_characters=limits.QUERY_CHARACTERS,
+            ),
+        )

@@ -16,6 +16,7 @@ from knowledge.actions.exporting.layout import Layout, plan_layout
 from knowledge.actions.exporting.markdown import page_text, web_page_text
 from knowledge.actions.importing.manifest import Exported, write_manifest
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import ImportedFile, ImportedFolder, Material, Page, PageKind
 from knowledge.models.batching import batches
 from knowledge.models.files import open_file
@@ -66,13 +67,15 @@ def export_vault(
 def _check_destination(actor: Actor, root: Path) -> None:
     if root.exists() and (not root.is_dir() or any(not entry.name.startswith(".") for entry in root.iterdir())):
         raise Refusal(
-            "ALREADY_EXISTS", f"{root} is not an empty folder, and an export replaces nothing. Give a new one."
+            "ALREADY_EXISTS",
+            say("{root} is not an empty folder, and an export replaces nothing. Give a new one.", root=root),
         )
     watched = ImportedFolder.objects.visible_to(actor).exclude(watched_from="").values_list("location", flat=True)
     for location in watched:
         if root.is_relative_to(location):
             raise Refusal(
-                "INVALID_ARGUMENT", f"{location} is watched, and would import the export. Give a folder outside it."
+                "INVALID_ARGUMENT",
+                say("{location} is watched, and would import the export. Give a folder outside it.", location=location),
             )
 
 

@@ -7,6 +7,7 @@ from uuid import UUID
 
 from knowledge.actions.graph.draft import Draft, drafting, ends
 from knowledge.actions.proposing import Outcome
+from knowledge.messages import say
 from knowledge.models import Entity, Observation, Override, Page, Relation, State
 from knowledge.models.graph import MAIN, GraphRow
 from knowledge.queries.graph.branches import on_branch
@@ -30,9 +31,15 @@ def merge_branch(scope: Scope, source_name: str, target_name: str = MAIN) -> Mer
     with drafting(on_branch(scope, target_name), "merge_branch") as draft:
         source = on_branch(scope, source_name)
         if not source.branch or source.branch == draft.scope.branch:
-            message = f"{target_name} sees all of {source_name} already. Give the branch that has the work as source."
+            message = say(
+                "{target_name} sees all of {source_name} already. Give the branch that has the work as source.",
+                target_name=target_name,
+                source_name=source_name,
+            )
             raise Refusal("INVALID_ARGUMENT", message)
-        draft.recorder.operation.summary = f"Merge branch {source_name} into {target_name}"
+        draft.recorder.operation.summary = say(
+            "Merge branch {source_name} into {target_name}", source_name=source_name, target_name=target_name
+        )
         merged = _Merge(draft, source).run()
     merged.outcome = draft.outcome
     return merged

@@ -10,6 +10,7 @@ from uuid import UUID
 from knowledge import limits
 from knowledge.actions.operation import Recorder, operation
 from knowledge.actions.proposing import Outcome, save_or_propose
+from knowledge.messages import say
 from knowledge.models import Entity, Material, Observation, Override, Page, Relation, Space, State
 from knowledge.models.graph import DEFAULT_IMPORTANCE, GraphRow, InSpace, OnBranch
 from knowledge.queries.graph.branches import on_branch_with_id
@@ -140,9 +141,22 @@ def ends(source: Entity | str, target: Entity | Source | str) -> dict[str, Any]:
 def check_size(*texts: str) -> None:
     for text in texts:
         if len(text) * 4 > limits.NOTE_BYTES and len(text.encode()) > limits.NOTE_BYTES:
-            raise Refusal("TOO_LARGE", f'"{clip(text[:200], 40)}" is over {limits.NOTE_BYTES:,} bytes. Split it up.')
+            raise Refusal(
+                "TOO_LARGE",
+                say(
+                    '"{text}" is over {note_bytes:,} bytes. Split it up.',
+                    text=clip(text[:200], 40),
+                    note_bytes=limits.NOTE_BYTES,
+                ),
+            )
 
 
 def check_importance(importance: float) -> None:
     if not 0 <= importance <= 1:
-        raise Refusal("INVALID_ARGUMENT", f"Importance is from 0 to 1; a new relation has {DEFAULT_IMPORTANCE}.")
+        raise Refusal(
+            "INVALID_ARGUMENT",
+            say(
+                "Importance is from 0 to 1; a new relation has {default_importance}.",
+                default_importance=DEFAULT_IMPORTANCE,
+            ),
+        )

@@ -7,6 +7,7 @@ from knowledge.actions.graph.draft import Draft, check_importance, check_size, d
 from knowledge.actions.operation import check_version
 from knowledge.actions.proposing import Outcome
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import Entity, Observation, Relation, Space, State
 from knowledge.models.graph import GraphRow, name_key, noun_for
 from knowledge.queries.graph.view import Scope
@@ -89,7 +90,10 @@ def _scope_of(actor: Actor, model: type[GraphRow], row_id: UUID) -> Scope:
 
 def _current(actor: Actor, model: type[Row], row_id: UUID, expected_version: int | None) -> Row:
     if not (row := model.objects.visible_to(actor).filter(id=row_id).first()):
-        raise Refusal("NOT_FOUND", f"This vault has no {model._meta.verbose_name} with the id {row_id}.")
+        raise Refusal(
+            "NOT_FOUND",
+            say("This vault has no {kind} with the id {row_id}.", kind=model._meta.verbose_name, row_id=row_id),
+        )
     check_version(row, expected_version)
     return row
 
@@ -99,7 +103,9 @@ def _rewrite(draft: Draft, row: GraphRow, **texts: str) -> None:
     changed = {field: storable(text) for field, text in texts.items() if text != getattr(row, field)}
     check_size(*changed.values())
     if empty := [field for field, text in changed.items() if not text.strip()]:
-        raise Refusal("INVALID_ARGUMENT", f"The {empty[0]} is empty. Give one, or move the row to the trash.")
+        raise Refusal(
+            "INVALID_ARGUMENT", say("The {empty} is empty. Give one, or move the row to the trash.", empty=empty[0])
+        )
     if changed:
         draft.change(row, **changed, by_person=row.by_person or draft.scope.actor.is_person)
 
@@ -107,7 +113,10 @@ def _rewrite(draft: Draft, row: GraphRow, **texts: str) -> None:
 def _check_name_is_free(actor: Actor, entity: Entity, name: str) -> None:
     beside = Entity.objects.visible_to(actor).filter(space=entity.space, branch=entity.branch_id, state=State.LIVE)
     if beside.filter(name_key=name_key(name)).exclude(id=entity.id).exists():
-        raise Refusal("NAME_TAKEN", f"Another entity is named {clip(name, 80)!r}. Rename one of them, or merge them.")
+        raise Refusal(
+            "NAME_TAKEN",
+            say("Another entity is named {name}. Rename one of them, or merge them.", name=repr(clip(name, 80))),
+        )
 
 
 def _tie_loose_ends(draft: Draft, entity: Entity) -> None:

@@ -14,6 +14,7 @@ from knowledge.actions.replay import Transition, plan_transitions
 from knowledge.actions.tables import TABLES
 from knowledge.actions.tables.base import Protected
 from knowledge.actions.undo import Estimate, check_may_undo, describe_effect, revert, take_back, undo_operation
+from knowledge.messages import say
 from knowledge.models import Change, Operation, State
 from knowledge.models.batching import batches
 from knowledge.models.snapshots import Snapshot, store_blobs, take_snapshot
@@ -54,17 +55,31 @@ def rewind_to(scope: Scope, operation_id: str) -> WentBack:
 def revert_operation(scope: Scope, operation_id: str, *, confirm: bool) -> WentBack:
     target = _operation(scope, operation_id)
     if not operations_in_space(scope).filter(group=target.group).exists():
-        raise Refusal("NOT_FOUND", f"That operation changed nothing in {scope.space.label}, or it has been pruned.")
+        raise Refusal(
+            "NOT_FOUND",
+            say("That operation changed nothing in {label}, or it has been pruned.", label=scope.space.label),
+        )
     undone = undo_operation(scope.actor, target.id, confirm=confirm)
     return WentBack(undone.estimate, undone.outcome)
 
 
 def revert_session(scope: Scope, session: str, *, confirm: bool) -> WentBack:
     """Undo what one session did in this space, on any branch. What other sessions did since stays."""
-    with operation(scope.actor, "undo", f"Undo session {clip(session, 200)} in {scope.space.label}") as recorder:
+    with operation(
+        scope.actor,
+        "undo",
+        say("Undo session {session} in {label}", session=clip(session, 200), label=scope.space.label),
+    ) as recorder:
         made = list(operations_in_space(scope).filter(session=session).exclude(session=""))
         if not made:
-            raise Refusal("NOT_FOUND", f"No session {clip(session, 80)!r} has written to {scope.space.label}.")
+            raise Refusal(
+                "NOT_FOUND",
+                say(
+                    "No session {session} has written to {label}.",
+                    session=repr(clip(session, 80)),
+                    label=scope.space.label,
+                ),
+            )
         if not (standing := _standing(made)):
             raise Refusal("ALREADY_UNDONE", "All that this session did is undone already.")
         estimate = revert(recorder, standing, confirm=confirm)
@@ -78,7 +93,12 @@ def _operation(scope: Scope, operation_id: str) -> Operation:
     except Refusal:
         finder = "`memory log`" if scope.actor.is_person else "get_entity_history"
         raise Refusal(
-            "NOT_FOUND", f"No operation has the id {clip(operation_id, 80)!r}. {finder} gives whole ids."
+            "NOT_FOUND",
+            say(
+                "No operation has the id {operation_id}. {finder} gives whole ids.",
+                operation_id=repr(clip(operation_id, 80)),
+                finder=finder,
+            ),
         ) from None
 
 
@@ -96,7 +116,15 @@ def _number_before(scope: Scope, steps: int) -> int:
         elif (taken := taken + 1) == steps:
             return int(start) - 1
         earlier = operations.filter(number__lt=start)
-    raise Refusal("NOTHING_TO_UNDO", f"{scope.branch_name} can be rewound by at most {taken} steps, not {steps}.")
+    raise Refusal(
+        "NOTHING_TO_UNDO",
+        say(
+            "{branch_name} can be rewound by at most {taken} steps, not {steps}.",
+            branch_name=scope.branch_name,
+            taken=taken,
+            steps=steps,
+        ),
+    )
 
 
 def _go_back(scope: Scope, action: str, summary: str, find_number: Callable[[], int]) -> WentBack:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from knowledge.actions.graph.draft import Draft, check_size
+from knowledge.messages import say
 from knowledge.models import Entity, Observation
 from knowledge.models.graph import BETWEEN_PARTS, GraphRow, joined
 from knowledge.queries.graph.finding import version_of
@@ -64,5 +65,10 @@ def _aligned(parts: Sequence[Observation], text: str) -> tuple[dict[Observation,
 def check_node_version(draft: Draft, entity: Entity, expected: int | None) -> None:
     if expected is not None and expected != (version := version_of(draft.scope.actor, entity)):
         raise Refusal(
-            "VERSION_CONFLICT", f"The node is at version {version}, not {expected}. Read it again and redo your change."
+            "VERSION_CONFLICT",
+            say(
+                "The node is at version {version}, not {expected}. Read it again and redo your change.",
+                version=version,
+                expected=expected,
+            ),
         )

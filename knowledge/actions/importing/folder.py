@@ -23,6 +23,7 @@ from knowledge.actions.importing.scan import FoundFile, Scan, is_scratch_file, r
 from knowledge.actions.importing.watched import end_watch, start_watching, undone_paths, watched_here
 from knowledge.actions.importing.web_pages import remember_fetching, settle_web_pages
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import ImportedFile, ImportedFolder, State
 from knowledge.models.batching import batches
 from knowledge.refusals import Refusal
@@ -53,7 +54,7 @@ def import_folder(
         raise Refusal("FORBIDDEN", "Only a person imports a folder.")
     location = location.expanduser().resolve()
     if not location.exists():
-        raise Refusal("NOT_FOUND", f"There is no folder or file at {location}.")
+        raise Refusal("NOT_FOUND", say("There is no folder or file at {location}.", location=location))
     name = clip(storable(name), 200)
     if comes_from_app(location):
         if exclude or include:
@@ -63,7 +64,9 @@ def import_folder(
     root = export.root if export else None if name else enclosing_root(actor, location)
     root = root or (location if location.is_dir() else location.parent)
     if watch and root != location:
-        raise Refusal("INVALID_ARGUMENT", f"Only a whole folder is watched. Give {root}, to which this belongs.")
+        raise Refusal(
+            "INVALID_ARGUMENT", say("Only a whole folder is watched. Give {root}, to which this belongs.", root=root)
+        )
     scan = scan_part(root, location)
     folder, remark = recognise_folder(actor, root, scan.files, name, is_own_export=bool(export))
     remember_fetching(folder, fetch)
@@ -72,7 +75,9 @@ def import_folder(
     scan, left_out = exclusions.apply(scan)
     remark = " ".join([remark, *exclusions.troubles])
     is_watched = watch or watched_here().filter(id=folder.id).exists()
-    intake = Intake(actor, folder, ImportReport(folder.name, remark, list(scan.problems)), f'Import "{folder.name}"')
+    intake = Intake(
+        actor, folder, ImportReport(folder.name, remark, list(scan.problems)), say('Import "{name}"', name=folder.name)
+    )
     intake.report.left_out, intake.reads_ahead = left_out, read_ahead
     within = "" if root == location else f"{relative_path(location, root)}/"
     files = _apart_from_export(intake, export, scan.files, within, record_all=is_watched) if export else scan.files
@@ -129,7 +134,9 @@ def follow_folder(actor: Actor, folder: ImportedFolder, scan: Scan, progress: Pr
         return intake.report
     names = [*changed, *(record.path for record in gone)]
     more = f" and {len(names) - 1} more" if len(names) > 1 else ""
-    intake.summary = f'Follow "{folder.name}": {clip("".join(names[:1]), 200)}{more}'
+    intake.summary = say(
+        'Follow "{name}": {names}{more}', name=folder.name, names=clip("".join(names[:1]), 200), more=more
+    )
     intake.take_files(changed, records, renames, progress)
     intake.take_removals(_still_absent(root, gone))
     return intake.finish()

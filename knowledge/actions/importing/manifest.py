@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from uuid import UUID
 
+from knowledge.messages import say
 from knowledge.refusals import Refusal
 
 _PLACE = Path(".graphium", "export.json")
@@ -43,5 +44,9 @@ def read_manifest(root: Path) -> dict[str, Exported]:
     except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise Refusal(
             "UNREADABLE",
-            f"The export's list {root / _PLACE} cannot be read ({error}). Remove it to import the files as new notes.",
+            say(
+                "The export's list {root} cannot be read ({error}). Remove it to import the files as new notes.",
+                root=root / _PLACE,
+                error=error,
+            ),
         ) from error

@@ -10,6 +10,7 @@ from knowledge import limits
 from knowledge.actions.content import Body, read_body
 from knowledge.actions.importing.read_ahead import Parsed
 from knowledge.actions.importing.scan import FoundFile
+from knowledge.messages import say
 from knowledge.refusals import Refusal
 from knowledge.text import paths
 from knowledge.text.dates import DATE_KEYS, date_in_name, date_in_path
@@ -34,17 +35,26 @@ class NoteFile:
 
 def read_bytes(file: FoundFile) -> bytes:
     if file.size > _LARGEST_NOTE_FILE:
-        raise Refusal("TOO_LARGE", f"A note holds at most {limits.NOTE_BYTES // 2**20} MB of text. Split it.")
+        raise Refusal(
+            "TOO_LARGE",
+            say("A note holds at most {note_bytes} MB of text. Split it.", note_bytes=limits.NOTE_BYTES // 2**20),
+        )
     return file.location.read_bytes()
 
 
 def read_note_file(file: FoundFile, data: bytes, ahead: Parsed = None) -> NoteFile:
     if len(file.path) > limits.PATH_CHARACTERS:
-        raise Refusal("TOO_LARGE", f"Its path is longer than {limits.PATH_CHARACTERS} characters. Move it up.")
+        raise Refusal(
+            "TOO_LARGE",
+            say(
+                "Its path is longer than {path_characters} characters. Move it up.",
+                path_characters=limits.PATH_CHARACTERS,
+            ),
+        )
     try:
         decoded = decode_text(data)
     except NotText as error:
-        raise Refusal("NOT_TEXT", f"It is named like a note, but {error}.") from error
+        raise Refusal("NOT_TEXT", say("It is named like a note, but {error}.", error=error)) from error
     # The file may have been saved again since it was read ahead.
     body = Body(*ahead) if ahead and ahead[0] == decoded.text else read_body(decoded.text)
     name = paths.without_note_suffix(paths.file_name_of(file.path))

@@ -43,8 +43,10 @@ def _trash_note(recorder: Recorder, record: ImportedFile, page: Page) -> FileRes
         return FileResult(record.path, Status.REMOVED, "The file is gone, so its note is in the trash.")
     trashed = copy(page)
     trashed.state = State.TRASHED
-    summary = f'Trash note "{clip(page.title, 200)}"'
-    reason = f"{record.path} was removed from the folder, but the note has edits that the file never had."
+    summary = say('Trash note "{title}"', title=clip(page.title, 200))
+    reason = say(
+        "{path} was removed from the folder, but the note has edits that the file never had.", path=record.path
+    )
     recorder.save(draft_proposal(recorder, summary, reason, [Write(page, trashed), Write(record, record)], page.id))
     remark = "The file is gone, but its note was edited here and stays. Trashing it waits under Proposals in the admin."
     return FileResult(record.path, Status.CONFLICT, remark)

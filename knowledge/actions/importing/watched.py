@@ -11,6 +11,7 @@ from filelock import FileLock
 
 from knowledge.actions.importing.scan import FoundFile
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import Change, ImportedFile, ImportedFolder, Operation
 from knowledge.refusals import Refusal
 from knowledge.text.decoding import storable
@@ -48,7 +49,10 @@ def stop_watching(actor: Actor, location: Path) -> None:
     place = storable(os.path.realpath(location.expanduser()))
     if not end_watch(watched.filter(location=place)):
         known = ", ".join(watched.values_list("location", flat=True)) or "none"
-        raise Refusal("NOT_FOUND", f"{place} is not watched in this vault. The watched folders are: {known}.")
+        raise Refusal(
+            "NOT_FOUND",
+            say("{place} is not watched in this vault. The watched folders are: {known}.", place=place, known=known),
+        )
 
 
 def end_watch(folders: QuerySet[ImportedFolder]) -> int:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from knowledge.actions.graph.draft import drafting
 from knowledge.actions.memory.storing import NewEntity, Triple
+from knowledge.messages import say
 from knowledge.models import Entity
 from knowledge.queries.graph.finding import page_referred_to
 from knowledge.queries.graph.view import Scope, page_reference
@@ -51,7 +52,7 @@ def add_observations(scope: Scope, texts_by_name: Sequence[tuple[str, Sequence[s
         added = []
         for name, texts in texts_by_name:
             if name not in found:
-                raise Refusal("NO_SUCH_ENTITY", f"Entity with name {name} not found")
+                raise Refusal("NO_SUCH_ENTITY", say("Entity with name {name} not found", name=name))
             added.append([text for text in texts if text not in known[name]])
             known[name].update(added[-1])
             for text in added[-1]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from knowledge.actions.graph.draft import drafting
 from knowledge.actions.memory.storing import Triple
 from knowledge.actions.proposing import Outcome
+from knowledge.messages import say
 from knowledge.models import Relation
 from knowledge.queries.graph.view import Scope
 from knowledge.refusals import Refusal
@@ -74,12 +75,17 @@ def clear(scope: Scope, reason: str = "", token: str = "") -> Removed:
         if len(entities) > _CLEARED_WITHOUT_ASKING and not (reason and token == clear_token(len(entities))):
             raise Refusal(
                 "CONFIRM_REQUIRED",
-                f"This would clear {len(entities):,} entities from {scope.branch_name}. If the user agrees, call again"
-                f" with a reason and confirm_token: {clear_token(len(entities))}",
+                say(
+                    "This would clear {count:,} entities from {branch_name}. If the user agrees, call again"
+                    " with a reason and confirm_token: {clear_token}",
+                    count=len(entities),
+                    branch_name=scope.branch_name,
+                    clear_token=clear_token(len(entities)),
+                ),
             )
         # Any other relation goes out of sight with the entity that it starts at.
         draft.remove_entities(
             entities, draft.view.stored(Relation).filter(source=None).values_list("loose_source", flat=True)
         )
-        draft.summarise(f"Clear memory: {clip(reason, 300)}" if reason else "Clear memory")
+        draft.summarise(say("Clear memory: {reason}", reason=clip(reason, 300)) if reason else "Clear memory")
     return Removed(len(entities), [], draft.outcome)

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from knowledge.actions.graph.draft import Draft, check_importance, drafting
 from knowledge.actions.proposing import Outcome
+from knowledge.messages import say
 from knowledge.models import Entity, Observation, Page, Relation
 from knowledge.queries.graph.finding import (
     Scored,
@@ -87,7 +88,7 @@ def set_importance(scope: Scope, relation_id: str, importance: float) -> Outcome
     with drafting(scope, "set_relation_importance") as draft:
         edge = get_edge(draft.view, relation_id)
         draft.set_importance(edge.relation, importance)
-        draft.summarise(f"Set importance {importance:g} between", edge.triple[:2])
+        draft.summarise(say("Set importance {importance:g} between", importance=importance), edge.triple[:2])
     return draft.outcome
 
 
@@ -100,7 +101,9 @@ def save_session_summary(scope: Scope, summary: str, project: str = "") -> Store
         home = latest[0] if latest else look_up(draft.view, [name]).get(name)
         if project and not home and similar_entities(draft.view, project, NEAR_DUPLICATE):
             advice = "Call again with that name, or first remember the new project with force."
-            raise Refusal("NOT_FOUND", f"{why_missing(draft.view, project)} {advice}")
+            raise Refusal(
+                "NOT_FOUND", say("{why_missing} {advice}", why_missing=why_missing(draft.view, project), advice=advice)
+            )
         home = home or draft.add_entity(name, "project" if project else "learning")
         _observe(draft, stored, [(home, [f"[Session {session}] {summary}"])])
         draft.summarise("Save a session's summary on", [home.name])

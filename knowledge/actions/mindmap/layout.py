@@ -6,6 +6,7 @@ from uuid import UUID
 from knowledge.actions.graph.draft import Draft, drafting
 from knowledge.actions.proposing import Outcome
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import Entity
 from knowledge.queries.graph.view import View
 from knowledge.queries.mindmap.maps import find_map, scope_of
@@ -18,7 +19,7 @@ _FARTHEST = 10**7
 
 def checked_place(point: tuple[float, float]) -> Point:
     if not all(abs(coordinate) <= _FARTHEST for coordinate in point):
-        raise Refusal("INVALID_ARGUMENT", f"x and y are numbers within {_FARTHEST:,} of zero.")
+        raise Refusal("INVALID_ARGUMENT", say("x and y are numbers within {farthest:,} of zero.", farthest=_FARTHEST))
     return round(point[0]), round(point[1])
 
 

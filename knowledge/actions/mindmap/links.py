@@ -9,6 +9,7 @@ from knowledge.actions.graph.texts import rewrite
 from knowledge.actions.mindmap.texts import LABEL_CHARACTERS, SUMMARY_CHARACTERS, TITLE_CHARACTERS, within
 from knowledge.actions.proposing import Outcome
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import Entity, Observation, Relation, State
 from knowledge.queries.graph.view import Edge, View
 from knowledge.queries.mindmap.maps import scope_of
@@ -95,7 +96,10 @@ def remove_source(actor: Actor, node_id: str | UUID, source_id: str | UUID) -> O
         around = surroundings(actor, node_id)
         rows = (*around.node.rows(Role.SOURCE), *(edge.relation for edge in around.citations))
         if not (row := next((one for one in rows if one.id == id_in(str(source_id))), None)):
-            raise Refusal("NOT_FOUND", f"This node has no source with the id {clip(str(source_id), 80)!r}.")
+            raise Refusal(
+                "NOT_FOUND",
+                say("This node has no source with the id {source_id}.", source_id=repr(clip(str(source_id), 80))),
+            )
         draft.summarise("Remove a source from", [around.node.entity.name])
         draft.remove(row)
     return draft.outcome
@@ -106,7 +110,10 @@ def _edge(draft: Draft, edge_id: str | UUID) -> Edge:
     relation = view.stored(Relation).filter(id=identity, target__isnull=False).first() if identity else None
     ends: list[Entity] = [*view.resolve([relation.source_key]).values()] if relation else []
     if not (edge := next((one for one in view.edges(ends) if one.relation == relation), None)):
-        raise Refusal("NOT_FOUND", f"No edge has the id {clip(str(edge_id), 80)!r}. get_map and get_node give ids.")
+        raise Refusal(
+            "NOT_FOUND",
+            say("No edge has the id {edge_id}. get_map and get_node give ids.", edge_id=repr(clip(str(edge_id), 80))),
+        )
     find_node(draft.scope.actor, ends[0].id)
     return edge
 
@@ -117,5 +124,8 @@ def _document(actor: Actor, reference: str) -> Source:
         return found
     raise Refusal(
         "NOT_FOUND" if id_in(reference) else "INVALID_ARGUMENT",
-        f"{clip(reference, 80)!r} is no http, https or mailto address, and no note or material has it as its id.",
+        say(
+            "{reference} is no http, https or mailto address, and no note or material has it as its id.",
+            reference=repr(clip(reference, 80)),
+        ),
     )

@@ -8,6 +8,7 @@ from knowledge.actions.graph.texts import rewrite
 from knowledge.actions.mindmap.texts import clean_title, set_summary
 from knowledge.actions.proposing import Outcome
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import Entity, State
 from knowledge.queries.mindmap.maps import MAP_TYPE, find_map, maps_in, scope_of
 from knowledge.queries.mindmap.nodes import Node, with_texts
@@ -62,6 +63,6 @@ def _check_title_is_free(actor: Actor, title: str, own_id: UUID | None = None) -
         if other.id != own_id and fold_name(other.name) == fold_name(title):
             raise Refusal(
                 "POSSIBLE_DUPLICATE",
-                f'There is a map called "{other.name}". Use that one, or choose another title.',
+                say('There is a map called "{name}". Use that one, or choose another title.', name=other.name),
                 {"candidates": [map_name(other)]},
             )

@@ -12,6 +12,7 @@ from knowledge.actions.mindmap.rebasing import rebased_list, rebased_notes, reba
 from knowledge.actions.mindmap.texts import clean_title, set_list, set_summary
 from knowledge.actions.proposing import Outcome
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import Entity, State
 from knowledge.models.graph import BETWEEN_PARTS
 from knowledge.queries.graph.finding import Scored, similar_entities
@@ -76,7 +77,8 @@ def create_node(
         on_map, anchor = _map_and_anchor(actor, map_reference, attachment)
         if on_map.state != State.LIVE and not actor.is_person:
             raise Refusal(
-                "ARCHIVED", f'The map "{on_map.name}" is archived. Use another, or ask a person to restore it.'
+                "ARCHIVED",
+                say('The map "{name}" is archived. Use another, or ask a person to restore it.', name=on_map.name),
             )
         draft.scope = scope_of(actor, on_map.id)
         similar = similar_entities(View(draft.scope), title, _WORTH_MENTIONING)[:_MOST_SIMILAR]
@@ -136,7 +138,9 @@ def _map_and_anchor(actor: Actor, reference: str | UUID, attachment: Attachment 
         return find_map(actor, reference), None
     on_map, anchor = find_node(actor, attachment.node_id)
     if reference and find_map(actor, reference) != on_map:
-        raise Refusal("INVALID_ARGUMENT", f'The parent is on the map "{on_map.name}". Name that map, or none.')
+        raise Refusal(
+            "INVALID_ARGUMENT", say('The parent is on the map "{name}". Name that map, or none.', name=on_map.name)
+        )
     return on_map, anchor
 
 
@@ -144,7 +148,10 @@ def _refuse_duplicates(similar: list[Scored]) -> None:
     if near := [one for one in similar if one.score >= NEAR_DUPLICATE]:
         raise Refusal(
             "POSSIBLE_DUPLICATE",
-            f'This map has "{near[0].entity.name}". Add to that with update_node, or give allow_duplicate: true.',
+            say(
+                'This map has "{name}". Add to that with update_node, or give allow_duplicate: true.',
+                name=near[0].entity.name,
+            ),
             {"candidates": [*map(similar_json, near)]},
         )
 
@@ -162,7 +169,7 @@ def _rebased(typed: Content, seen: Content, node: Node) -> Content:
 
 def _checked_status(status: str) -> str:
     if status not in STATUSES:
-        raise Refusal("INVALID_ARGUMENT", f"A node's status is one of {', '.join(STATUSES)}.")
+        raise Refusal("INVALID_ARGUMENT", say("A node's status is one of {names}.", names=", ".join(STATUSES)))
     return status
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from knowledge.actions.graph.draft import Draft
 from knowledge.actions.graph.texts import set_parts
+from knowledge.messages import say
 from knowledge.queries.mindmap.nodes import Node, Role
 from knowledge.refusals import Refusal
 from knowledge.text.decoding import storable
@@ -16,7 +17,10 @@ LABEL_CHARACTERS = 200
 
 def within(what: str, text: str, most: int) -> str:
     if len(text) > most:
-        raise Refusal("INVALID_ARGUMENT", f"The {what} has {len(text):,} characters, and may have {most:,}.")
+        raise Refusal(
+            "INVALID_ARGUMENT",
+            say("The {what} has {count:,} characters, and may have {most:,}.", what=what, count=len(text), most=most),
+        )
     return storable(text)
 
 

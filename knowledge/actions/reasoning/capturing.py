@@ -8,6 +8,7 @@ from knowledge.actions.reasoning.placing import Answer, NewNode, Placer
 from knowledge.actions.reasoning.recording import Ids, Recorded, Retry, record
 from knowledge.actions.tasks.protocol import text_for_task
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import Entity
 from knowledge.queries.reasoning.items import get_rows
 from knowledge.refusals import Refusal
@@ -45,8 +46,12 @@ def capture_snippet(
         if not locate_quote(text, words):
             raise Refusal(
                 "QUOTE_NOT_FOUND",
-                f'"{clip(words, 80)}" is not in "{clip(source.title, 80)}". Give 6 or more of its characters, exactly,'
-                " as content, or capture an observation.",
+                say(
+                    '"{words}" is not in "{title}". Give 6 or more of its characters, exactly, as content, or'
+                    " capture an observation.",
+                    words=clip(words, 80),
+                    title=clip(source.title, 80),
+                ),
             )
         new = replace(new, content=words, origin=source)
 

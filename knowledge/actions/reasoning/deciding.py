@@ -8,6 +8,7 @@ from knowledge.actions.reasoning.capturing import summed_up
 from knowledge.actions.reasoning.placing import Answer, NewNode, Placer, Tie
 from knowledge.actions.reasoning.recording import Ids, Recorded, Retry, record
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import Entity
 from knowledge.queries.reasoning.items import get_node, get_rows
 from knowledge.refusals import Refusal
@@ -48,7 +49,8 @@ def resolve_decision(
         option = get_node(actor, option_uid, "Option")
         if option not in [edge.target for edge in placer.outgoing(decision, "HAS_OPTION")]:
             raise Refusal(
-                "INVALID_ARGUMENT", f'"{clip(option.name, 80)}" is no option of this decision. add_option adds one.'
+                "INVALID_ARGUMENT",
+                say('"{name}" is no option of this decision. add_option adds one.', name=clip(option.name, 80)),
             )
         for edge in placer.outgoing(decision, "DECIDED_ON"):
             if edge.target != option:

@@ -12,6 +12,7 @@ from knowledge.actions.proposing import Outcome
 from knowledge.actions.reasoning.placing import Placer
 from knowledge.actions.reasoning.recording import Ids, record
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import Page, PageKind
 from knowledge.queries.knowledge import titled
 from knowledge.queries.reasoning.items import get_node, uid_of
@@ -52,7 +53,7 @@ def _keep(actor: Actor, given: Source, project_uid: str) -> Kept:
             )
         if isinstance(document, Page) and not document.version:
             take_free_paths(actor, [document])
-            draft.recorder.operation.summary = f'Create note "{clip(document.title, 200)}"'
+            draft.recorder.operation.summary = say('Create note "{title}"', title=clip(document.title, 200))
             draft.recorder.save(document)
         else:
             draft.summarise("Add to a project", [document.title])

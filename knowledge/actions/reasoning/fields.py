@@ -6,6 +6,7 @@ from datetime import UTC
 from typing import Any
 
 from knowledge import limits
+from knowledge.messages import say
 from knowledge.queries.reasoning.types import CLOCKS, CLOSED, NODE_TYPES, PENDING
 from knowledge.refusals import Refusal
 from knowledge.text.dates import read_date
@@ -21,7 +22,11 @@ def clean_label(label: str) -> str:
     label = one_line(storable(label))
     if not 0 < len(label) <= LABEL_CHARACTERS:
         raise Refusal(
-            "INVALID_ARGUMENT", f"Give a label of 1 to {LABEL_CHARACTERS:,} characters. The rest goes in summary."
+            "INVALID_ARGUMENT",
+            say(
+                "Give a label of 1 to {label_characters:,} characters. The rest goes in summary.",
+                label_characters=LABEL_CHARACTERS,
+            ),
         )
     return label
 
@@ -32,34 +37,46 @@ def clean_status(kind: str, status: str) -> str:
     if status and NODE_TYPES[kind].statuses and status not in (*PENDING, *CLOSED):
         raise Refusal(
             "INVALID_ARGUMENT",
-            f"A status that keeps it open is one of {', '.join(PENDING)}."
-            f" One that closes it is one of {', '.join(CLOSED)}.",
+            say(
+                "A status that keeps it open is one of {names}. One that closes it is one of {names2}.",
+                names=", ".join(PENDING),
+                names2=", ".join(CLOSED),
+            ),
         )
     if len(status) > _STATUS_CHARACTERS:
-        raise Refusal("INVALID_ARGUMENT", f"A status is a word or two, of at most {_STATUS_CHARACTERS} characters.")
+        raise Refusal(
+            "INVALID_ARGUMENT",
+            say(
+                "A status is a word or two, of at most {status_characters} characters.",
+                status_characters=_STATUS_CHARACTERS,
+            ),
+        )
     return status
 
 
 def checked_details(details: Mapping[str, Any]) -> dict[str, Any]:
     for name in ("confidence", "salience"):
         if name in details and (type(details[name]) not in (int, float) or not 0 <= details[name] <= 1):
-            raise Refusal("INVALID_ARGUMENT", f"{name} is a number from 0 to 1.")
+            raise Refusal("INVALID_ARGUMENT", say("{name} is a number from 0 to 1.", name=name))
     for name in CLOCKS:
         if details.get(name) is not None and not read_date(str(details[name]), UTC):
-            raise Refusal("INVALID_ARGUMENT", f"{name} is not a clear date. Write it as 2026-03-31.")
+            raise Refusal("INVALID_ARGUMENT", say("{name} is not a clear date. Write it as 2026-03-31.", name=name))
     try:
         written = json.dumps(details, ensure_ascii=False, allow_nan=False)
     except (ValueError, RecursionError) as error:
-        raise Refusal("INVALID_ARGUMENT", f"props cannot be stored as JSON: {error}.") from error
+        raise Refusal("INVALID_ARGUMENT", say("props cannot be stored as JSON: {error}.", error=error)) from error
     if len(storable(written).encode()) > _PROPS_BYTES:
-        raise Refusal("TOO_LARGE", f"props may have {_PROPS_BYTES:,} bytes. Long text goes in content.")
+        raise Refusal(
+            "TOO_LARGE",
+            say("props may have {props_bytes:,} bytes. Long text goes in content.", props_bytes=_PROPS_BYTES),
+        )
     cleaned: dict[str, Any] = _storable(dict(details))
     return cleaned
 
 
 def _storable(value: Any, depth: int = 0) -> Any:
     if depth > limits.NESTING:
-        raise Refusal("TOO_DEEP", f"props may nest {limits.NESTING} deep.")
+        raise Refusal("TOO_DEEP", say("props may nest {nesting} deep.", nesting=limits.NESTING))
     if isinstance(value, dict):
         return {storable(name): _storable(item, depth + 1) for name, item in value.items()}
     if isinstance(value, list):

@@ -6,6 +6,7 @@ from typing import Any
 
 from knowledge.actions.graph.draft import Draft
 from knowledge.actions.reasoning.fields import checked_details, clean_label, clean_status
+from knowledge.messages import say
 from knowledge.models import Entity, Material, Page
 from knowledge.queries.graph.finding import Scored, similar_entities
 from knowledge.queries.graph.view import Edge
@@ -61,7 +62,7 @@ class Answer:
 
     def __post_init__(self) -> None:
         if sum(map(bool, vars(self).values())) > 1:
-            raise Refusal("INVALID_ARGUMENT", f"Give only one of {', '.join(vars(self))}.")
+            raise Refusal("INVALID_ARGUMENT", say("Give only one of {names}.", names=", ".join(vars(self))))
 
 
 class Placer:
@@ -148,7 +149,10 @@ class Placer:
     def _resolved(self, ties: Sequence[Tie]) -> list[tuple[Entity | Source, str, float]]:
         kinds = edge_types_named(one.kind for one in ties)
         if closed := [kind for kind in kinds if kind in MADE_BY_ACTIONS]:
-            raise Refusal("INVALID_ARGUMENT", f"A {closed[0]} edge is made by its own action, and cannot be a link.")
+            raise Refusal(
+                "INVALID_ARGUMENT",
+                say("A {closed} edge is made by its own action, and cannot be a link.", closed=closed[0]),
+            )
         return list(
             zip(get_rows(self.actor, [one.uid for one in ties]), kinds, (one.weight for one in ties), strict=True)
         )
@@ -157,9 +161,11 @@ class Placer:
         self, source: Entity, end: Entity | Source, kind: str, *, weight: float = DEFAULT_WEIGHT, quote: str = ""
     ) -> None:
         if source == end:
-            raise Refusal("INVALID_ARGUMENT", f'"{clip(source.name, 80)}" cannot be linked to itself.')
+            raise Refusal("INVALID_ARGUMENT", say('"{name}" cannot be linked to itself.', name=clip(source.name, 80)))
         if kind == "HAS_DOCUMENT" and (isinstance(end, Entity) or (isinstance(end, Page) and end.kind != "note")):
-            raise Refusal("INVALID_ARGUMENT", f'"{clip(label_of(end), 80)}" is no note or material.')
+            raise Refusal(
+                "INVALID_ARGUMENT", say('"{label_of}" is no note or material.', label_of=clip(label_of(end), 80))
+            )
         if not any(edge.relation.target_id == end.id or edge.document == end for edge in self.outgoing(source, kind)):
             relation = self.draft.relate(
                 source, end, kind, importance=weight, details={"quote": quote} if quote else {}
@@ -215,8 +221,11 @@ def _warning(twins: list[Scored]) -> Refusal:
     ]
     return Refusal(
         "POSSIBLE_DUPLICATE",
-        f'Nothing was saved: "{clip(twins[0].entity.name, 120)}" is there already. Repeat the call with one of'
-        " reuse_uid (it is the same), supersedes_uid (this replaces it), contradicts_uid (both stand, at odds) or"
-        " confirm_new: true (it is something else).",
+        say(
+            'Nothing was saved: "{name}" is there already. Repeat the call with one of reuse_uid (it is the'
+            " same), supersedes_uid (this replaces it), contradicts_uid (both stand, at odds) or confirm_new:"
+            " true (it is something else).",
+            name=clip(twins[0].entity.name, 120),
+        ),
         {"candidates": candidates},
     )

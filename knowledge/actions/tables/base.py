@@ -4,6 +4,7 @@ from typing import Generic, TypeVar
 from uuid import UUID
 
 from knowledge.actor import Actor
+from knowledge.messages import named, say
 from knowledge.models import Tracked
 from knowledge.refusals import Refusal
 from knowledge.text.folding import clip
@@ -59,7 +60,7 @@ class TableRules(Generic[Row]):
         return self.groups
 
     def describe(self, row: Row) -> str:
-        return f'{self.model._meta.verbose_name_raw} "{clip(str(row), 80)}"'
+        return named(self.model._meta.verbose_name_raw, clip(str(row), 80))
 
     def searched_as(self, write: Write[Row]) -> list[tuple[str, UUID]]:
         """The tables and ids of the rows whose searchable text this write changes."""
@@ -67,7 +68,7 @@ class TableRules(Generic[Row]):
 
     def guard(self, actor: Actor, writes: Sequence[Write[Row]], *, undoing: bool) -> None:
         """Raise unless `actor`, who is not a person, may make these writes."""
-        raise Protected(f"Only a person changes the {self.describe(writes[0].row)}.")
+        raise Protected(say("Only a person changes the {row}.", row=self.describe(writes[0].row)))
 
     def needs_curator(self, writes: Sequence[Write[Row]]) -> bool:
         """Whether these writes are closed to a person who is only an editor."""

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from knowledge.actions.tables.base import Protected, TableRules, Write, is_stamp_of
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import ImportedFile, Proposal, ProposalState, Switches
 from knowledge.models.batching import batches
 from knowledge.refusals import Refusal
@@ -33,7 +34,7 @@ class ImportedFileRules(TableRules[ImportedFile]):
     )
 
     def guard(self, actor: Actor, writes: Sequence[Write[ImportedFile]], *, undoing: bool) -> None:
-        raise Protected(f"A person imported {writes[0].row.path}.")
+        raise Protected(say("A person imported {path}.", path=writes[0].row.path))
 
     def make_room(self, actor: Actor, writes: Sequence[Write[ImportedFile]]) -> Iterator[str]:
         changing = {write.row.id for write in writes}
@@ -44,7 +45,10 @@ class ImportedFileRules(TableRules[ImportedFile]):
             )
             for holder in holders:
                 if holder.id not in changing and (holder.folder_id, holder.path_hash) in wanted:
-                    raise Refusal("BLOCKED", f"{holder.path} has been imported again since. Undo that import first.")
+                    raise Refusal(
+                        "BLOCKED",
+                        say("{path} has been imported again since. Undo that import first.", path=holder.path),
+                    )
         return iter(())
 
 
@@ -56,10 +60,13 @@ class ProposalRules(TableRules[Proposal]):
         for write in writes:
             if any(side and side.state not in _UNDECIDED for side in (write.before, write.after)):
                 raise Refusal(
-                    "FORBIDDEN", f"A curator has decided the {self.describe(write.row)}; only one can undo it."
+                    "FORBIDDEN",
+                    say("A curator has decided the {row}; only one can undo it.", row=self.describe(write.row)),
                 )
             if write.before and not is_stamp_of(actor, write.before.author):
-                raise Refusal("FORBIDDEN", f"The {self.describe(write.row)} is not yours. A curator can reject it.")
+                raise Refusal(
+                    "FORBIDDEN", say("The {row} is not yours. A curator can reject it.", row=self.describe(write.row))
+                )
 
     def needs_curator(self, writes: Sequence[Write[Proposal]]) -> bool:
         return any(side and side.state not in _UNDECIDED for write in writes for side in (write.before, write.after))

@@ -11,6 +11,7 @@ from django.db.models import Q
 
 from knowledge.actions.tables.base import Protected, TableRules, Write
 from knowledge.actor import Actor, ActorKind
+from knowledge.messages import say
 from knowledge.models import Branch, Entity, Observation, Override, Relation, Space, State
 from knowledge.models.batching import batches
 from knowledge.models.graph import SPACES_WITH_UNIQUE_NAMES, GraphRow, InSpace, is_map, name_key, noun_for
@@ -83,7 +84,7 @@ class _WritingRules(_SpaceRules[Written]):
         keeps_details = all(after.details.get(name) == value for name, value in before.details.items())
         fixed = [name for name in self.fields if name not in ("details", "branch_id", *_NOT_WRITING)]
         if write.alters(*fixed) or _leaves(write) or not keeps_details:
-            return f"A person wrote the {self.describe(before)}."
+            return say("A person wrote the {row}.", row=self.describe(before))
         return ""
 
 
@@ -101,7 +102,11 @@ class BranchRules(_SpaceRules[Branch]):
             if (row.space, wanted := row.name) in taken:
                 names = {name for space, name in taken if space == row.space}
                 row.name = _free_name(wanted[:90], names.__contains__, "{}-{}")
-                yield f"The name {wanted} has been taken since, so the branch comes back as {row.name}."
+                yield say(
+                    "The name {wanted} has been taken since, so the branch comes back as {name}.",
+                    wanted=wanted,
+                    name=row.name,
+                )
             taken.add((row.space, row.name))
 
     def before_storing(self, writes: Sequence[Write[Branch]]) -> None:
@@ -128,7 +133,7 @@ class EntityRules(_WritingRules[Entity]):
         if node and write.alters("status") and write.row.status == SUPERSEDED:
             persons_texts = Observation.objects.filter(entity=node, by_person=True, state=State.LIVE)
             if node.by_person or persons_texts.exists():
-                return f"A person wrote the {self.describe(node)}, which would be superseded."
+                return say("A person wrote the {row}, which would be superseded.", row=self.describe(node))
         return super().objection(write)
 
     def describe(self, row: Entity) -> str:
@@ -177,7 +182,11 @@ class EntityRules(_WritingRules[Entity]):
             if (row.space, row.branch_id, wanted := row.name) in taken:
                 row.name = _free_name(wanted, is_taken, "{} ({})")
                 wanted_names.add(row.name)
-                yield f'The name "{clip(wanted, 80)}" has been taken since, so it becomes "{clip(row.name, 90)}".'
+                yield say(
+                    'The name "{wanted}" has been taken since, so it becomes "{name}".',
+                    wanted=clip(wanted, 80),
+                    name=clip(row.name, 90),
+                )
             taken.add((row.space, row.branch_id, row.name))
 
     def before_storing(self, writes: Sequence[Write[Entity]]) -> None:

@@ -7,6 +7,7 @@ from knowledge.actions.jobs import queue_reading
 from knowledge.actions.tables.base import Protected, TableRules, Write, is_stamp_of
 from knowledge.actions.tables.pages import cited_by_others
 from knowledge.actor import Actor
+from knowledge.messages import aside, join, named, say
 from knowledge.models import Material, State
 from knowledge.refusals import Refusal
 from knowledge.text import paths
@@ -27,7 +28,7 @@ class MaterialRules(TableRules[Material]):
     searchable = True
 
     def describe(self, row: Material) -> str:
-        return f'material "{clip(row.name, 80)}" (id: {clip(row.source_id, 200)})'
+        return join("", [named("material", clip(row.name, 80)), aside(f" (id: {clip(row.source_id, 200)})")])
 
     def guard(self, actor: Actor, writes: Sequence[Write[Material]], *, undoing: bool) -> None:
         for write in writes:
@@ -42,7 +43,7 @@ class MaterialRules(TableRules[Material]):
                 continue
             brings_file_back = write.row.state == State.LIVE and not write.row.url and not undoing
             if write.alters(*_NAMES) or not (brings_file_back or is_stamp_of(actor, write.before.editor)):
-                raise Protected(f"Someone else added or changed the {self.describe(write.before)}.")
+                raise Protected(say("Someone else added or changed the {row}.", row=self.describe(write.before)))
 
     def prepare(self, actor: Actor, row: Material) -> None:
         row.folder_key = paths.folder_key(row.folder)

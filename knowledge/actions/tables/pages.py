@@ -7,6 +7,7 @@ from knowledge.actions.derived import refresh_pages
 from knowledge.actions.free_paths import take_free_paths
 from knowledge.actions.tables.base import Protected, TableRules, Write, is_stamp_of
 from knowledge.actor import Actor
+from knowledge.messages import aside, join, named, say
 from knowledge.models import LINEAGE_TYPES, Page, PageKind, State
 from knowledge.models.batching import batches
 from knowledge.queries.links import links_to
@@ -50,7 +51,7 @@ class PageRules(TableRules[Page]):
         return _GROUPS_OF_A_NOTE if row.kind == PageKind.NOTE else self.groups
 
     def describe(self, row: Page) -> str:
-        return f'{row.kind} "{clip(row.title, 80)}" (noteId: {row.id})'
+        return join("", [named(row.kind, clip(row.title, 80)), aside(f" (noteId: {row.id})")])
 
     def guard(self, actor: Actor, writes: Sequence[Write[Page]], *, undoing: bool) -> None:
         changed = [write for write in writes if write.before]
@@ -59,14 +60,20 @@ class PageRules(TableRules[Page]):
         for write in changed:
             assert write.before is not None
             if write.before.belongs_to_person and not (undoing and self._only_toggles_own_creation(actor, write)):
-                raise Protected(f"The {self.describe(write.before)} is a person's.", write.row.id)
+                raise Protected(say("The {row} is a person's.", row=self.describe(write.before)), write.row.id)
             if write.before.touched_by_person and write.alters("title"):
-                raise Protected(f"A person may have chosen the title of {self.describe(write.before)}.", write.row.id)
+                raise Protected(
+                    say("A person may have chosen the title of {row}.", row=self.describe(write.before)), write.row.id
+                )
             is_trashing = write.row.state == State.TRASHED and write.alters("state")
             if is_trashing and "title" in write.before.curated:
-                raise Protected(f"A person chose the title of the {self.describe(write.before)}.", write.row.id)
+                raise Protected(
+                    say("A person chose the title of the {row}.", row=self.describe(write.before)), write.row.id
+                )
             if write.alters("curated") or (is_trashing and write.before.curated):
-                raise Protected(f"A curator set the type of the {self.describe(write.before)}.", write.row.id)
+                raise Protected(
+                    say("A curator set the type of the {row}.", row=self.describe(write.before)), write.row.id
+                )
         self._guard_blocks([write for write in writes if not write.row.belongs_to_person])
 
     def _only_toggles_own_creation(self, actor: Actor, write: Write[Page]) -> bool:
@@ -86,7 +93,9 @@ class PageRules(TableRules[Page]):
             if not write.before or (write.before.state == State.TRASHED and not write.alters("body")):
                 continue
             if lost := [wording for wording in persons_wording(write.before) if wording not in kept]:
-                reason = f'A person wrote "{clip(lost[0], 80)}" in the {self.describe(write.before)}.'
+                reason = say(
+                    'A person wrote "{lost}" in the {row}.', lost=clip(lost[0], 80), row=self.describe(write.before)
+                )
                 raise Protected(reason, write.row.id)
 
     def prepare(self, actor: Actor, row: Page) -> None:
@@ -103,7 +112,12 @@ class PageRules(TableRules[Page]):
     def make_room(self, actor: Actor, writes: Sequence[Write[Page]]) -> Iterator[str]:
         moving = [write.after for write in writes if write.after and write.alters("path", "state")]
         for page, wanted in take_free_paths(actor, moving):
-            yield f"The path {wanted} has been taken since, so the {self.describe(page)} goes to {page.path}."
+            yield say(
+                "The path {wanted} has been taken since, so the {row} goes to {path}.",
+                wanted=wanted,
+                row=self.describe(page),
+                path=page.path,
+            )
 
     def dependants(self, actor: Actor, writes: Sequence[Write[Page]], changing: set[UUID]) -> Iterator[str]:
         leaving = [write.row for write in writes if write.row.state == State.TRASHED and write.alters("state")]
@@ -124,4 +138,8 @@ def cited_by_others(actor: Actor, leaving: Sequence[Source], changing: set[UUID]
     links = links_to(actor, leaving, LINEAGE_TYPES)
     pairs = {(found.link.page, found.target): None for found in links if found.link.page_id not in changing}
     for page, target in pairs:
-        yield f'The {PageRules().describe(page)} relies on "{clip(str(target), 80)}", which would go to the trash.'
+        yield say(
+            'The {row} relies on "{target}", which would go to the trash.',
+            row=PageRules().describe(page),
+            target=clip(str(target), 80),
+        )

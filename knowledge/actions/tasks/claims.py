@@ -27,6 +27,7 @@ from knowledge.actions.tasks.protocol import (
 from knowledge.actions.tasks.rewrites import open_rewrite, sections_text
 from knowledge.actions.tasks.switched import check_claims_on
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import Page, PageKind, Task, TaskKind
 from knowledge.queries.claims import evidenced_sources, is_corroborated
 from knowledge.queries.knowledge import alike, nearest, of_kinds, references_of, titled
@@ -59,9 +60,16 @@ def start_claim_task(actor: Actor, source_id: str, *, language: str = "", span: 
 def source_to_draw_from(actor: Actor, source_id: str) -> Source:
     source = find_sources(actor, [source_id]).get(source_id)
     if source is None:
-        raise Refusal("NOT_FOUND", f"No note or material has the id {clip(source_id, 80)!r}. Search for it first.")
+        raise Refusal(
+            "NOT_FOUND",
+            say(
+                "No note or material has the id {source_id}. Search for it first.", source_id=repr(clip(source_id, 80))
+            ),
+        )
     if isinstance(source, Page) and source.kind != PageKind.NOTE:
-        raise Refusal("NOT_A_NOTE", f"Claims are drawn from notes and materials, not from a {source.kind}.")
+        raise Refusal(
+            "NOT_A_NOTE", say("Claims are drawn from notes and materials, not from a {kind}.", kind=source.kind)
+        )
     return source
 
 
@@ -129,7 +137,7 @@ def check_claims(actor: Actor, task: Task, answer: Any, report: Report) -> Savin
             claims.take_details(draft, page)
         report.pages = list(dict.fromkeys(page for _, page in placed))
         added_to = [page for page in report.pages if page.version]
-        recorder.operation.summary = f'Draw claims from "{clip(source.title, 200)}"'
+        recorder.operation.summary = say('Draw claims from "{title}"', title=clip(source.title, 200))
         report.outcome = save_or_propose(recorder, *report.pages)
         for page in report.pages:
             is_located = any(one["source"] == source.source_id for one in page.details.get("evidence", ()))

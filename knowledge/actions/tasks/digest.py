@@ -12,6 +12,7 @@ from knowledge.actions.tasks.answers import Item, items_of
 from knowledge.actions.tasks.claims import check_claims, existing_claims, source_to_draw_from
 from knowledge.actions.tasks.protocol import Report, Saving, invalid, open_task, source_section, submit, text_for_task
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import Entity, Task, TaskKind
 from knowledge.queries.reasoning.items import view_of
 from knowledge.queries.reasoning.types import LAYERS, MENTIONED, NODE_TYPES
@@ -97,7 +98,7 @@ def _check(actor: Actor, task: Task, answer: Any, report: Report) -> Saving:
         draft = Draft(recorder, view_of(actor).scope)
         placer = Placer(draft)
         _link(placer, _place(placer, drawn, source, report), links)
-        recorder.operation.summary = f'Draw claims and nodes from "{clip(source.title, 200)}"'
+        recorder.operation.summary = say('Draw claims and nodes from "{title}"', title=clip(source.title, 200))
         draft.save()
         report.lines = report.lines or ["Nothing was drawn."]
 

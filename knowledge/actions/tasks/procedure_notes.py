@@ -10,6 +10,7 @@ from knowledge.actions.operation import Recorder
 from knowledge.actions.tasks.answers import Item, items_of
 from knowledge.actions.tasks.protocol import Report, Saving, invalid, text_for_task
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import Material, Task
 from knowledge.queries.assistant_labels import WRITTEN, LabelSet, label_key
 from knowledge.refusals import Refusal
@@ -51,7 +52,7 @@ def check(actor: Actor, task: Task, source: Material, answer: Any, report: Repor
     def save(recorder: Recorder, report: Report) -> None:
         note.details = {WRITTEN: asdict(LabelSet.written_by(recorder.stamp, map(label_key, labels)))}
         take_free_paths(actor, [note])
-        recorder.operation.summary = f'Write the procedure of "{clip(source.title, 120)}"'
+        recorder.operation.summary = say('Write the procedure of "{title}"', title=clip(source.title, 120))
         recorder.save(note)
         report.lines += [
             f"Created {name_pages([note])}. Steps: {len(steps)}. Labels: {len(labels)}.",
@@ -82,8 +83,11 @@ def _require_figures_and_ask_once(task: Task, parts: dict[str, str], text: str) 
         Task.objects.filter(id=task.id).update(data=task.data | {"was_sent_back": True})
         raise Refusal(
             "NEEDS_REVISION",
-            f"{' '.join([*figures, *values][:20])} Nothing was saved. Copy the source's words and submit again;"
-            " a value that is still not found then loses its label.",
+            say(
+                "{names} Nothing was saved. Copy the source's words and submit again; a value that is still"
+                " not found then loses its label.",
+                names=" ".join([*figures, *values][:20]),
+            ),
         )
     if figures:
         raise invalid(*figures)

@@ -13,6 +13,7 @@ from knowledge.actions.checking import check_saved
 from knowledge.actions.operation import Recorder, check_may_write, operation
 from knowledge.actions.proposing import Outcome, outcome_of
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import TASK_LIFE, Operation, Page, Proposal, ProposalState, State, Task, TaskKind
 from knowledge.queries.source_text import SourceText, stored_text
 from knowledge.queries.sources import Source, find_sources, fingerprint
@@ -112,26 +113,29 @@ def check_open(actor: Actor, task: Task) -> None:
     for source_id, standing in task.basis.items():
         if source_id not in sources or _standing(sources[source_id]) != standing:
             name = clip(sources[source_id].title, 80) if source_id in sources else source_id
-            raise Refusal("TASK_STALE", f'"{name}" was changed or put away after this task began. Start a new one.')
+            raise Refusal(
+                "TASK_STALE", say('"{name}" was changed or put away after this task began. Start a new one.', name=name)
+            )
 
 
 def invalid(*problems: str) -> Refusal:
     return Refusal(
-        "INVALID_OUTPUT", f"{' '.join(problems[:20])} Nothing was saved. The task is still open: submit again."
+        "INVALID_OUTPUT",
+        say("{names} Nothing was saved. The task is still open: submit again.", names=" ".join(problems[:20])),
     )
 
 
 def text_for_task(actor: Actor, source: Source) -> SourceText:
     if source.state == State.TRASHED:
-        raise Refusal("NOT_FOUND", f'"{clip(source.title, 80)}" is in the trash.')
+        raise Refusal("NOT_FOUND", say('"{title}" is in the trash.', title=clip(source.title, 80)))
     try:
         text = stored_text(actor, source)
     except Refusal as refusal:
-        raise Refusal("SOURCE_UNAVAILABLE", f"It has no text. {refusal.message}") from refusal
+        raise Refusal("SOURCE_UNAVAILABLE", say("It has no text. {message}", message=refusal.message)) from refusal
     if text is None:
         raise Refusal("SOURCE_UNAVAILABLE", "Its text has not been read yet; see Jobs in the admin. Try again shortly.")
     if text.length < 1000 and not text.whole().strip():
-        raise Refusal("EMPTY_NOTE", f'"{clip(source.title, 80)}" has no text to work from.')
+        raise Refusal("EMPTY_NOTE", say('"{title}" has no text to work from.', title=clip(source.title, 80)))
     return text
 
 
@@ -179,7 +183,11 @@ def _repeated_report(actor: Actor, task: Task) -> Report:
     else:
         return report
     raise Refusal(
-        "TASK_DONE", f"Nothing was saved. This task was answered before, and {since}\nAnother answer takes a new task."
+        "TASK_DONE",
+        say(
+            "Nothing was saved. This task was answered before, and {since}\nAnother answer takes a new task.",
+            since=since,
+        ),
     )
 
 

@@ -10,6 +10,7 @@ from knowledge.actions.tasks.answers import Item, by_index, items_of
 from knowledge.actions.tasks.excerpts import Excerpt, distinct
 from knowledge.actions.tasks.protocol import Report, Saving, invalid, open_task, submit
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import Ruling, Task, TaskKind, Verdict
 from knowledge.queries.knowledge import CitedText
 from knowledge.queries.pages import get_pages
@@ -27,7 +28,9 @@ def start_source_check(
     """Up to `limit` sentences that have no verdict in force, from these pages or from any."""
     pages = get_pages(actor, page_ids) if page_ids else None
     if wrong := [page for page in pages or () if page.kind not in CHECKED]:
-        raise Refusal("NOT_KNOWLEDGE_PAGE", f"Claims, topics and Q&A pages are checked, not a {wrong[0].kind}.")
+        raise Refusal(
+            "NOT_KNOWLEDGE_PAGE", say("Claims, topics and Q&A pages are checked, not a {kind}.", kind=wrong[0].kind)
+        )
     waiting = (
         sentence
         for check in check_pages(actor, pages)
@@ -118,7 +121,7 @@ def _check(actor: Actor, task: Task, answer: Any, report: Report) -> Saving:
         earlier = Verdict.objects.visible_to(actor).in_bulk([verdict.id for verdict in verdicts])
         for verdict in verdicts:
             verdict.version = earlier[verdict.id].version if verdict.id in earlier else 0
-        recorder.operation.summary = f"Judge {len(verdicts)} sentence(s) against their sources"
+        recorder.operation.summary = say("Judge {count} sentence(s) against their sources", count=len(verdicts))
         recorder.save(*verdicts)
         counts = [
             f"{count} {ruling}" for ruling in Ruling.values if (count := sum(one.ruling == ruling for one in verdicts))

@@ -1,4 +1,5 @@
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.queries.vaults import switches_of
 from knowledge.refusals import Refusal
 
@@ -7,10 +8,13 @@ _WHERE = "A person can turn them on under Switches in the admin."
 
 def check_claims_on(actor: Actor) -> None:
     if not switches_of(actor).use_claims:
-        raise Refusal("CLAIMS_DISABLED", f"Claims are off in this vault. {_WHERE}")
+        raise Refusal("CLAIMS_DISABLED", say("Claims are off in this vault. {where}", where=_WHERE))
 
 
 def check_insights_on(actor: Actor) -> None:
     switches = switches_of(actor)
     if not (switches.use_insights and switches.use_claims):
-        raise Refusal("INSIGHTS_DISABLED", f"Insights, or the claims that they need, are off in this vault. {_WHERE}")
+        raise Refusal(
+            "INSIGHTS_DISABLED",
+            say("Insights, or the claims that they need, are off in this vault. {where}", where=_WHERE),
+        )

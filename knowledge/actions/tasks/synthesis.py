@@ -9,6 +9,7 @@ from knowledge.actions.reasoning.placing import Placer
 from knowledge.actions.tasks.protocol import Report, Saving, enclosed, open_task, submit
 from knowledge.actions.tasks.topics import check_topics, existing_pages
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import Entity, Task, TaskKind
 from knowledge.queries.knowledge import CitedText, cited_texts
 from knowledge.queries.reasoning.items import find_rows, view_of
@@ -28,8 +29,11 @@ def readable_documents(project: Project) -> list[CitedText]:
     if not (texts := [*cited_texts(project.actor, project.documents).values()]):
         raise Refusal(
             "NO_DOCUMENTS",
-            f'"{clip(project.node.name, 80)}" has no documents with text. Give mindgraph_ingest its project_uid,'
-            " or give mindgraph_commit its reuse_uid and document_uids.",
+            say(
+                '"{name}" has no documents with text. Give mindgraph_ingest its project_uid, or give'
+                " mindgraph_commit its reuse_uid and document_uids.",
+                name=clip(project.node.name, 80),
+            ),
         )
     return texts
 

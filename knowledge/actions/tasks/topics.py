@@ -24,6 +24,7 @@ from knowledge.actions.tasks.protocol import (
     text_for_task,
 )
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import LinkType, Page, PageKind, Task, TaskKind
 from knowledge.queries.knowledge import MAINTAINED, get_maintained, nearest, titled
 from knowledge.queries.links import links_to
@@ -114,7 +115,7 @@ def check_topics(actor: Actor, task: Task, answer: Any, report: Report) -> Savin
             if pages.setdefault(page.id if page.version else fold_name(page.title), page) is not page:
                 raise invalid(f'"{clip(page.title, 80)}" comes twice. Give each page once.')
         subject = task.data.get("subject") or get_source(actor, task.data["source"]).title
-        recorder.operation.summary = f'Write topics from "{clip(subject, 200)}"'
+        recorder.operation.summary = say('Write topics from "{subject}"', subject=clip(subject, 200))
         report.pages = list(pages.values())
         report.lines += [] if pages else ["No page was needed."]
         report.outcome = save_or_propose(recorder, *report.pages)
@@ -130,7 +131,9 @@ def _written(actor: Actor, task: Task, draft: _Draft, report: Report) -> Page:
     set_sources(actor, page, page.source_ids, seen=given)
     if not page.version and set(given).isdisjoint(page.source_ids):
         citations = " or ".join(f"[[source:{one}]]" for one in given[:3])
-        raise Refusal("INVALID_OUTPUT", f"It never cites {citations}, which it is to be written from.")
+        raise Refusal(
+            "INVALID_OUTPUT", say("It never cites {citations}, which it is to be written from.", citations=citations)
+        )
     if topic_type := draft.item.choice("topicType", TOPIC_TYPES):
         page.details = page.details | {"topic_type": topic_type}
     name = f'{page.kind} "{clip(page.title, 200)}"'
@@ -149,7 +152,8 @@ def _page_for(actor: Actor, task: Task, draft: _Draft) -> Page:
     if not draft.page_id:
         if twins := titled(actor, draft.title, [PageKind.TOPIC]):
             raise Refusal(
-                "INVALID_OUTPUT", f"That topic exists. Revise it by its id, {twins[0].id}, or choose another title."
+                "INVALID_OUTPUT",
+                say("That topic exists. Revise it by its id, {id}, or choose another title.", id=twins[0].id),
             )
         return Page(kind=PageKind.TOPIC, title=draft.title)
     page = active(get_maintained(actor, draft.page_id))
@@ -161,7 +165,10 @@ def _page_for(actor: Actor, task: Task, draft: _Draft) -> Page:
     if version != page.version:
         raise Refusal(
             "TASK_STALE",
-            f'"{clip(page.title, 80)}" has changed since you read it. Read it with get_topic and submit again with'
-            " its expectedVersion in that entry, or start a new task.",
+            say(
+                '"{title}" has changed since you read it. Read it with get_topic and submit again with its'
+                " expectedVersion in that entry, or start a new task.",
+                title=clip(page.title, 80),
+            ),
         )
     return page

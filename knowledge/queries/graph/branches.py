@@ -5,6 +5,7 @@ from uuid import UUID
 
 from django.db.models import Count, QuerySet
 
+from knowledge.messages import say
 from knowledge.models import Branch, State
 from knowledge.models.graph import BRANCHED_MODELS, MAIN
 from knowledge.queries.graph.view import Scope
@@ -31,7 +32,10 @@ def on_branch(scope: Scope, name: str) -> Scope:
     if branch := live_branches(scope).filter(name=name).first():
         return replace(scope, branch=branch)
     known = ", ".join([MAIN, *live_branches(scope).values_list("name", flat=True)[:30]])
-    raise Refusal("NOT_FOUND", f"There is no branch {clip(name, 100)!r}. The branches are: {known}.")
+    raise Refusal(
+        "NOT_FOUND",
+        say("There is no branch {name}. The branches are: {known}.", name=repr(clip(name, 100)), known=known),
+    )
 
 
 def on_branch_with_id(scope: Scope, branch_id: UUID | None) -> Scope:
@@ -40,7 +44,9 @@ def on_branch_with_id(scope: Scope, branch_id: UUID | None) -> Scope:
         return replace(scope, branch=None)
     if branch := live_branches(scope).filter(id=branch_id).first():
         return replace(scope, branch=branch)
-    raise Refusal("NOT_FOUND", f'The current branch has been deleted. Call switch_branch {{"name": "{MAIN}"}}.')
+    raise Refusal(
+        "NOT_FOUND", say('The current branch has been deleted. Call switch_branch {{"name": "{main}"}}.', main=MAIN)
+    )
 
 
 def branch_summaries(scope: Scope) -> list[BranchSummary]:

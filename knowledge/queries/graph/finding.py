@@ -9,6 +9,7 @@ from uuid import UUID
 from django.db.models import Sum
 
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import Entity, Observation, Page, Relation, State
 from knowledge.queries.graph.view import Edge, Graph, View
 from knowledge.queries.listing import Listing
@@ -69,12 +70,23 @@ def get_edge(view: View, reference: str) -> Edge:
             around = view.edges(list(view.resolve([relation.source_key]).values()), [relation.loose_source])
             found += [edge for edge in around if edge.relation.id == relation.id]
     if len(found) > 1:
-        raise Refusal("AMBIGUOUS", f"{len(found)} relations' ids begin with {reference!r}. Give more of the id.")
+        raise Refusal(
+            "AMBIGUOUS",
+            say(
+                "{count} relations' ids begin with {reference}. Give more of the id.",
+                count=len(found),
+                reference=repr(reference),
+            ),
+        )
     if not found:
         raise Refusal(
             "NOT_FOUND",
-            f"No relation on {view.scope.branch_name} has the id {clip(reference, 80)!r}."
-            " get_strongest_connections and read_graph give the ids.",
+            say(
+                "No relation on {branch_name} has the id {reference}. get_strongest_connections and read_graph"
+                " give the ids.",
+                branch_name=view.scope.branch_name,
+                reference=repr(clip(reference, 80)),
+            ),
         )
     return found[0]
 

@@ -9,6 +9,7 @@ from uuid import UUID
 from django.db.models import Count, OuterRef, QuerySet, Subquery
 
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import Entity, Observation, Relation, Space, State
 from knowledge.models.batching import batches
 from knowledge.models.graph import joined
@@ -67,9 +68,15 @@ def find_map(actor: Actor, reference: str | UUID, states: Collection[State] = RE
     listed = [{"id": str(one.id), "title": one.name} for one in (found or every)[:_MOST_CANDIDATES]]
     asked = repr(clip(str(reference), 80))
     if found:
-        raise Refusal("AMBIGUOUS", f"{len(found)} maps match {asked}. Give the id of one.", {"candidates": listed})
+        raise Refusal(
+            "AMBIGUOUS",
+            say("{count} maps match {asked}. Give the id of one.", count=len(found), asked=asked),
+            {"candidates": listed},
+        )
     raise Refusal(
-        "NOT_FOUND", f"No map matches {asked}. list_maps names them, and create_map begins one.", {"maps": listed}
+        "NOT_FOUND",
+        say("No map matches {asked}. list_maps names them, and create_map begins one.", asked=asked),
+        {"maps": listed},
     )
 
 

@@ -7,6 +7,7 @@ from typing import Literal, get_args
 from uuid import UUID
 
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import Entity, Observation
 from knowledge.models.graph import joined
 from knowledge.queries.graph.view import Edge, View
@@ -86,7 +87,11 @@ def find_nodes(actor: Actor, references: Iterable[str | UUID]) -> tuple[Entity, 
     for reference, identity in ids.items():
         if not identity or identity not in found or found[identity].map_id not in maps:
             raise Refusal(
-                "NOT_FOUND", f"No node has the id {clip(reference, 80)!r}. search_nodes and get_map give ids."
+                "NOT_FOUND",
+                say(
+                    "No node has the id {reference}. search_nodes and get_map give ids.",
+                    reference=repr(clip(reference, 80)),
+                ),
             )
         nodes.append(found[identity])
     if len(maps) != 1:

@@ -9,6 +9,7 @@ from typing import Any
 from uuid import UUID
 
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import Entity, Material, Observation, Page, PageKind, Proposal, Space, State
 from knowledge.models.graph import BETWEEN_PARTS, joined
 from knowledge.queries.claims import describe_claim_or_insight
@@ -126,7 +127,10 @@ def find_rows(actor: Actor, uids: Iterable[str]) -> dict[str, Entity | Source]:
 def get_rows(actor: Actor, uids: Sequence[str]) -> list[Entity | Source]:
     found = find_rows(actor, uids)
     if missing := [uid for uid in uids if uid not in found]:
-        raise Refusal("NOT_FOUND", f"Nothing has the uid {clip(missing[0], 80)!r}. mindgraph_retrieve gives uids.")
+        raise Refusal(
+            "NOT_FOUND",
+            say("Nothing has the uid {missing}. mindgraph_retrieve gives uids.", missing=repr(clip(missing[0], 80))),
+        )
     return [found[uid] for uid in uids]
 
 
@@ -136,7 +140,15 @@ def get_node(actor: Actor, uid: str | UUID, *types: str) -> Entity:
     if not isinstance(row, Entity) or (types and row.type not in types):
         kind = f"a {row.type}" if isinstance(row, Entity) else f"a {row.kind} in the vault"
         wanted = " or ".join(types) or "captured"
-        raise Refusal("INVALID_ARGUMENT", f'"{clip(label_of(row), 80)}" is {kind}. This takes a {wanted} node.')
+        raise Refusal(
+            "INVALID_ARGUMENT",
+            say(
+                '"{label_of}" is {kind}. This takes a {wanted} node.',
+                label_of=clip(label_of(row), 80),
+                kind=kind,
+                wanted=wanted,
+            ),
+        )
     return row
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, get_args
 
+from knowledge.messages import say
 from knowledge.models import PageKind
 from knowledge.refusals import Refusal
 from knowledge.text.folding import clip
@@ -111,6 +112,12 @@ def _spelled(names: Iterable[str], known: Iterable[str], noun: str) -> list[str]
     names = list(names)
     if unknown := [name for name in names if key(name) not in by_key]:
         raise Refusal(
-            "INVALID_ARGUMENT", f"There is no {noun} {clip(unknown[0], 60)!r}. There are: {', '.join(by_key.values())}."
+            "INVALID_ARGUMENT",
+            say(
+                "There is no {noun} {unknown}. There are: {names}.",
+                noun=noun,
+                unknown=repr(clip(unknown[0], 60)),
+                names=", ".join(by_key.values()),
+            ),
         )
     return [by_key[key(name)] for name in names]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from knowledge.messages import say
 from knowledge.refusals import Refusal
 from knowledge.text.decoding import storable
 from knowledge.text.graphium_app import plain_documents
@@ -68,7 +69,9 @@ class Contents:
             content = _checked(read_object(origin) if isinstance(origin, Path) else origin)
             if key in self.documents:
                 path = f"{folder}/{storable(origin.name)}" if isinstance(origin, Path) else path
-                raise Refusal("DUPLICATE_ID", f"{self.documents[key].path} has the same id. Remove one of the two.")
+                raise Refusal(
+                    "DUPLICATE_ID", say("{path} has the same id. Remove one of the two.", path=self.documents[key].path)
+                )
         except Refusal as refusal:
             self.failures[path] = refusal
             return
@@ -96,7 +99,9 @@ class Contents:
     def add_plain(self, what: str, key: str, content: Json, state: str | None, folder: str) -> None:
         path, key = f"appdata/{what}/{key}", f"{what}:{key}"
         if key in self.documents:
-            self.failures[path] = Refusal("DUPLICATE_ID", f"Another {what} has the same id, and only it is taken.")
+            self.failures[path] = Refusal(
+                "DUPLICATE_ID", say("Another {what} has the same id, and only it is taken.", what=what)
+            )
         else:
             self.documents[key] = Document(key, path, content["title"], "", state, content, folder, what)
 
@@ -128,7 +133,10 @@ def _checked(content: Json) -> Json:
 def read_bundle(file: Path) -> Contents:
     bundle, contents = read_object(file), Contents()
     if text(bundle.get("format")).strip() != BUNDLE_FORMAT or not bundle.keys() & {*DOCUMENT_FOLDERS}:
-        raise Refusal("NOT_A_DOCUMENT", f'A bundle has "format": "{BUNDLE_FORMAT}" and "notes" at its top.')
+        raise Refusal(
+            "NOT_A_DOCUMENT",
+            say('A bundle has "format": "{bundle_format}" and "notes" at its top.', bundle_format=BUNDLE_FORMAT),
+        )
     appdata = mapping(bundle.get("appdata"))
     if "note-index" in appdata:
         contents.take_index(mapping(appdata["note-index"]))
@@ -187,7 +195,9 @@ def _media(contents: Contents, root: Path, index: dict[str, Json]) -> Iterator[M
             name = name or storable(file.name)
             yield Medium(key, name if name.lower().endswith(file.suffix.lower()) else name + file.suffix, entry, file)
         elif key in index and entry.get("type") != "memo":
-            contents.failures[f"media/{key}"] = Refusal("NO_FILE", f'The index lists "{name}", but its file is gone.')
+            contents.failures[f"media/{key}"] = Refusal(
+                "NO_FILE", say('The index lists "{name}", but its file is gone.', name=name)
+            )
         for file in found:
             ending = storable(file.name).removeprefix(key)
             side_key = f"{key}/{file.parent.name}{ending}"
@@ -212,7 +222,7 @@ def _listing(contents: Contents, root: Path, folder: str) -> list[Path]:
     except FileNotFoundError:
         return []
     except OSError as error:
-        contents.failures[folder or "."] = Refusal("UNREADABLE", f"{error.strerror}.")
+        contents.failures[folder or "."] = Refusal("UNREADABLE", say("{strerror}.", strerror=error.strerror))
         return []
     litter = ("Thumbs.db", "desktop.ini", ".tmp")
     return [entry for entry in entries if not entry.name.startswith(".") and not entry.name.endswith(litter)]

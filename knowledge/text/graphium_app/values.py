@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from knowledge import limits
+from knowledge.messages import say
 from knowledge.refusals import Refusal
 from knowledge.text.dates import read_date
 from knowledge.text.decoding import NotText, decode_text, storable, unify_newlines
@@ -20,14 +21,18 @@ def read_object(file: Path) -> Json:
         if not file.is_file():
             raise Refusal("UNREADABLE", "It is not an ordinary file.")
         if file.stat().st_size > limits.FILE_BYTES:
-            raise Refusal("TOO_LARGE", f"A file has at most {limits.FILE_BYTES // 2**20} MB.")
+            raise Refusal(
+                "TOO_LARGE", say("A file has at most {file_bytes} MB.", file_bytes=limits.FILE_BYTES // 2**20)
+            )
         value = read_json(decode_text(file.read_bytes()).text, "Its JSON")
     except OSError as error:
-        raise Refusal("UNREADABLE", f"{error.strerror}.") from error
+        raise Refusal("UNREADABLE", say("{strerror}.", strerror=error.strerror)) from error
     except NotText as error:
-        raise Refusal("NOT_TEXT", f"It is named like JSON, but {error}.") from error
+        raise Refusal("NOT_TEXT", say("It is named like JSON, but {error}.", error=error)) from error
     except ValueError as error:
-        raise Refusal("NOT_JSON", f"{error}. Save it again in the app, or restore it from a backup.") from error
+        raise Refusal(
+            "NOT_JSON", say("{error}. Save it again in the app, or restore it from a backup.", error=error)
+        ) from error
     if not isinstance(value, dict):
         raise Refusal("NOT_A_DOCUMENT", "Its JSON is not an object, as the app's files are.")
     return mapping(_storable(value))

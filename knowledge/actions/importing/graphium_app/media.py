@@ -9,6 +9,7 @@ from knowledge.actions.importing.results import FileResult, Status
 from knowledge.actions.materials import stored_material, url_material
 from knowledge.actions.operation import Recorder
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import ImportedFolder, Material, Page, State
 from knowledge.refusals import Refusal
 from knowledge.text import paths
@@ -46,7 +47,7 @@ def read_medium(actor: Actor, medium: Medium, stand_in: Json) -> MediumDraft:
             with medium.file.open("rb") as stream:
                 material = stored_material(actor, stream, medium.name, folder=folder, mime_type=mime_type)
         except OSError as error:
-            raise Refusal("UNREADABLE", f"{error.strerror}.") from error
+            raise Refusal("UNREADABLE", say("{strerror}.", strerror=error.strerror)) from error
     material.created_at = moment(medium.entry.get("uploadedAt")) or material.created_at
     described = {"name": material.name, "folder": folder, "state": state_of(medium.entry)}
     return MediumDraft(medium, material, described | stand_in | {"sha256": material.sha256})

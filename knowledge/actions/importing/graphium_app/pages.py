@@ -194,7 +194,9 @@ def _offer(
         return conflict if earlier.state == ProposalState.PENDING else FileResult(draft.path, Status.UNCHANGED)
     if write.row.kind == PageKind.NOTE:
         _place(write.row, write.before)
-    summary = f'Take the Graphium app\'s version of {write.row.kind} "{clip(write.before.title, 200)}"'
+    summary = say(
+        'Take the Graphium app\'s version of {kind} "{title}"', kind=write.row.kind, title=clip(write.before.title, 200)
+    )
     reason = "The same lines, or the title, were edited in the app and here since the last import."
     proposal = draft_proposal(recorder, summary, reason, [write, Write(record, noted)], write.row.id)
     proposal.fingerprint = fingerprint

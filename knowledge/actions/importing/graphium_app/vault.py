@@ -18,6 +18,7 @@ from knowledge.actions.importing.web_pages import remember_fetching, settle_web_
 from knowledge.actions.materials import url_material
 from knowledge.actions.operation import Recorder, check_may_write, operation
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import ImportedFolder, Material, PageKind, State
 from knowledge.refusals import Refusal
 from knowledge.search import index
@@ -51,7 +52,9 @@ def comes_from_app(location: Path) -> bool:
         return True
     part = location.parent if location.suffix == ".json" else location
     if part.name in DOCUMENT_FOLDERS and is_app_vault(part.parent):
-        raise Refusal("INVALID_ARGUMENT", f"This is a part of a vault of the Graphium app. Give {part.parent}.")
+        raise Refusal(
+            "INVALID_ARGUMENT", say("This is a part of a vault of the Graphium app. Give {parent}.", parent=part.parent)
+        )
     return False
 
 
@@ -173,7 +176,7 @@ class _Run:
     @contextmanager
     def _batch(self) -> Iterator[Recorder]:
         with operation(
-            self.actor, "import", f'Import "{self.folder.name}"', group=self.report.operation_id
+            self.actor, "import", say('Import "{name}"', name=self.folder.name), group=self.report.operation_id
         ) as recorder:
             yield recorder
             withhold_new_pages(recorder, self.folder)
