@@ -195,4 +195,4 @@ def _store(rules: TableRules[Any], writes: Sequence[Write[Any]]) -> None:
     for write in writes:
         if write.before and write.after:
             write.after.save(force_update=True)
-    insert_objects(rules.model, [write.after for write in writes if not write.before])
+    insert_objects(rules.model, [write.row for write in writes if not write.before])
