@@ -1,6 +1,6 @@
 """Writing and keeping up topics and Q&A pages."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
 
@@ -13,12 +13,13 @@ from knowledge.actions.proposing import Outcome, outcome_of, save_or_propose
 from knowledge.actions.sourcing import losses, pooled_sources, rewritten_sources, set_sources, still_changed
 from knowledge.actions.tables.pages import persons_wording
 from knowledge.actor import Actor
-from knowledge.messages import say
+from knowledge.messages import aside, first_of, join, say
 from knowledge.models import LINEAGE_TYPES, Page, PageKind, State
 from knowledge.queries.knowledge import get_maintained
 from knowledge.queries.links import links_to
 from knowledge.queries.pages import get_page
 from knowledge.refusals import Refusal
+from knowledge.text.block_ids import wordings_at
 from knowledge.text.folding import clip, fold_name
 
 NOTHING_CITED = "Warning: no sentence ends in [[source:<id>]], so source check can never check this page."
@@ -76,17 +77,26 @@ def revise_topic(
 
 
 def merge_topics(
-    actor: Actor, keep_id: str, absorb_ids: Sequence[str], body: str, *, expected_version: int | None = None
+    actor: Actor,
+    keep_id: str,
+    absorb_ids: Sequence[str],
+    body: str,
+    *,
+    expected_version: int | None = None,
+    absorbed_versions: Mapping[str, int] | None = None,
 ) -> Written:
     """The kept topic takes the body, all the sources, and the others' titles as aliases. They go to the trash."""
     content = required_body(body)
     with operation(actor, "merge_topics") as recorder:
         page, absorbed, skipped = _merging(actor, keep_id, absorb_ids)
         check_version(page, expected_version)
+        for other in absorbed:
+            check_version(other, (absorbed_versions or {}).get(other.source_id))
         old = [copy(page), *absorbed]
         put_body(
             page, content, by_person=actor.is_person, persons_wording={one for it in old for one in persons_wording(it)}
         )
+        _keep_authorship(page, old)
         page.sources = pooled_sources(actor, old)
         source_ids = [one for one in page.source_ids if one not in {it.source_id for it in absorbed}]
         set_sources(actor, page, source_ids, seen=rewritten_sources(actor, old, page))
@@ -109,15 +119,29 @@ def merge_topics(
     return _written(actor, page, outcome, [*said, *losses(actor, old, page).warnings(), *still_changed(actor, page)])
 
 
+def _keep_authorship(merged: Page, old: Sequence[Page]) -> None:
+    """Carrying a block over from another topic is not writing it."""
+    carried = {one for page in old for one in wordings_at(page.body, page.spans, page.parsed.blocks)}
+    carried -= {one for page in old for one in persons_wording(page)}
+    wordings = wordings_at(merged.body, merged.spans, merged.parsed.blocks)
+    merged.blocks = [
+        list(span._replace(by_person=span.by_person and wording not in carried))
+        for span, wording in zip(merged.spans, wordings, strict=True)
+    ]
+
+
 def _left_citing(actor: Actor, kept: Page, absorbed: Sequence[Page]) -> list[str]:
     citing = list(dict.fromkeys(found.link.page for found in links_to(actor, absorbed, LINEAGE_TYPES)))
     if not citing:
         return []
-    named = ", ".join(f'{page.kind} "{clip(page.title, 80)}" ({page.id})' for page in citing[:10])
-    more = f" and {len(citing) - 10} more" if citing[10:] else ""
+    pages = [join("", [name_pages([page]), aside(f" ({page.id})")]) for page in citing]
     return [
-        f"Warning: these cite a topic that is now in the trash, so their source is missing: {named}{more}."
-        f" They should cite {kept.id} instead."
+        say(
+            "Warning: these cite a topic that is now in the trash, so their source is missing: {pages}."
+            " They should cite {id} instead.",
+            pages=first_of(pages, 10),
+            id=kept.id,
+        )
     ]
 
 

@@ -1,17 +1,13 @@
 """A curator's word that an assistant's labels are right."""
 
-from collections.abc import Sequence
 from dataclasses import asdict, replace
-from typing import Any
 from uuid import UUID
 
 from knowledge.actions.notes import name_pages
 from knowledge.actions.operation import check_is_curator, check_version, operation
 from knowledge.actions.proposing import Outcome, outcome_of
-from knowledge.actions.tables.base import Write
 from knowledge.actor import Actor
 from knowledge.messages import say
-from knowledge.models import Page
 from knowledge.queries.assistant_labels import ACCEPTED, waiting_set
 from knowledge.queries.pages import get_page
 from knowledge.refusals import Refusal
@@ -29,11 +25,3 @@ def accept_labels(actor: Actor, note_id: str | UUID, expected_version: int) -> O
         recorder.operation.summary = say("Accept the labels of {pages}", pages=name_pages([note]))
         recorder.save(note)
     return outcome_of(recorder)
-
-
-def sign_proposed_labels(actor: Actor, writes: Sequence[Write[Any]]) -> None:
-    """A proposal of labels cannot know who will accept it."""
-    for page in (write.after for write in writes):
-        if isinstance(page, Page) and ACCEPTED in page.curated:
-            signed = [one | {"accepted_by": one["accepted_by"] or actor.user} for one in page.curated[ACCEPTED]]
-            page.curated = page.curated | {ACCEPTED: signed}

@@ -136,7 +136,10 @@ class Recorder:
                 if row.id not in stored:
                     raise Refusal("NOT_FOUND", say("The {row} no longer exists.", row=TABLES[row.TABLE].describe(row)))
                 check_version(stored[row.id], row.version)
-        return [Write(stored.get(row.id), row) for row in rows]
+        writes = [Write(stored.get(row.id), row) for row in rows]
+        for write in writes:
+            TABLES[write.row.TABLE].credit(write, self.stamp)
+        return writes
 
     def apply(self, writes: Sequence[Write[Any]], *, undoing: bool = False) -> None:
         writes = [write for write in writes if write.alters(*TABLES[write.row.TABLE].fields)]

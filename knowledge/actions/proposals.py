@@ -1,38 +1,47 @@
 """A curator's decision on proposals."""
 
 from collections.abc import Sequence
+from functools import partial
 from uuid import UUID
 
-from knowledge.actions.label_acceptance import sign_proposed_labels
-from knowledge.actions.operation import check_is_curator, operation
+from knowledge.actions.estimates import Estimate, check_consent, estimate_of
+from knowledge.actions.operation import Recorder, check_is_curator, check_may_write, operation
 from knowledge.actions.proposing import Outcome, outcome_of
 from knowledge.actions.replay import Plan, Transition, plan_transitions
 from knowledge.actions.tables import TABLES
-from knowledge.actions.undo import ConfirmRequired, Estimate, describe_effect, foresee_undo, revert
+from knowledge.actions.undo import Consent, foresee_undo, undo_operations
 from knowledge.actor import Actor
 from knowledge.messages import say
-from knowledge.models import Proposal, ProposalState
+from knowledge.models import Change, Proposal, ProposalState
 from knowledge.queries.history import get_operation, group_of
 from knowledge.refusals import Refusal
 from knowledge.text.folding import clip
 
 
-def accept_proposal(actor: Actor, proposal_id: UUID, *, confirm: bool = False) -> Outcome:
-    """Make the proposed change. If its pages have moved on since, that takes `confirm`."""
-    with operation(actor, "accept_proposal") as recorder:
-        proposal = _pending(actor, [proposal_id])[0]
-        recorder.operation.summary = say("Accept: {summary}", summary=proposal.summary)
-        if proposal.undoes:
-            revert(recorder, group_of(actor, get_operation(actor, proposal.undoes)), confirm=confirm)
-        else:
-            plan = plan_proposal(actor, proposal)
-            estimate = _estimate(plan)
-            if estimate.obstacles and not confirm:
-                raise ConfirmRequired(estimate)
-            sign_proposed_labels(actor, plan.writes)
-            recorder.apply(plan.writes)
-        proposal.state = ProposalState.ACCEPTED
-        recorder.save(proposal)
+def accept_proposal(actor: Actor, proposal_id: UUID, *, confirm: bool = False, seen: str = "") -> Outcome:
+    """Make the proposed change, merged with those made since. Replacing one of them takes `confirm`."""
+    check_may_write(actor)
+    [proposal] = _pending(actor, [proposal_id])
+    summary = say("Accept: {summary}", summary=proposal.summary)
+
+    def decide(recorder: Recorder) -> None:
+        [current] = _pending(actor, [proposal_id])
+        current.state = ProposalState.ACCEPTED
+        recorder.save(current)
+
+    if proposal.undoes:
+        target, consent = get_operation(actor, proposal.undoes), Consent(confirm=confirm, seen=seen)
+        find = partial(group_of, actor, target)
+        return undo_operations(actor, find, summary, consent, action="accept_proposal", finish=decide)[1]
+    (ahead := plan_proposal(actor, proposal)).read_ahead()
+    with operation(actor, "accept_proposal", summary) as recorder:
+        plan = plan_proposal(actor, _pending(actor, [proposal_id])[0])
+        check_consent(_estimate(actor, proposal, plan), confirm=confirm, seen=seen)
+        plan.reuse(ahead)
+        for write in plan.writes:
+            TABLES[write.row.TABLE].accepted(actor, write)
+        recorder.apply(plan.writes)
+        decide(recorder)
     return outcome_of(recorder)
 
 
@@ -50,7 +59,7 @@ def reject_proposals(actor: Actor, proposal_ids: Sequence[UUID]) -> Outcome:
 def foresee_proposal(actor: Actor, proposal: Proposal) -> Estimate:
     if proposal.undoes:
         return foresee_undo(actor, get_operation(actor, proposal.undoes))
-    return _estimate(plan_proposal(actor, proposal))
+    return _estimate(actor, proposal, plan_proposal(actor, proposal))
 
 
 def plan_proposal(actor: Actor, proposal: Proposal) -> Plan:
@@ -58,15 +67,9 @@ def plan_proposal(actor: Actor, proposal: Proposal) -> Plan:
     return plan_transitions(actor, steps)
 
 
-def _estimate(plan: Plan) -> Estimate:
-    moved_on = [
-        say(
-            "The {row} has changed since this was proposed; accepting replaces that change.",
-            row=TABLES[row.TABLE].describe(row),
-        )
-        for row in plan.moved_on
-    ]
-    return Estimate([describe_effect(write, verb="changed") for write in plan.writes], moved_on + plan.obstacles)
+def _estimate(actor: Actor, proposal: Proposal, plan: Plan) -> Estimate:
+    filing = Change.objects.filter(row_id=proposal.id).values_list("operation__number", flat=True)
+    return estimate_of(actor, plan, since=min(filing, default=0) if plan.moved_on else 0, verb="changed")
 
 
 def _pending(actor: Actor, proposal_ids: Sequence[UUID]) -> list[Proposal]:

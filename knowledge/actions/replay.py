@@ -1,14 +1,14 @@
 """Carrying recorded changes onto today's rows: backwards for an undo, forwards for an accepted proposal."""
 
 import copy
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 from uuid import UUID
 
 from knowledge.actions.operation import by_table
 from knowledge.actions.tables import TABLES
-from knowledge.actions.tables.base import TableRules, Write
+from knowledge.actions.tables.base import Loss, TableRules, Write, copy_fields
 from knowledge.actor import Actor
 from knowledge.messages import say
 from knowledge.models import Tracked
@@ -32,10 +32,24 @@ class Plan:
     writes: list[Write[Any]] = field(default_factory=list)
     moved_on: list[Tracked] = field(default_factory=list)
     obstacles: list[str] = field(default_factory=list)
+    losses: dict[UUID, list[Loss]] = field(default_factory=dict)
+    """What would be overwritten in each of `moved_on`."""
+    outlasting: set[UUID] = field(default_factory=set)
+    """Rows whose creation is undone, but which stay for what others added to them."""
+
+    def read_ahead(self) -> None:
+        for write in self.writes:
+            TABLES[write.row.TABLE].read_ahead(write)
+
+    def reuse(self, earlier: "Plan") -> None:
+        read = {write.row.id: write.row for write in earlier.writes}
+        for write in self.writes:
+            if write.row.id in read:
+                TABLES[write.row.TABLE].reuse(write.row, read[write.row.id])
 
 
-def plan_transitions(actor: Actor, transitions: Sequence[Transition]) -> Plan:
-    """Only the groups of fields that a transition changed are touched, so later changes to the others survive."""
+def plan_transitions(actor: Actor, transitions: Sequence[Transition], *, alongside: Collection[UUID] = ()) -> Plan:
+    """Each is merged with what was changed since. `alongside` names the rows that other batches change."""
     blobs = load_blobs(actor.vault_id, (sha for step in transitions for sha in _hashes(step)))
     stored: dict[UUID, Tracked] = {}
     for table in {step.table for step in transitions}:
@@ -43,7 +57,7 @@ def plan_transitions(actor: Actor, transitions: Sequence[Transition]) -> Plan:
         stored |= TABLES[table].model.objects.visible_to(actor).in_bulk(ids)
     working: dict[UUID, Tracked | None] = {row_id: copy.copy(row) for row_id, row in stored.items()}
     plan = Plan()
-    moved_on: dict[UUID, Tracked] = {}
+    losses: dict[UUID, list[Loss]] = {}
     for step in transitions:
         rules = TABLES[step.table]
         start, goal = (side and row_from(rules.model, side, blobs) for side in (step.start, step.goal))
@@ -55,15 +69,19 @@ def plan_transitions(actor: Actor, transitions: Sequence[Transition]) -> Plan:
         elif row is None:
             working[step.row_id] = goal or None
         else:
-            if _overwrites_later_change(rules, row, start or None, goal or None):
-                moved_on[row.id] = stored.get(row.id, row)
-            working[row.id] = _moved(rules, row, start or None, goal or None)
+            was = copy.copy(row)
+            working[row.id], lost = _moved(rules, row, start or None, goal or None)
+            losses[row.id] = losses.get(row.id, []) + lost
+            if not goal and working[row.id] and Write(working[row.id], rules.retired(was)).alters("state"):
+                plan.outlasting.add(row.id)
     pairs = (Write(stored.get(row_id), row) for row_id, row in working.items() if row or row_id in stored)
     plan.writes = [write for write in pairs if write.alters(*TABLES[write.row.TABLE].fields)]
     written = {write.row.id for write in plan.writes}
-    plan.moved_on = [row for row in moved_on.values() if row.id in written]
+    plan.losses = {row_id: lost for row_id, lost in losses.items() if lost and row_id in written and row_id in stored}
+    plan.moved_on = [stored[row_id] for row_id in plan.losses]
+    changing = written.union(alongside)
     for rules, writes in by_table(plan.writes):
-        plan.obstacles += [*rules.make_room(actor, writes), *rules.dependants(actor, writes, written)]
+        plan.obstacles += [*rules.make_room(actor, writes), *rules.dependants(actor, writes, changing)]
     return plan
 
 
@@ -71,20 +89,35 @@ def _hashes(step: Transition) -> Iterable[str]:
     return (*hashes_in(step.start), *hashes_in(step.goal))
 
 
-def _overwrites_later_change(rules: TableRules[Any], row: Tracked, start: Tracked | None, goal: Tracked | None) -> bool:
-    return any(
-        Write(row, start).alters(*group) and Write(row, goal).alters(*group)
-        for group in rules.groups_of(row)
-        if Write(start, goal).alters(*group)
-    )
-
-
-def _moved(rules: TableRules[Any], row: Tracked, start: Tracked | None, goal: Tracked | None) -> Tracked | None:
+def _moved(
+    rules: TableRules[Any], row: Tracked, start: Tracked | None, goal: Tracked | None
+) -> tuple[Tracked | None, list[Loss]]:
     if goal is None:
-        retired: Tracked | None = rules.retired(row)
-        return retired
+        return rules.uncreated(row, start or row)
+    losses = []
     for group in rules.groups_of(row):
-        if Write(start, goal).alters(*group):
-            for name in group:
-                setattr(row, name, getattr(goal, name))
-    return row
+        if not Write(start, goal).alters(*group) or not Write(row, goal).alters(*group):
+            continue
+        if start and Write(row, start).alters(*group):
+            losses += rules.merge(row, start, goal, group)
+        else:
+            losses += [] if start else rules.losses(row, None, goal, group)
+            copy_fields(goal, row, group)
+    rules.carry_credit(row, start or row, goal)
+    return row, losses
+
+
+def without_rows(transitions: Sequence[Transition], left_out: Collection[UUID]) -> list[Transition]:
+    """A row is left out with the rows that point at it, and with the new rows that it points at."""
+    if not left_out:
+        return list(transitions)
+    left = set(left_out)
+    needed = {target for step in transitions if step.row_id in left for target in _targets(step)}
+    left |= {step.row_id for step in transitions if step.row_id in needed and not step.goal}
+    return [step for step in transitions if step.row_id not in left and set(left_out).isdisjoint(_targets(step))]
+
+
+def _targets(step: Transition) -> set[UUID]:
+    columns = TABLES[step.table].references
+    values = (side["fields"].get(column) for side in (step.start, step.goal) if side for column in columns)
+    return {UUID(value) for value in values if value}

@@ -14,8 +14,10 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 from unfold.admin import ModelAdmin
 
+from knowledge.admin.stale_forms import take_in_changes, version_given
 from knowledge.admin.visitors import actor_of, find_row, may_write
 from knowledge.admin.wording import said
+from knowledge.queries.history import version_at
 from knowledge.refusals import Refusal
 from knowledge.text.decoding import unify_newlines
 from knowledge.text.diffs import word_diff
@@ -101,19 +103,28 @@ class GatedAdmin(ModelAdmin):  # type: ignore[misc]
 
 
 class VersionedForm(forms.ModelForm):  # type: ignore[type-arg]
-    """Carries the version that was opened, so that a stale form is refused."""
+    """Carries the version that was opened. What was changed since is merged in, and a clash is refused."""
 
     opened_version = forms.IntegerField(widget=forms.HiddenInput, required=False)
     refusal: Refusal | None = None
+    is_stale = False
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.initial["opened_version"] = self.instance.version
 
-    def clean(self) -> dict[str, Any] | None:
-        if self.refusal and self.refusal.code == "VERSION_CONFLICT":
+    def full_clean(self) -> None:
+        if self.is_bound and version_given(self.data) != self.instance.version:
+            opened = version_at(self.instance, version_given(self.data))
+            is_merged = opened and take_in_changes(self, type(self)(instance=opened).initial, self.initial)
+            self.is_stale = not is_merged or getattr(opened, "state", "") != getattr(self.instance, "state", "")
             # Having been told, the editor may save over the newer version on purpose. That can be undone too.
-            self.data = {**dict(self.data.items()), "opened_version": self.initial["opened_version"]}
+            self.data = {**dict(self.data.items()), "opened_version": self.instance.version}
+        self.is_stale |= bool(self.refusal and self.refusal.code == "VERSION_CONFLICT")
+        super().full_clean()
+
+    def clean(self) -> dict[str, Any] | None:
+        if self.is_stale:
             raise forms.ValidationError(_(STALE))
         if self.refusal:
             raise forms.ValidationError(said(self.refusal.message))
@@ -139,7 +150,7 @@ class ActionFormAdmin(GatedAdmin):
 
     def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         form = context["adminform"].form
-        if form.refusal and form.refusal.code == "VERSION_CONFLICT":
+        if form.is_stale:
             # The form's initial values were read for this request, so they are the current version's.
             pairs = {field.label: (field.initial, form.cleaned_data.get(field.name)) for field in form.visible_fields()}
             texts = {

@@ -5,6 +5,7 @@ from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import reverse
+from django.utils.translation import gettext
 
 from knowledge.actions.mindmap import texts
 from knowledge.actor import Actor
@@ -21,7 +22,7 @@ from knowledge.queries.mindmap.history import latest_number, operations_on, prop
 from knowledge.queries.mindmap.maps import facts_of
 from knowledge.queries.mindmap.nodes import Node, Part, some_nodes, whole_map
 from knowledge.queries.mindmap.searching import search_nodes
-from knowledge.queries.mindmap.shapes import Json, edge_json, full_node, hit_json, sources_of
+from knowledge.queries.mindmap.shapes import Json, edge_json, full_node, hit_json, others_parts, sources_of
 from knowledge.queries.search import Filters, search_pages
 from knowledge.queries.sources import Source
 from knowledge.refusals import Refusal
@@ -128,7 +129,11 @@ def _drawn(part: Part) -> Json:
 
 
 def _node(node: Node) -> Json:
-    return full_node(node) | {"made_by": writer(node.entity.author), "sources": []}
+    others = [
+        gettext("“%(text)s” by %(who)s") % {"text": clip(text, 40), "who": writer(by)}
+        for _, text, by in others_parts(node)
+    ]
+    return full_node(node) | {"made_by": writer(node.entity.author), "credits": others, "sources": []}
 
 
 def _history(actor: Actor, on_map: Entity) -> Json:

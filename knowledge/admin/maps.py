@@ -4,24 +4,28 @@ from typing import Any
 from uuid import UUID
 
 from django import forms
+from django.contrib import messages
 from django.core.exceptions import BadRequest, PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from knowledge.actions.mindmap.maps import create_map, edit_map
 from knowledge.actions.mindmap.texts import SUMMARY_CHARACTERS, TITLE_CHARACTERS
-from knowledge.admin.base import page_number
+from knowledge.admin.base import STALE, page_number
 from knowledge.admin.graph_purging import confirm_and_purge
 from knowledge.admin.shelving import SHELVED
 from knowledge.admin.site import attempt, back, screen, show
+from knowledge.admin.stale_forms import take_in_changes
 from knowledge.admin.visitors import actor_of, find_row, may_write
 from knowledge.admin.wording import said
 from knowledge.models import Entity, State
 from knowledge.models.graph import is_map
 from knowledge.queries.mindmap.maps import facts_of, list_maps
 from knowledge.refusals import Refusal
+from knowledge.text.decoding import unify_newlines
 
 _PER_PAGE = 50
 
@@ -68,19 +72,23 @@ def edit(request: HttpRequest, map_id: UUID) -> HttpResponse:
     on_map = map_at(request, map_id)
     if not may_write(request):
         raise PermissionDenied
-    [facts] = facts_of(actor_of(request), [on_map])
-    form = MapForm(initial={"title": on_map.name, "description": facts.description})
-    return _form(request, _("Edit"), form, reverse("save_map", args=[map_id]))
+    stored = _stored(request, on_map)
+    return _form(request, _("Edit"), MapForm(initial=stored), reverse("save_map", args=[map_id]), stored)
 
 
 @screen("admin/maps/<uuid:map_id>/save/", "save_map", posts=True)
 def save(request: HttpRequest, map_id: UUID) -> HttpResponse:
     on_map, form = map_at(request, map_id), MapForm(request.POST)
-    if form.is_valid() and attempt(
-        request, lambda: edit_map(actor_of(request), on_map.id, **form.cleaned_data), _("Saved.")
-    ):
-        return redirect("map", map_id)
-    return _form(request, _("Edit"), form, request.path)
+    stored = _stored(request, on_map)
+    # A map's texts are several rows, so the form carries them as they were opened instead of a version.
+    opened = {name: unify_newlines(request.POST.get(f"opened-{name}", text)) for name, text in stored.items()}
+    if not take_in_changes(form, opened, stored):
+        messages.error(request, gettext(STALE))
+    elif form.is_valid():
+        changed = {name: text for name, text in form.cleaned_data.items() if unify_newlines(text) != stored[name]}
+        if attempt(request, lambda: edit_map(actor_of(request), on_map.id, **changed), _("Saved.")):
+            return redirect("map", map_id)
+    return _form(request, _("Edit"), form, request.path, stored)
 
 
 @screen("admin/maps/<uuid:map_id>/state/", "shelve_map", posts=True)
@@ -99,5 +107,12 @@ def purge_map(request: HttpRequest, map_id: UUID) -> HttpResponse:
     return confirm_and_purge(request, map_at(request, map_id), trash, section=maps_section())
 
 
-def _form(request: HttpRequest, title: Any, form: MapForm, action: str) -> HttpResponse:
-    return show(request, "map_form", title, form=form, action=action, section=maps_section())
+def _stored(request: HttpRequest, on_map: Entity) -> dict[str, str]:
+    [facts] = facts_of(actor_of(request), [on_map])
+    return {"title": on_map.name, "description": unify_newlines(facts.description)}
+
+
+def _form(
+    request: HttpRequest, title: Any, form: MapForm, action: str, opened: dict[str, str] | None = None
+) -> HttpResponse:
+    return show(request, "map_form", title, form=form, action=action, opened=opened, section=maps_section())

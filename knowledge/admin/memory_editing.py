@@ -11,7 +11,7 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from knowledge.actions.graph.editing import edit_entity, edit_observation, edit_relation, set_state_in
+from knowledge.actions.graph.editing import check_in_sight, edit_entity, edit_observation, edit_relation, set_state_in
 from knowledge.actor import Actor
 from knowledge.admin.base import STALE
 from knowledge.admin.graph_purging import confirm_and_purge
@@ -20,11 +20,13 @@ from knowledge.admin.memory_forms import EntityForm, ObservationForm, RelationFo
 from knowledge.admin.memory_scope import memory_url, row_in_scope, within
 from knowledge.admin.shelving import SHELVED
 from knowledge.admin.site import attempt, back, screen, show
+from knowledge.admin.stale_forms import take_in_changes, version_given
 from knowledge.admin.visitors import may_write
 from knowledge.admin.wording import said
 from knowledge.models import Entity, Observation, Relation, State
 from knowledge.models.graph import GraphRow
 from knowledge.queries.graph.view import Scope
+from knowledge.queries.history import version_at
 from knowledge.refusals import Refusal
 from knowledge.text.diffs import word_diff
 from knowledge.text.link_keys import id_in
@@ -50,13 +52,19 @@ def edit(request: HttpRequest, table: str, row_id: UUID) -> HttpResponse:
 @screen("admin/memory/<slug:table>/<uuid:row_id>/save/", "save_in_memory", posts=True)
 def save(request: HttpRequest, table: str, row_id: UUID) -> HttpResponse:
     row, scope = _row(request, table, row_id)
-    form, version = _FORMS[type(row)](request.POST), _opened_version(request)
+    form, version = _FORMS[type(row)](request.POST), version_given(request.POST)
+    if (opened := version_at(row, version)) and take_in_changes(form, vars(opened), vars(row)):
+        version = row.version
     if not form.is_valid():
         return _form(request, scope, row, form, version)
     given = {name: _unless_only_trimmed(getattr(row, name), value) for name, value in form.cleaned_data.items()}
     try:
-        _write(scope.actor, row, given, version)
+        check_in_sight(scope, row)
+        _write(scope.actor, row, given, version, force="force" in request.POST)
     except Refusal as refusal:
+        if refusal.code == "POSSIBLE_DUPLICATE":
+            similar = Entity.objects.visible_to(scope.actor).filter(id__in=refusal.details["similar"])
+            return _form(request, scope, row, form, version, similar=similar)
         if refusal.code != "VERSION_CONFLICT":
             return _form(request, scope, row, form, version, problem=said(refusal.message))
         row.refresh_from_db()
@@ -75,7 +83,7 @@ def shelve(request: HttpRequest, table: str, row_id: UUID) -> HttpResponse:
     """The button sends the version that was shown, under the name of the state that it asks for."""
     row, scope = _row(request, table, row_id)
     state = State.TRASHED if State.TRASHED in request.POST else State.LIVE
-    version = _opened_version(request, state.value)
+    version = version_given(request.POST, state.value)
     attempt(request, lambda: set_state_in(scope, type(row), row.id, state, expected_version=version), SHELVED[state])
     return back(request)
 
@@ -93,20 +101,14 @@ def _row(request: HttpRequest, table: str, row_id: UUID) -> tuple[GraphRow, Scop
     raise Http404
 
 
-def _opened_version(request: HttpRequest, name: str = "opened_version") -> int:
-    """No row has version 0, so a form that gives none counts as stale."""
-    given = request.POST.get(name, "")
-    return int(given) if given.isdecimal() and len(given) < 10 else 0
-
-
 def _unless_only_trimmed(stored: Any, typed: Any) -> Any:
     """A field that nobody touched must not change because the form trims it."""
     return stored if isinstance(stored, str) and stored.replace("\r\n", "\n").strip() == typed else typed
 
 
-def _write(actor: Actor, row: GraphRow, given: dict[str, Any], version: int) -> None:
+def _write(actor: Actor, row: GraphRow, given: dict[str, Any], version: int, *, force: bool) -> None:
     if isinstance(row, Entity):
-        edit_entity(actor, row.id, name=given["name"], kind=given["type"], expected_version=version)
+        edit_entity(actor, row.id, name=given["name"], kind=given["type"], expected_version=version, force=force)
     elif isinstance(row, Observation):
         edit_observation(actor, row.id, text=given["text"], expected_version=version)
     else:

@@ -6,14 +6,17 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 
 from knowledge.actions.knowledge import merge_topics
-from knowledge.actions.operation import check_version
 from knowledge.admin.addresses import url_of
 from knowledge.admin.rendering import rendered
 from knowledge.admin.site import attempt, screen, show
+from knowledge.admin.stale_forms import version_given
 from knowledge.admin.visitors import actor_of, find_row
 from knowledge.admin.wording import said
 from knowledge.models import Page, PageKind
+from knowledge.queries.history import version_at
+from knowledge.text.block_merging import merge_texts
 from knowledge.text.decoding import unify_newlines
+from knowledge.text.folding import clip
 
 MOST_MERGED = 10
 
@@ -28,13 +31,23 @@ def merge_form(request: HttpRequest) -> HttpResponse:
 def save_merge(request: HttpRequest) -> HttpResponse:
     pages, body = _chosen(request), unify_newlines(request.POST.get("body", ""))
     kept = next((page for page in pages if str(page.id) == request.POST.get("keep")), pages[0])
+    opened = [version_at(page, version_given(request.POST, f"version-{page.id}")) for page in pages]
+    if any(not old or old.version != page.version for old, page in zip(opened, pages, strict=True)):
+        # Without the versions that were opened, nothing in the present pages counts as seen.
+        merged = merge_texts(_joined(list(filter(None, opened))) if all(opened) else "", _joined(pages), body)
+        messages.error(
+            request,
+            _("A topic was changed after you opened this, so nothing was merged. The draft has taken the change in."),
+        )
+        for clash in filter(None, (clash.ours for clash in merged.clashes)):
+            messages.warning(request, _("Your draft replaces this: %s") % clip(clash, 500))
+        return _form(request, pages, merged.version.text, kept)
 
     def merge() -> None:
-        for page in pages:
-            opened = request.POST.get(f"version-{page.id}", "")
-            check_version(page, int(opened) if opened.isdecimal() else 0)
-        others = [str(page.id) for page in pages if page != kept]
-        written = merge_topics(actor_of(request), str(kept.id), others, body, expected_version=kept.version)
+        others = {str(page.id): page.version for page in pages if page != kept}
+        written = merge_topics(
+            actor_of(request), str(kept.id), list(others), body, expected_version=kept.version, absorbed_versions=others
+        )
         for warning in written.warnings:
             messages.warning(request, said(warning))
 

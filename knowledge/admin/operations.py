@@ -1,5 +1,6 @@
 """Operations: who changed what, and undo."""
 
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -17,11 +18,12 @@ from knowledge.actions.undo import foresee_undo, undo_operation
 from knowledge.actions.undo_client import undo_client
 from knowledge.actor import Actor
 from knowledge.admin.differences import HIDDEN_TABLES, MOST_SHOWN, differences
-from knowledge.admin.review import ReviewAdmin, foreseen
-from knowledge.admin.site import admin_site, attempt, screen, show
+from knowledge.admin.review import ReviewAdmin, foreseen, left_out, undo_as_agreed
+from knowledge.admin.site import admin_site, screen, show
 from knowledge.admin.visitors import actor_of
 from knowledge.admin.wording import moment, writer
 from knowledge.models import Change, Operation
+from knowledge.queries.history import on_row
 from knowledge.queries.sources import find_sources
 from knowledge.refusals import Refusal
 from knowledge.text.decoding import storable
@@ -66,8 +68,7 @@ class PageFilter(admin.SimpleListFilter):
         return [(chosen, find_sources(actor_of(request), [chosen]).get(chosen, chosen))] if chosen else []  # type: ignore[list-item]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Operation]) -> QuerySet[Operation]:
-        changing = Change.objects.filter(row_id=id_in(self.value() or "") or UUID(int=0))
-        return queryset.filter(id__in=changing.values("operation__group")) if self.value() else queryset
+        return queryset.filter(on_row(id_in(chosen) or UUID(int=0))) if (chosen := self.value()) else queryset
 
 
 @admin.register(Operation, site=admin_site)
@@ -109,14 +110,12 @@ class OperationAdmin(ReviewAdmin):
             row,
             differences=differences(actor, list(shown)),
             not_shown=count - len(shown),
-            **(foreseen(lambda: foresee_undo(actor, row)) if is_foreseen else {}),
+            **(foreseen(lambda: foresee_undo(actor, row, left_out(request.GET))) if is_foreseen else {}),
         )
 
     def decide(self, request: HttpRequest, row: Operation) -> HttpResponse:
-        confirm = "confirm" in request.POST
-        if attempt(request, lambda: undo_operation(actor_of(request), row.id, confirm=confirm), _("Undone.")):
-            return redirect("admin:knowledge_operation_changelist")
-        return redirect(f"{request.path}?estimate")
+        undo = partial(undo_operation, actor_of(request), row.id)
+        return undo_as_agreed(request, lambda **options: undo(**options).estimate, request.path)
 
 
 class ClientForm(forms.Form):
@@ -134,7 +133,9 @@ def estimate_for_client(request: HttpRequest) -> HttpResponse:
     context: dict[str, Any] = {"clients": _lately(actor, "client"), "users": _lately(actor, "user")}
     try:
         if form.is_valid():
-            context["operations"], context["estimate"] = undo_client(actor, **form.cleaned_data, dry_run=True)
+            context["operations"], context["estimate"] = undo_client(
+                actor, **form.cleaned_data, dry_run=True, leave_out=left_out(request.GET)
+            )
     except Refusal as refusal:
         context["impossible"] = refusal.message
     section = (_("Operations"), reverse("admin:knowledge_operation_changelist"))
@@ -143,11 +144,10 @@ def estimate_for_client(request: HttpRequest) -> HttpResponse:
 
 @screen("admin/undo-client/save/", "save_undo_client", posts=True)
 def undo_for_client(request: HttpRequest) -> HttpResponse:
-    form, confirm = ClientForm(request.GET), "confirm" in request.POST
+    form = ClientForm(request.GET)
     if not actor_of(request).is_curator:
         raise PermissionDenied
-    if form.is_valid() and attempt(
-        request, lambda: undo_client(actor_of(request), **form.cleaned_data, confirm=confirm), _("Undone.")
-    ):
-        return redirect("admin:knowledge_operation_changelist")
-    return redirect(f"{reverse('undo_client')}?{request.GET.urlencode()}")
+    if not form.is_valid():
+        return redirect(f"{reverse('undo_client')}?{request.GET.urlencode()}")
+    undo = partial(undo_client, actor_of(request), **form.cleaned_data)
+    return undo_as_agreed(request, lambda **options: undo(**options)[1], reverse("undo_client"))

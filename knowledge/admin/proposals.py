@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 
 from knowledge.actions.proposals import accept_proposal, foresee_proposal, reject_proposals
 from knowledge.admin.differences import MOST_SHOWN, differences
-from knowledge.admin.review import ReviewAdmin, foreseen
+from knowledge.admin.review import ReviewAdmin, foreseen, given_consent
 from knowledge.admin.site import admin_site, attempt
 from knowledge.admin.visitors import actor_of, is_curator
 from knowledge.admin.wording import moment, said, writer
@@ -96,9 +96,9 @@ class ProposalAdmin(ReviewAdmin):
         return self.review_page(request, row, differences=differences(actor, changes), **estimate)
 
     def decide(self, request: HttpRequest, row: Proposal) -> HttpResponse:
-        actor, confirm = actor_of(request), "confirm" in request.POST
+        actor = actor_of(request)
         if "reject" in request.POST:
             done = attempt(request, lambda: reject_proposals(actor, [row.id]), _("Rejected."))
         else:
-            done = attempt(request, lambda: accept_proposal(actor, row.id, confirm=confirm), _("Accepted."))
+            done = attempt(request, lambda: accept_proposal(actor, row.id, **given_consent(request)), _("Accepted."))
         return redirect("admin:knowledge_proposal_changelist" if done else request.path)

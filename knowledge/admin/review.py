@@ -2,19 +2,27 @@
 
 from collections.abc import Callable
 from typing import Any
+from uuid import UUID
 
+from django.contrib import messages
 from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.text import capfirst
+from django.utils.translation import gettext as _
 
 from knowledge.actions.undo import Estimate
 from knowledge.admin.base import GatedAdmin
-from knowledge.admin.site import show
+from knowledge.admin.site import attempt, show
 from knowledge.admin.visitors import find_row
 from knowledge.admin.wording import said
 from knowledge.refusals import Refusal
+from knowledge.text.link_keys import id_in
+
+_MOST_REMARKS = 15
+_MOST_IN_AN_ADDRESS = 100
 
 
 class ReviewAdmin(GatedAdmin):
@@ -53,3 +61,29 @@ def foreseen(foresee: Callable[[], Estimate]) -> dict[str, Any]:
         return {"estimate": foresee()}
     except Refusal as refusal:
         return {"impossible": refusal.message}
+
+
+def given_consent(request: HttpRequest) -> dict[str, Any]:
+    return {"confirm": "confirm" in request.POST, "seen": request.POST.get("seen", "")}
+
+
+def left_out(given: QueryDict) -> set[UUID]:
+    return set(filter(None, map(id_in, given.getlist("leave"))))
+
+
+def undo_as_agreed(request: HttpRequest, undo: Callable[..., Estimate], estimate_address: str) -> HttpResponse:
+    """A refusal leads back to the estimate, as it is by then."""
+    leave_out = left_out(request.GET) | left_out(request.POST)
+
+    def carry_out() -> None:
+        if "spare" in request.POST:
+            leave_out.update(one.row_id for one in undo(dry_run=True, leave_out=left_out(request.GET)).conflicts)
+        for remark in undo(leave_out=leave_out, **given_consent(request)).left[:_MOST_REMARKS]:
+            messages.warning(request, said(remark))
+
+    if attempt(request, carry_out, _("Undone.")):
+        return redirect("admin:knowledge_operation_changelist")
+    query = request.GET.copy()
+    query["estimate"] = ""
+    query.setlist("leave", sorted(map(str, left_out(request.GET) | left_out(request.POST)))[:_MOST_IN_AN_ADDRESS])
+    return redirect(f"{estimate_address}?{query.urlencode()}")

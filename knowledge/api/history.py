@@ -31,11 +31,15 @@ class OperationOut(BaseModel):
 class Undoing(Given):
     confirm: bool = Field(False, description="Go ahead although something is in the way.")
     dry_run: bool = Field(False, description="Give the estimate and change nothing.")
+    seen: str = Field("", description="The `token` of an estimate. If that has changed, nothing is done.")
+    leave_out: list[UUID] = Field([], max_length=1000, description="Rows to leave as they are, such as `conflicts`.")
 
 
 class Undone(Done):
     effects: list[str]
     obstacles: list[str]
+    conflicts: list[UUID]
+    token: str
 
 
 class Purging(Given):
@@ -68,9 +72,16 @@ def undo_operation(request: Request, id: UUID, given: Undoing = Undoing()) -> An
     """The undo is an operation too, and can be undone."""
     undone = undo.undo_operation(request.auth, id, **given.model_dump())
     estimate = undone.estimate
-    answer = done(undone.outcome, warnings=[estimate.protected] if estimate.protected else [])
+    answer = done(undone.outcome, warnings=[estimate.protected] if estimate.protected else estimate.left)
     return Status(
-        answer.status_code, Undone(**vars(answer.value), effects=estimate.effects, obstacles=estimate.obstacles)
+        answer.status_code,
+        Undone(
+            **vars(answer.value),
+            effects=estimate.effects,
+            obstacles=estimate.obstacles,
+            conflicts=[one.row_id for one in estimate.conflicts],
+            token=estimate.token,
+        ),
     )
 
 

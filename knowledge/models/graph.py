@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
+from typing import ClassVar
 from uuid import UUID
 
 from django.db import models
@@ -77,9 +78,18 @@ class OnBranch(InSpace):
 class GraphRow(OnBranch):
     details = models.JSONField(default=dict, editable=False, help_text="The fields that only its space has.")
     by_person = models.BooleanField(default=False, editable=False, help_text="A person wrote or edited it.")
+    credits = models.JSONField(default=dict, editable=False, help_text="Who set its text or status since it was made.")
+
+    TEXT: ClassVar[str]
+    """The column that holds its words."""
 
     class Meta(OnBranch.Meta):
         abstract = True
+
+    @property
+    def writer(self) -> dict[str, str]:
+        """Who gave it its present words."""
+        return dict(self.credits.get(self.TEXT) or self.author)
 
     @classmethod
     def open_to_assistants(cls) -> Q:
@@ -104,6 +114,7 @@ class Entity(GraphRow):
     """Putting it in the trash takes its observations and relations out of sight with it."""
 
     TABLE = "entity"
+    TEXT = "name"
 
     map = models.ForeignKey(
         "self",
@@ -155,6 +166,10 @@ class Entity(GraphRow):
         return self.name
 
     @property
+    def status_setter(self) -> dict[str, str]:
+        return dict(self.credits.get("status") or self.author)
+
+    @property
     def origin_id(self) -> UUID | None:
         return self.origin_page_id or self.origin_material_id
 
@@ -169,6 +184,7 @@ def noun_for(entity: Entity) -> str:
 
 class Observation(GraphRow):
     TABLE = "observation"
+    TEXT = "text"
 
     entity = models.ForeignKey(Entity, on_delete=models.CASCADE, related_name="observations")
     role = models.CharField(max_length=32, blank=True, help_text="For a space that tells several sorts of text apart.")
@@ -187,6 +203,7 @@ class Relation(GraphRow):
     """From an entity to an entity, page or material. A loose end is a name, and meets whichever entity bears it."""
 
     TABLE = "relation"
+    TEXT = "type"
 
     source = models.ForeignKey(Entity, null=True, on_delete=models.CASCADE, related_name="+", db_index=False)
     target = models.ForeignKey(Entity, null=True, on_delete=models.CASCADE, related_name="+", db_index=False)

@@ -31,9 +31,13 @@ class Operation(InVault):
     undone_by = models.ForeignKey(
         "self", null=True, on_delete=models.PROTECT, related_name="+", help_text="The undo now in force, if any."
     )
+    unfinished = models.CharField(
+        max_length=64, blank=True, default="", help_text="On a group's first: a hash of its task, until that has ended."
+    )
 
     class Meta:
         verbose_name, verbose_name_plural = _("operation"), _("operations")
+        indexes = [models.Index(fields=["unfinished"], condition=~Q(unfinished=""), name="unfinished_operation")]
         constraints = [models.UniqueConstraint(fields=["vault", "number"], name="one_operation_per_number")]
 
     def __str__(self) -> str:

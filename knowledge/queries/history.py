@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Iterable
 from uuid import UUID
 
-from django.db.models import Count, F, QuerySet
+from django.db.models import Count, F, Q, QuerySet
 
 from knowledge.actor import Actor
 from knowledge.messages import say
-from knowledge.models import Change, Operation
+from knowledge.models import Change, Concern, Operation, Proposal
+from knowledge.models.snapshots import Row, hashes_in, load_blobs, row_from
 from knowledge.queries.listing import Listing, page_of
 from knowledge.refusals import Refusal
 from knowledge.text.folding import clip
@@ -36,8 +37,23 @@ def operation_groups(actor: Actor) -> QuerySet[Operation]:
 def list_operations(actor: Actor, *, row_id: UUID | None = None, offset: int = 0, limit: int) -> Listing[Operation]:
     operations = operation_groups(actor)
     if row_id:
-        operations = operations.filter(id__in=Change.objects.filter(row_id=row_id).values("operation__group"))
+        operations = operations.filter(on_row(row_id))
     return page_of(operations, offset, limit)
+
+
+def on_row(row_id: UUID) -> Q:
+    """The groups that changed a row, or that filed, accepted or rejected a proposal to change it."""
+    proposing = Concern.objects.filter(subject_id=row_id, row_id__in=Proposal.objects.values("id"))
+    changing = Change.objects.filter(row_id=row_id).values("operation__group")
+    return Q(id__in=changing.union(proposing.values("operation__group"), all=True))
+
+
+def version_at(row: Row, version: int) -> Row | None:
+    """`row`, which has come through the gate, as it was at that version. None if the history no longer has it."""
+    changes = Change.objects.filter(row_id=row.id, before__fields__version=version)
+    if not (snapshot := changes.values_list("before", flat=True).first()):
+        return row if version == row.version else None
+    return row_from(type(row), snapshot, load_blobs(row.vault_id, hashes_in(snapshot)))
 
 
 def group_of(actor: Actor, operation: Operation) -> list[Operation]:

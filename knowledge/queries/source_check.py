@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import Extraction, Material, MechanicalCheck, Page, PageKind, Ruling, State, Verdict
 from knowledge.models.batching import batches
 from knowledge.queries.knowledge import MAINTAINED, CitedText, cited_texts, of_kinds

@@ -100,7 +100,9 @@ class _Merging:
         self.sides = base, ours, theirs
         self.base, self.ours, self.theirs = (side.blocks for side in self.sides)
         self.clashes: list[Clash] = []
+        self.replacements = self._our_replacements()
         self.kept = {key: self._merged(key) for key in self.ours | self.theirs}
+        self._clash_over([key for key in self.base if key in self.theirs and key not in self.ours and self.kept[key]])
         self.order = self._ordered()
 
     def _merged(self, key: str) -> _Block | None:
@@ -114,7 +116,8 @@ class _Merging:
             return theirs
         if base and ours and theirs and (text := _merged_within(base.text, ours.text, theirs.text)) is not None:
             return _Block(text, ours.by_person or theirs.by_person)
-        self.clashes.append(Clash(key, mine or ""))
+        if mine is not None:
+            self.clashes.append(Clash(key, mine))
         return theirs
 
     def _ordered(self) -> list[str]:
@@ -130,13 +133,12 @@ class _Merging:
         places = _walked(after)
         runs = list(self._their_runs())
         arriving = {key for _, _, keys in runs for key in keys}
-        replacements = self._our_replacements()
         ours_added = {block.text for key, block in self.ours.items() if key not in self.base and key not in arriving}
         after = dict(pairwise(key for key in places if key not in arriving))
         for previous, replaced, keys in runs:
             fresh = [key for key in keys if key in self.base or self.theirs[key].text not in ours_added]
             if any(key not in self.base for key in fresh):
-                self._clash_over([key for key in replaced if key not in self.ours], replacements)
+                self._clash_over([key for key in replaced if key not in self.ours])
             previous = replaced[-1] if replaced else previous
             for key in fresh:
                 insert(key, previous)
@@ -159,10 +161,10 @@ class _Merging:
             )
         }
 
-    def _clash_over(self, rewritten: list[str], replacements: dict[str, str]) -> None:
+    def _clash_over(self, rewritten: list[str]) -> None:
         """They rewrote these blocks, which we had rewritten too, or removed."""
         for key in rewritten:
-            if (ours := replacements.get(key)) and ours not in self.theirs:
+            if (ours := self.replacements.get(key)) and ours not in self.theirs:
                 self.clashes.append(Clash(ours, self.ours[ours].text))
                 self.kept[ours] = None
             elif not ours:

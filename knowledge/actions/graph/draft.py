@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from itertools import count
 from typing import Any, TypeVar
 from uuid import UUID
@@ -120,7 +120,13 @@ class Draft:
 @contextmanager
 def drafting(scope: Scope, action: str, *, group: UUID | None = None) -> Iterator[Draft]:
     """One operation. If it would change a person's writing, all of it becomes a proposal."""
-    with operation(scope.actor, action, group=group) as recorder:
+    with drafting_in(operation(scope.actor, action, group=group), scope) as draft:
+        yield draft
+
+
+@contextmanager
+def drafting_in(begun: AbstractContextManager[Recorder], scope: Scope) -> Iterator[Draft]:
+    with begun as recorder:
         draft = Draft(recorder, on_branch_with_id(scope, scope.branch_id) if scope.branch else scope)
         yield draft
         draft.save()

@@ -6,23 +6,32 @@ from uuid import UUID
 from knowledge.actions.graph.draft import Draft, check_importance, check_size, drafting
 from knowledge.actions.operation import check_version
 from knowledge.actions.proposing import Outcome
+from knowledge.actions.tables import TABLES
 from knowledge.actor import Actor
-from knowledge.messages import say
+from knowledge.messages import first_of, say
 from knowledge.models import Entity, Observation, Relation, Space, State
 from knowledge.models.graph import GraphRow, name_key, noun_for
-from knowledge.queries.graph.view import Scope
+from knowledge.queries.graph.finding import similar_entities
+from knowledge.queries.graph.view import Scope, View
 from knowledge.refusals import Refusal
 from knowledge.text.decoding import storable
 from knowledge.text.folding import clip
+from knowledge.text.similarity import NEAR_DUPLICATE
 
 Row = TypeVar("Row", bound=GraphRow)
 
 
-def edit_entity(actor: Actor, entity_id: UUID, *, name: str, kind: str, expected_version: int | None = None) -> Outcome:
+def edit_entity(
+    actor: Actor, entity_id: UUID, *, name: str, kind: str, expected_version: int | None = None, force: bool = True
+) -> Outcome:
+    """Without `force`, a name that is nearly another entity's is refused too."""
     with drafting(_scope_of(actor, Entity, entity_id), "edit_entity") as draft:
         entity = _current(actor, Entity, entity_id, expected_version)
         if name != entity.name:
             _check_name_is_free(actor, entity, storable(name))
+            _check_name_is_free_on_main(draft, entity, storable(name))
+            if not force:
+                _check_is_no_duplicate(draft, entity, storable(name))
             _tie_loose_ends(draft, entity)
         _rewrite(draft, entity, name=name, type=kind)
     return draft.outcome
@@ -83,6 +92,15 @@ def set_state_in(
     return draft.outcome
 
 
+def check_in_sight(scope: Scope, row: GraphRow) -> None:
+    """An edit to a row that has been deleted or merged away would be saved where nobody sees it."""
+    view = View(scope, brief=True)
+    holders = {getattr(row, column) for column, model in TABLES[row.TABLE].references.items() if model is Entity}
+    holders.discard(None)
+    if row.state == State.TRASHED or not view.shows(row) or not holders <= view.resolve(holders).keys():
+        raise Refusal("NOT_ACTIVE", say("This has been deleted or merged into another, so nothing was saved."))
+
+
 def _scope_of(actor: Actor, model: type[GraphRow], row_id: UUID) -> Scope:
     row = _current(actor, model, row_id, None)
     return Scope(actor, Space(row.space), row.branch)
@@ -99,6 +117,7 @@ def _current(actor: Actor, model: type[Row], row_id: UUID, expected_version: int
 
 
 def _rewrite(draft: Draft, row: GraphRow, **texts: str) -> None:
+    check_in_sight(draft.scope, row)
     draft.summarise(f"Edit {row._meta.verbose_name}", [str(row)])
     changed = {field: storable(text) for field, text in texts.items() if text != getattr(row, field)}
     check_size(*changed.values())
@@ -113,10 +132,27 @@ def _rewrite(draft: Draft, row: GraphRow, **texts: str) -> None:
 def _check_name_is_free(actor: Actor, entity: Entity, name: str) -> None:
     beside = Entity.objects.visible_to(actor).filter(space=entity.space, branch=entity.branch_id, state=State.LIVE)
     if beside.filter(name_key=name_key(name)).exclude(id=entity.id).exists():
-        raise Refusal(
-            "NAME_TAKEN",
-            say("Another entity is named {name}. Rename one of them, or merge them.", name=repr(clip(name, 80))),
-        )
+        raise _name_taken(name)
+
+
+def _check_name_is_free_on_main(draft: Draft, entity: Entity, name: str) -> None:
+    """A branch shows its entity and main's of the same name as one, and so would any branch that has the name."""
+    live = Entity.objects.visible_to(draft.scope.actor).filter(space=entity.space, state=State.LIVE)
+    on_branches = live.filter(name_key=name_key(name), branch__state=State.LIVE)
+    if draft.view.named([name]) if entity.branch_id else on_branches.exists():
+        raise _name_taken(name)
+
+
+def _name_taken(name: str) -> Refusal:
+    message = say("Another entity is named {name}. Rename one of them, or merge them.", name=repr(clip(name, 80)))
+    return Refusal("NAME_TAKEN", message)
+
+
+def _check_is_no_duplicate(draft: Draft, entity: Entity, name: str) -> None:
+    if similar := [one.entity for one in similar_entities(draft.view, name, NEAR_DUPLICATE) if one.entity != entity]:
+        names = first_of([repr(clip(one.name, 80)) for one in similar], 3)
+        message = say("Nothing was saved, because the name is nearly that of {names}.", names=names)
+        raise Refusal("POSSIBLE_DUPLICATE", message, {"similar": [one.id for one in similar]})
 
 
 def _tie_loose_ends(draft: Draft, entity: Entity) -> None:

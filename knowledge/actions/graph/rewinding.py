@@ -11,9 +11,18 @@ from django.db.models import Min
 from knowledge.actions.operation import Recorder, operation
 from knowledge.actions.proposing import Outcome, draft_proposal, file_proposal, outcome_of
 from knowledge.actions.replay import Transition, plan_transitions
+from knowledge.actions.reversal import standing
 from knowledge.actions.tables import TABLES
 from knowledge.actions.tables.base import Protected
-from knowledge.actions.undo import Estimate, check_may_undo, describe_effect, revert, take_back, undo_operation
+from knowledge.actions.undo import (
+    Consent,
+    Estimate,
+    check_may_undo,
+    describe_effect,
+    take_back,
+    undo_operation,
+    undo_operations,
+)
 from knowledge.messages import say
 from knowledge.models import Change, Operation, State
 from knowledge.models.batching import batches
@@ -65,13 +74,9 @@ def revert_operation(scope: Scope, operation_id: str, *, confirm: bool) -> WentB
 
 def revert_session(scope: Scope, session: str, *, confirm: bool) -> WentBack:
     """Undo what one session did in this space, on any branch. What other sessions did since stays."""
-    with operation(
-        scope.actor,
-        "undo",
-        say("Undo session {session} in {label}", session=clip(session, 200), label=scope.space.label),
-    ) as recorder:
-        made = list(operations_in_space(scope).filter(session=session).exclude(session=""))
-        if not made:
+
+    def find() -> list[Operation]:
+        if not (made := list(operations_in_space(scope).filter(session=session).exclude(session=""))):
             raise Refusal(
                 "NOT_FOUND",
                 say(
@@ -80,10 +85,12 @@ def revert_session(scope: Scope, session: str, *, confirm: bool) -> WentBack:
                     label=scope.space.label,
                 ),
             )
-        if not (standing := _standing(made)):
+        if not (in_force := standing(made)):
             raise Refusal("ALREADY_UNDONE", "All that this session did is undone already.")
-        estimate = revert(recorder, standing, confirm=confirm)
-    return WentBack(estimate, outcome_of(recorder))
+        return in_force
+
+    summary = say("Undo session {session} in {label}", session=clip(session, 200), label=scope.space.label)
+    return WentBack(*undo_operations(scope.actor, find, summary, Consent(confirm=confirm)))
 
 
 def _operation(scope: Scope, operation_id: str) -> Operation:
@@ -139,24 +146,14 @@ def _go_back(scope: Scope, action: str, summary: str, find_number: Callable[[], 
         # A merge is main's to take back. The branch leaves it in force.
         on_main = operations_on_branch(Scope(scope.actor, scope.space)).filter(number__gt=number)
         merges = set(on_main.values_list("id", flat=True)) if scope.branch else set()
-        standing = [one for one in _standing(later) if one.id not in merges]
+        in_force = [one for one in standing(later) if one.id not in merges]
         try:
-            check_may_undo(scope.actor, standing or later, plan)
-            take_back(recorder, plan, standing)
+            check_may_undo(scope.actor, in_force or later, plan)
+            take_back(recorder, plan, in_force)
         except Protected as protected:
             proposal = draft_proposal(recorder, summary, protected.message, plan.writes, None)
             return WentBack(estimate, file_proposal(recorder, proposal))
     return WentBack(estimate, outcome_of(recorder))
-
-
-def _standing(operations: Sequence[Operation]) -> list[Operation]:
-    """Without those that cancel out: the undone, and undos of nothing but others of them."""
-    ids = {one.id for one in operations}
-    reverted: dict[UUID, set[UUID]] = {}
-    for batch in batches(ids):
-        for undo_id, target_id in Operation.objects.filter(id__in=batch).values_list("id", "reverts"):
-            reverted.setdefault(undo_id, set()).add(target_id)
-    return [one for one in operations if not one.undone_by_id and not reverted[one.id] <= ids]
 
 
 def _transitions(recorder: Recorder, scope: Scope, later: Sequence[Operation]) -> list[Transition]:

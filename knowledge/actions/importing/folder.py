@@ -23,7 +23,7 @@ from knowledge.actions.importing.scan import FoundFile, Scan, is_scratch_file, r
 from knowledge.actions.importing.watched import end_watch, start_watching, undone_paths, watched_here
 from knowledge.actions.importing.web_pages import remember_fetching, settle_web_pages
 from knowledge.actor import Actor
-from knowledge.messages import say
+from knowledge.messages import first_of, say
 from knowledge.models import ImportedFile, ImportedFolder, State
 from knowledge.models.batching import batches
 from knowledge.refusals import Refusal
@@ -78,7 +78,7 @@ def import_folder(
     intake = Intake(
         actor, folder, ImportReport(folder.name, remark, list(scan.problems)), say('Import "{name}"', name=folder.name)
     )
-    intake.report.left_out, intake.reads_ahead = left_out, read_ahead
+    intake.report.left_out, intake.reads_ahead, intake.resumes = left_out, read_ahead, True
     within = "" if root == location else f"{relative_path(location, root)}/"
     files = _apart_from_export(intake, export, scan.files, within, record_all=is_watched) if export else scan.files
     # What came in before it was excluded stays as it is: neither updated, nor taken for renamed or removed.
@@ -133,9 +133,8 @@ def follow_folder(actor: Actor, folder: ImportedFolder, scan: Scan, progress: Pr
         intake.report.remark = f"None of the files of {root} is there, so nothing is removed or taken in."
         return intake.report
     names = [*changed, *(record.path for record in gone)]
-    more = f" and {len(names) - 1} more" if len(names) > 1 else ""
     intake.summary = say(
-        'Follow "{name}": {names}{more}', name=folder.name, names=clip("".join(names[:1]), 200), more=more
+        'Follow "{name}": {names}', name=folder.name, names=first_of([clip(one, 200) for one in names], 1)
     )
     intake.take_files(changed, records, renames, progress)
     intake.take_removals(_still_absent(root, gone))

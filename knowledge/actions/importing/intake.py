@@ -1,9 +1,9 @@
 """Storing what an import found, in short batches that are undone as one."""
 
-import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 
 from knowledge.actions.importing.manifest import Exported
 from knowledge.actions.importing.materials import Attachment, read_attachment, register_source_urls, store_attachments
@@ -15,7 +15,8 @@ from knowledge.actions.importing.removal import trash_removed
 from knowledge.actions.importing.results import FileResult, ImportReport, Status
 from knowledge.actions.importing.scan import FoundFile
 from knowledge.actions.importing.web_pages import withhold_new_pages
-from knowledge.actions.operation import Recorder, operation
+from knowledge.actions.operation import Recorder
+from knowledge.actions.series import BATCH_ITEMS, Series, in_batches
 from knowledge.actor import Actor
 from knowledge.models import ImportedFile, ImportedFolder
 from knowledge.models.batching import batches
@@ -28,11 +29,6 @@ from knowledge.text.folding import digest
 Progress = Callable[[int, int], None]
 """Takes how many files are done, and of how many."""
 
-# Storing takes about as long as reading, so these keep the vault's lock to a fraction of a second.
-_BATCH_FILES = 200
-_BATCH_BYTES = 300_000
-_BATCH_READING_SECONDS = 0.2
-
 
 @dataclass
 class Intake:
@@ -41,6 +37,12 @@ class Intake:
     report: ImportReport
     summary: str
     reads_ahead: bool = False
+    resumes: bool = False
+    """Whether it goes on with an import of the folder that was cut short."""
+
+    @cached_property
+    def series(self) -> Series:
+        return Series(self.actor, "import", self.summary, task=str(self.folder.id) if self.resumes else "")
 
     def take_files(
         self,
@@ -51,7 +53,7 @@ class Intake:
     ) -> None:
         # Renamed files go first, since another file may have taken the path that one of them left.
         files = dict(sorted(files.items(), key=lambda item: item[0] not in renames))
-        for batch in self._read_in_batches(files, records, progress):
+        for batch in in_batches(self._read(files, records, progress), _size):
             with self._batch() as recorder:
                 current = _current_records(self.folder, [file.path for file in batch], renames)
                 notes = [file for file in batch if isinstance(file, NoteFile)]
@@ -62,14 +64,14 @@ class Intake:
             self.report.undated += [note.path for note in notes if not note.has_own_date]
 
     def take_removals(self, records: Sequence[ImportedFile]) -> None:
-        for batch in batches(records, _BATCH_FILES):
+        for batch in batches(records, BATCH_ITEMS):
             with self._batch() as recorder:
                 results = trash_removed(recorder, batch)
             self.report.results += results
 
     def adopt(self, exported: Mapping[str, Exported]) -> None:
         """Record exported files as imported from this folder, so that their edits have a base to be merged against."""
-        for batch in batches(exported.items(), _BATCH_FILES):
+        for batch in batches(exported.items(), BATCH_ITEMS):
             found = [record_as_exported(self.actor, self.folder, path, file) for path, file in batch]
             with self._batch() as recorder:
                 current = _current_records(self.folder, [path for path, _ in batch], {})
@@ -77,43 +79,38 @@ class Intake:
                 recorder.save(*(record for record, _ in found if not current[record.path].version))
 
     def finish(self) -> ImportReport:
+        self.series.finish()
+        self.report.operation_id = self.series.group
         index.catch_up(self.actor.vault_id, PAGES)
         self.report.remark = self.report.remark.strip()
         return self.report
 
     @contextmanager
     def _batch(self) -> Iterator[Recorder]:
-        with operation(self.actor, "import", self.summary, group=self.report.operation_id) as recorder:
+        with self.series.batch() as recorder:
             yield recorder
             withhold_new_pages(recorder, self.folder)
-        if recorder.recorded:
-            self.report.operation_id = recorder.operation.group
+        self.report.operation_id = self.series.group
 
-    def _read_in_batches(
+    def _read(
         self, files: Mapping[str, FoundFile], records: Mapping[str, ImportedFile], progress: Progress
-    ) -> Iterator[list[NoteFile | Attachment]]:
+    ) -> Iterator[NoteFile | Attachment | None]:
         new_notes = {
             file.path: file.location
             for file in files.values()
             if self.reads_ahead and file.is_note and file.size <= LARGEST_FILE and file.path not in records
         }
         ahead = parsed_ahead(list(new_notes.values()))
-        batch: list[NoteFile | Attachment] = []
-        started, size = time.monotonic(), 0
         for done, file in enumerate(files.values(), start=1):
             read = _read(self.actor, file, records.get(file.path), next(ahead) if file.path in new_notes else None)
             if isinstance(read, FileResult):
                 self.report.results.append(read)
-            else:
-                batch.append(read)
-                size += file.size * file.is_note
-            is_full = len(batch) >= _BATCH_FILES or size > _BATCH_BYTES
-            if batch and (is_full or time.monotonic() - started > _BATCH_READING_SECONDS):
-                yield batch
-                batch, started, size = [], time.monotonic(), 0
+            yield None if isinstance(read, FileResult) else read
             progress(done, len(files))
-        if batch:
-            yield batch
+
+
+def _size(file: NoteFile | Attachment) -> int:
+    return len(file.data) if isinstance(file, NoteFile) else 0
 
 
 def _read(

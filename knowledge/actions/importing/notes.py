@@ -11,13 +11,14 @@ from knowledge.actions.importing.results import FileResult, Status
 from knowledge.actions.operation import Recorder
 from knowledge.actions.proposing import draft_proposal
 from knowledge.actions.tables.base import Write
+from knowledge.messages import say
 from knowledge.models import ImportedFile, Page, PageKind, ProposalState, State
 from knowledge.models.snapshots import load_blobs
 from knowledge.refusals import Refusal
 from knowledge.text import paths
+from knowledge.text.block_merging import merge_texts
 from knowledge.text.decoding import decode_text
 from knowledge.text.folding import clip, digest
-from knowledge.text.merging import merge
 
 _CONFLICT = (
     "The same lines were edited here and in the folder. The note keeps its text and the file is untouched;"
@@ -90,9 +91,9 @@ def _merged(recorder: Recorder, note: NoteFile, page: Page, base_sha256: str) ->
     base = load_blobs(recorder.actor.vault_id, [base_sha256]).get(base_sha256)
     if base is None:
         return note.body, False
-    merged = merge(decode_text(base).text, page.body, note.body.text)
+    merged = merge_texts(decode_text(base).text, page.body, note.body.text)
     try:
-        return read_body(merged.text), merged.is_clean
+        return read_body(merged.version.text), not merged.clashes
     except Refusal:
         return note.body, False
 

@@ -8,6 +8,7 @@ from knowledge.actions.importing.results import FileResult, Status
 from knowledge.actions.operation import Recorder
 from knowledge.actions.proposing import draft_proposal
 from knowledge.actions.tables.base import Write
+from knowledge.messages import say
 from knowledge.models import ImportedFile, Material, Page, State
 from knowledge.text.folding import clip, digest
 

@@ -67,12 +67,19 @@ def undone_paths(actor: Actor, changed: Mapping[str, FoundFile], gone: Collectio
     changes = Change.objects.filter(operation__in=undone, table=ImportedFile.TABLE, after__isnull=False)
     files, records = {digest(path): file for path, file in changed.items()}, {record.id: record for record in gone}
     found = set()
+    undos = Operation.objects.filter(group__in=undone.values("undone_by__group"))
+    undone_times = set(undos.values_list("at", flat=True)) if gone else set()
     for row_id, after, undone_at in changes.values_list("row_id", "after", "operation__undone_by__at"):
         assert after is not None
         fields = after["fields"]
         file, record = files.get(fields["path_hash"]), records.get(row_id)
         if file and file.sha256 == fields["sha256"] and file.touched < undone_at.timestamp():
             found.add(file.path)
-        if record and record.updated_at == undone_at and fields["path_hash"] != record.path_hash:
+        if (
+            record
+            and record.updated_at in undone_times
+            and record.updated_at >= undone_at
+            and fields["path_hash"] != record.path_hash
+        ):
             found.add(record.path)
     return found

@@ -1,6 +1,5 @@
 """Bringing in another product's memory. Importing a file again adds only what is new in it."""
 
-import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -9,17 +8,15 @@ from uuid import UUID
 
 from django.utils import timezone
 
-from knowledge.actions.graph.draft import Draft, drafting
+from knowledge.actions.graph.draft import Draft, drafting_in
 from knowledge.actions.graph.usage import store_usage
+from knowledge.actions.series import BATCH_BYTES, Series, in_batches
 from knowledge.models import Entity, RelationUsage
-from knowledge.models.batching import batches
 from knowledge.queries.graph.finding import page_referred_to
 from knowledge.queries.graph.view import Scope
 from knowledge.text.memory_files import FileEntity, FileRelation, MemoryFile, Origin
 
 _ROWS_PER_OPERATION = 1500
-# Waiting writers poll for SQLite's lock, and would never find it free.
-_SECONDS_BETWEEN_OPERATIONS = 0.01
 
 
 @dataclass
@@ -37,30 +34,23 @@ def import_memory(
 ) -> Imported:
     """In short operations that are undone together, so that other writers get in between."""
     imported = Imported()
-    steps: list[tuple[Any, Sequence[Any]]] = [(_add_entities, batch) for batch in _by_rows(file.entities)]
-    steps += [(_add_relations, batch) for batch in batches(file.relations, _ROWS_PER_OPERATION)]
+    series = Series(scope.actor, "import_memory", task=f"{scope.branch_id} {label}")
+    entities = in_batches(file.entities, _weight, most=_ROWS_PER_OPERATION)
+    steps: list[tuple[Any, Sequence[Any]]] = [(_add_entities, batch) for batch in entities]
+    steps += [(_add_relations, batch) for batch in in_batches(file.relations, most=_ROWS_PER_OPERATION)]
     for done, (add, batch) in enumerate(steps, 1):
-        with drafting(scope, "import_memory", group=imported.operation_id) as draft:
+        with drafting_in(series.batch(), scope) as draft:
             draft.summarise("Import memory from", [label])
             counters = add(draft, batch, imported)
         store_usage(scope.actor, counters)
-        if operation := draft.outcome.operation:
-            imported.operation_id = operation.group
         progress(done, len(steps))
-        time.sleep(_SECONDS_BETWEEN_OPERATIONS)
+    series.finish()
+    imported.operation_id = series.group
     return imported
 
 
-def _by_rows(entities: Sequence[FileEntity]) -> list[list[FileEntity]]:
-    groups: list[list[FileEntity]] = []
-    room = 0
-    for entity in entities:
-        if room <= 0:
-            groups.append([])
-            room = _ROWS_PER_OPERATION
-        groups[-1].append(entity)
-        room -= 1 + len(entity.observations)
-    return groups
+def _weight(entity: FileEntity) -> int:
+    return (1 + len(entity.observations)) * BATCH_BYTES // _ROWS_PER_OPERATION
 
 
 def _fields(origin: Origin) -> dict[str, Any]:

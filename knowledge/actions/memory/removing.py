@@ -2,18 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from knowledge.actions.graph.draft import drafting
+from knowledge.actions.graph.draft import drafting, drafting_in
 from knowledge.actions.memory.storing import Triple
+from knowledge.actions.operation import check_may_write
 from knowledge.actions.proposing import Outcome
+from knowledge.actions.series import Series
+from knowledge.actor import ActorKind
 from knowledge.messages import say
-from knowledge.models import Relation
-from knowledge.queries.graph.view import Scope
+from knowledge.models import Entity, Observation, Relation
+from knowledge.models.batching import batches
+from knowledge.queries.graph.view import Scope, View
+from knowledge.queries.vaults import switches_of
 from knowledge.refusals import Refusal
 from knowledge.text.folding import clip
 
 _CLEARED_WITHOUT_ASKING = 10
+_CLEARED_AT_ONCE = 200
 
 
 @dataclass(frozen=True)
@@ -70,22 +76,35 @@ def clear_token(entity_count: int) -> str:
 
 def clear(scope: Scope, reason: str = "", token: str = "") -> Removed:
     """The token holds the count, so a confirmation lapses when the graph has grown since."""
-    with drafting(scope, "clear_graph") as draft:
-        entities = draft.view.entities()
-        if len(entities) > _CLEARED_WITHOUT_ASKING and not (reason and token == clear_token(len(entities))):
-            raise Refusal(
-                "CONFIRM_REQUIRED",
-                say(
-                    "This would clear {count:,} entities from {branch_name}. If the user agrees, call again"
-                    " with a reason and confirm_token: {clear_token}",
-                    count=len(entities),
-                    branch_name=scope.branch_name,
-                    clear_token=clear_token(len(entities)),
-                ),
-            )
-        # Any other relation goes out of sight with the entity that it starts at.
-        draft.remove_entities(
-            entities, draft.view.stored(Relation).filter(source=None).values_list("loose_source", flat=True)
+    check_may_write(scope.actor)
+    entities = View(scope, brief=True).entities()
+    if len(entities) > _CLEARED_WITHOUT_ASKING and not (reason and token == clear_token(len(entities))):
+        raise Refusal(
+            "CONFIRM_REQUIRED",
+            say(
+                "This would clear {count:,} entities from {branch_name}. If the user agrees, call again"
+                " with a reason and confirm_token: {clear_token}",
+                count=len(entities),
+                branch_name=scope.branch_name,
+                clear_token=clear_token(len(entities)),
+            ),
         )
-        draft.summarise(say("Clear memory: {reason}", reason=clip(reason, 300)) if reason else "Clear memory")
-    return Removed(len(entities), [], draft.outcome)
+    series = Series(scope.actor, "clear_graph", task=str(scope.branch_id))
+    # A proposal is accepted or rejected as a whole, so it is not split.
+    size = len(entities) if _needs_a_person(scope) else _CLEARED_AT_ONCE
+    for batch in list(batches((entity.id for entity in entities), size or 1)) or [[]]:
+        with drafting_in(series.batch(), scope) as draft:
+            # Any other relation goes out of sight with the entity that it starts at.
+            loose = draft.view.stored(Relation).filter(source=None).values_list("loose_source", flat=True)
+            draft.remove_entities(list(dict.fromkeys(draft.view.resolve(batch).values())), loose)
+            draft.summarise(say("Clear memory: {reason}", reason=clip(reason, 300)) if reason else "Clear memory")
+    series.finish()
+    return Removed(len(entities), [], draft.outcome if draft.outcome.proposal else Outcome(series.first))
+
+
+def _needs_a_person(scope: Scope) -> bool:
+    if scope.actor.is_person or switches_of(scope.actor).assistants_edit_directly:
+        return False
+    view = View(replace(scope, actor=replace(scope.actor, kind=ActorKind.PERSON)))
+    rows = (view.stored(model).filter(branch=scope.branch_id) for model in (Entity, Observation, Relation))
+    return any(one.filter(by_person=True).exists() for one in rows)

@@ -1,13 +1,15 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from functools import cached_property
+from typing import Generic, NamedTuple, TypeVar
 from uuid import UUID
 
 from knowledge.actor import Actor
-from knowledge.messages import named, say
+from knowledge.messages import named, say, term
 from knowledge.models import Tracked
 from knowledge.refusals import Refusal
 from knowledge.text.folding import clip
+from knowledge.text.value_merging import merge_values
 
 Row = TypeVar("Row", bound=Tracked)
 
@@ -24,6 +26,11 @@ def is_stamp_of(actor: Actor, stamp: dict[str, str]) -> bool:
     """Whether this same assistant or job wrote it: the same client for the same user, in any session."""
     own = actor.stamp
     return all(stamp.get(part) == own[part] for part in ("kind", "user", "client"))
+
+
+def copy_fields(source: Tracked, target: Tracked, names: Sequence[str]) -> None:
+    for name in names:
+        setattr(target, name, getattr(source, name))
 
 
 @dataclass(frozen=True)
@@ -45,15 +52,34 @@ class Write(Generic[Row]):
         return any(getattr(self.before, field) != getattr(self.after, field) for field in fields)
 
 
+class Loss(NamedTuple):
+    """Later work that a replayed change would replace: a field, or one block of it. `text` is how it reads now."""
+
+    field: str
+    text: str = ""
+    block_id: str = ""
+
+
 class TableRules(Generic[Row]):
     model: type[Row]
     groups: tuple[tuple[str, ...], ...]
     """The fields that carry meaning. Those of one group are compared and restored together."""
     searchable = False
+    is_shown = True
+    """False for bookkeeping, which estimates and the admin's differences leave out."""
 
     @property
     def fields(self) -> list[str]:
         return [field for group in self.groups for field in group]
+
+    @cached_property
+    def references(self) -> dict[str, type[Tracked]]:
+        """The columns that point at other tracked rows."""
+        return {
+            field.attname: target
+            for field in self.model._meta.concrete_fields
+            if isinstance(target := field.related_model, type) and issubclass(target, Tracked)
+        }
 
     def groups_of(self, row: Row) -> tuple[tuple[str, ...], ...]:
         """The same fields, grouped as this row needs."""
@@ -61,6 +87,10 @@ class TableRules(Generic[Row]):
 
     def describe(self, row: Row) -> str:
         return named(self.model._meta.verbose_name_raw, clip(str(row), 80))
+
+    def word_for(self, column: str) -> str:
+        """What a change to this column is called."""
+        return term({"by_person": "authorship"}.get(column, column.removeprefix("loose_").removesuffix("_id")))
 
     def searched_as(self, write: Write[Row]) -> list[tuple[str, UUID]]:
         """The tables and ids of the rows whose searchable text this write changes."""
@@ -80,6 +110,47 @@ class TableRules(Generic[Row]):
     def retired(self, row: Row) -> Row | None:
         """What undoing its creation leaves of a row."""
         return None
+
+    def merge(self, row: Row, start: Row, goal: Row, group: tuple[str, ...]) -> list[Loss]:
+        """Carry the change from `start` to `goal` onto a group that has been changed since. A clash follows `goal`."""
+        losses = self.losses(row, start, goal, group)
+        if len(group) == 1:
+            value, is_clean = merge_values(*(getattr(side, group[0]) for side in (start, row, goal)))
+            setattr(row, group[0], value)
+            return [] if is_clean else losses
+        copy_fields(goal, row, group)
+        return losses
+
+    def losses(self, row: Row, start: Row | None, goal: Row | None, group: tuple[str, ...]) -> list[Loss]:
+        """What is lost if the group is replaced whole."""
+        changed = [name for name in group if Write(row, start).alters(name) and Write(row, goal).alters(name)]
+        values = {name: getattr(row, name) for name in changed or group[:1]}
+        return [Loss(name, value if isinstance(value, str) else "") for name, value in values.items()]
+
+    def uncreated(self, row: Row, created: Row) -> tuple[Row | None, list[Loss]]:
+        """What undoing its creation leaves of a row that may have been changed since."""
+        groups = (group for group in self.groups_of(row) if Write(row, created).alters(*group))
+        losses = [loss for group in groups for loss in self.losses(row, created, None, group)]
+        return self.retired(row), losses
+
+    def part(self, row: Row, loss: Loss) -> object:
+        """The part of a row that a loss is about. Whoever changed it is named in the estimate."""
+        return getattr(row, loss.field)
+
+    def credit(self, write: Write[Row], stamp: dict[str, str]) -> None:
+        """Note who sets what in a new write. One that is replayed keeps the credit that it was recorded with."""
+
+    def carry_credit(self, row: Row, start: Row, goal: Row) -> None:
+        """The change from `start` to `goal` has been replayed on `row`."""
+
+    def accepted(self, actor: Actor, write: Write[Row]) -> None:
+        """Adjust a proposed row, now that this curator accepts it."""
+
+    def read_ahead(self, write: Write[Row]) -> None:
+        """Do the slow reading that storing this write needs, before the lock is taken."""
+
+    def reuse(self, row: Row, read: Row) -> None:
+        """Take over what `read_ahead` found for another copy of the row."""
 
     def make_room(self, actor: Actor, writes: Sequence[Write[Row]]) -> Iterator[str]:
         """Deal with unique keys that were taken since these states were recorded, and say what was done."""

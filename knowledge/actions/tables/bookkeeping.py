@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from knowledge.actions.tables.base import Protected, TableRules, Write, is_stamp_of
+from knowledge.actions.tables.base import Loss, Protected, TableRules, Write, is_stamp_of
 from knowledge.actor import Actor
 from knowledge.messages import say
 from knowledge.models import ImportedFile, Proposal, ProposalState, Switches
@@ -28,6 +28,7 @@ class SwitchesRules(TableRules[Switches]):
 
 class ImportedFileRules(TableRules[ImportedFile]):
     model = ImportedFile
+    is_shown = False
     groups = (
         ("path", "path_hash", "folder_id", "is_removed"),
         ("sha256", "text_hash", "title", "page_id", "material_id"),
@@ -35,6 +36,10 @@ class ImportedFileRules(TableRules[ImportedFile]):
 
     def guard(self, actor: Actor, writes: Sequence[Write[ImportedFile]], *, undoing: bool) -> None:
         raise Protected(say("A person imported {path}.", path=writes[0].row.path))
+
+    def merge(self, row: ImportedFile, start: ImportedFile, goal: ImportedFile, group: tuple[str, ...]) -> list[Loss]:
+        """After a later import, the record must go on naming the file that the next one is merged against."""
+        return [] if "sha256" in group and row.page_id else super().merge(row, start, goal, group)
 
     def make_room(self, actor: Actor, writes: Sequence[Write[ImportedFile]]) -> Iterator[str]:
         changing = {write.row.id for write in writes}

@@ -9,7 +9,7 @@ from uuid import UUID
 
 from django.db.models import Q
 
-from knowledge.actions.tables.base import Protected, TableRules, Write
+from knowledge.actions.tables.base import Loss, Protected, TableRules, Write
 from knowledge.actor import Actor, ActorKind
 from knowledge.messages import say
 from knowledge.models import Branch, Entity, Observation, Override, Relation, Space, State
@@ -17,12 +17,12 @@ from knowledge.models.batching import batches
 from knowledge.models.graph import SPACES_WITH_UNIQUE_NAMES, GraphRow, InSpace, is_map, name_key, noun_for
 from knowledge.queries.reasoning.types import SUPERSEDED
 from knowledge.queries.vaults import switches_of
+from knowledge.text.block_merging import merge_texts
 from knowledge.text.folding import clip
 
 Row = TypeVar("Row", bound=InSpace)
 Written = TypeVar("Written", bound=GraphRow)
 
-_SHOWN_FIELD: dict[type[GraphRow], str] = {Entity: "name", Observation: "text", Relation: "type"}
 _NOT_WRITING = ("status", "layout")
 
 
@@ -71,10 +71,22 @@ class _SpaceRules(TableRules[Row]):
         for ids in batches((write.row.id for write in writes if _leaves(write)), 400):
             for model, is_held in self.held_by(ids):
                 held = model.objects.visible_to(actor).filter(is_held, test, state=State.LIVE)
-                yield from held.only(_SHOWN_FIELD[model])
+                yield from held.only(model.TEXT)
 
 
 class _WritingRules(_SpaceRules[Written]):
+    def credit(self, write: Write[Written], stamp: dict[str, str]) -> None:
+        if write.before and (names := [*filter(write.alters, self._credited())]):
+            write.row.credits = write.row.credits | dict.fromkeys(names, stamp)
+
+    def carry_credit(self, row: Written, start: Written, goal: Written) -> None:
+        for name in self._credited():
+            if getattr(start, name) != getattr(goal, name) == getattr(row, name):
+                row.credits = row.credits | {name: goal.credits.get(name) or goal.author}
+
+    def _credited(self) -> list[str]:
+        return [name for name in (self.model.TEXT, "status") if name in self.fields]
+
     def objection(self, write: Write[Written]) -> str:
         """A person's row may be merged into main, gain details, and change status or place. The rest is theirs."""
         before, after = write.before, write.row
@@ -199,6 +211,14 @@ class EntityRules(_WritingRules[Entity]):
 class ObservationRules(_WritingRules[Observation]):
     model = Observation
     groups = (("text", "role", "by_person"), ("details",), ("entity_id",), ("branch_id",), ("state",))
+
+    def merge(self, row: Observation, start: Observation, goal: Observation, group: tuple[str, ...]) -> list[Loss]:
+        if "text" not in group or not row.role == start.role == goal.role:
+            return super().merge(row, start, goal, group)
+        merged = merge_texts(start.text, row.text, goal.text)
+        row.text = merged.version.text
+        row.by_person = goal.by_person or (row.by_person and row.text != goal.text)
+        return [Loss("text", clash.ours) for clash in merged.clashes]
 
     def searched_as(self, write: Write[Observation]) -> list[tuple[str, UUID]]:
         return [(Entity.TABLE, side.entity_id) for side in (write.before, write.after) if side]

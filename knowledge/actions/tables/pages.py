@@ -1,20 +1,24 @@
 """The rules for pages, including the one that matters most: people's writing is theirs."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from uuid import UUID
 
 from knowledge.actions.derived import refresh_pages
 from knowledge.actions.free_paths import take_free_paths
-from knowledge.actions.tables.base import Protected, TableRules, Write, is_stamp_of
+from knowledge.actions.tables.base import Loss, Protected, TableRules, Write, is_stamp_of
+from knowledge.actions.tables.page_merging import block_text, keep_additions, merge_text
 from knowledge.actor import Actor
 from knowledge.messages import aside, join, named, say
-from knowledge.models import LINEAGE_TYPES, Page, PageKind, State
+from knowledge.models import DRAWN, LINEAGE_TYPES, Page, PageKind, State
 from knowledge.models.batching import batches
+from knowledge.queries.assistant_labels import ACCEPTED
 from knowledge.queries.links import links_to
 from knowledge.queries.sources import Source
 from knowledge.queries.vaults import switches_of
 from knowledge.text import paths
 from knowledge.text.block_ids import wordings_at
+from knowledge.text.concealment import concealments
 from knowledge.text.folding import clip
 
 _READ_FOR_DERIVED_ROWS = ("body", "blocks", "sources", "details", "title", "path", "folder", "date", "state")
@@ -27,11 +31,25 @@ _GROUPS_OF_A_NOTE = (
     ("folder", "path", "details"),
     ("state",),
 )
+_SHELVES: dict[str, set[str]] = {
+    State.LIVE: set(),
+    State.ARCHIVED: {State.ARCHIVED},
+    State.TRASHED: {State.ARCHIVED, State.TRASHED},
+}
+_SLOW_TO_READ = 20_000
 
 
 def persons_wording(page: Page) -> list[str]:
     spans = [span for span in page.spans if span.by_person]
     return wordings_at(page.body, spans, page.parsed.blocks) if spans else []
+
+
+def _persons_blocks(page: Page) -> list[tuple[str, frozenset[str]]]:
+    """The wording of each, with all that keeps it out of sight."""
+    if not (wordings := persons_wording(page)):
+        return []
+    covers = concealments(page.body, page.parsed.blocks, [span.start for span in page.spans if span.by_person])
+    return [(wording, cover | _SHELVES[page.state]) for wording, cover in zip(wordings, covers, strict=True)]
 
 
 class PageRules(TableRules[Page]):
@@ -65,12 +83,12 @@ class PageRules(TableRules[Page]):
                 raise Protected(
                     say("A person may have chosen the title of {row}.", row=self.describe(write.before)), write.row.id
                 )
-            is_trashing = write.row.state == State.TRASHED and write.alters("state")
-            if is_trashing and "title" in write.before.curated:
+            is_shelving = _SHELVES[write.row.state] > _SHELVES[write.before.state]
+            if is_shelving and "title" in write.before.curated:
                 raise Protected(
                     say("A person chose the title of the {row}.", row=self.describe(write.before)), write.row.id
                 )
-            if write.alters("curated") or (is_trashing and write.before.curated):
+            if write.alters("curated") or (is_shelving and write.row.state == State.TRASHED and write.before.curated):
                 raise Protected(
                     say("A curator set the type of the {row}.", row=self.describe(write.before)), write.row.id
                 )
@@ -82,17 +100,17 @@ class PageRules(TableRules[Page]):
         return is_own and not write.before.touched_by_person and not write.alters("body", "title", "date", "folder")
 
     def _guard_blocks(self, writes: Sequence[Write[Page]]) -> None:
-        """A person's block may move, as in a merge, but it must stand word for word on a page outside the trash."""
-        kept = {
-            wording
-            for write in writes
-            if write.after and write.after.state != State.TRASHED
-            for wording in persons_wording(write.after)
-        }
+        """A person's block may move, as in a merge, but it must stand word for word, and no less in sight."""
+        kept = defaultdict(list)
+        for write in writes:
+            if write.after and write.after.state != State.TRASHED:
+                for wording, cover in _persons_blocks(write.after):
+                    kept[wording].append(cover)
         for write in writes:
             if not write.before or (write.before.state == State.TRASHED and not write.alters("body")):
                 continue
-            if lost := [wording for wording in persons_wording(write.before) if wording not in kept]:
+            had = _persons_blocks(write.before)
+            if lost := [wording for wording, cover in had if not any(now <= cover for now in kept[wording])]:
                 reason = say(
                     'A person wrote "{lost}" in the {row}.', lost=clip(lost[0], 80), row=self.describe(write.before)
                 )
@@ -108,6 +126,43 @@ class PageRules(TableRules[Page]):
     def retired(self, row: Page) -> Page:
         row.state = State.TRASHED
         return row
+
+    def merge(self, row: Page, start: Page, goal: Page, group: tuple[str, ...]) -> list[Loss]:
+        if "body" not in group:
+            return super().merge(row, start, goal, group)
+        details = super().merge(row, start, goal, ("details",)) if "details" in group else []
+        return merge_text(row, start, goal) + details
+
+    def uncreated(self, row: Page, created: Page) -> tuple[Page | None, list[Loss]]:
+        """It stays with what others have added. A claim's or insight's additions say nothing without the rest."""
+        if row.body == created.body or row.kind in DRAWN or row.state == State.TRASHED:
+            return super().uncreated(row, created)
+        stays, losses = keep_additions(row, created)
+        if stays:
+            return row, losses
+        page, others = super().uncreated(row, created)
+        return page, losses + [loss for loss in others if loss.field not in ("body", "blocks", "sources")]
+
+    def part(self, row: Page, loss: Loss) -> object:
+        return block_text(row, loss.block_id) if loss.block_id else super().part(row, loss)
+
+    def accepted(self, actor: Actor, write: Write[Page]) -> None:
+        """A person's block stays theirs through a change that they accepted, and proposed labels get their name."""
+        if not (page := write.after):
+            return
+        if write.before and (theirs := {span.id for span in write.before.spans if span.by_person}):
+            page.blocks = [list(span._replace(by_person=span.by_person or span.id in theirs)) for span in page.spans]
+        if ACCEPTED in page.curated:
+            signed = [one | {"accepted_by": one["accepted_by"] or actor.user} for one in page.curated[ACCEPTED]]
+            page.curated = page.curated | {ACCEPTED: signed}
+
+    def read_ahead(self, write: Write[Page]) -> None:
+        if write.after and len(write.after.body) > _SLOW_TO_READ and write.alters(*_READ_FOR_DERIVED_ROWS):
+            write.after.remember_parse(write.after.parsed.with_values_read())
+
+    def reuse(self, row: Page, read: Page) -> None:
+        if len(row.body) > _SLOW_TO_READ and row.body == read.body:
+            row.remember_parse(read.parsed)
 
     def make_room(self, actor: Actor, writes: Sequence[Write[Page]]) -> Iterator[str]:
         moving = [write.after for write in writes if write.after and write.alters("path", "state")]

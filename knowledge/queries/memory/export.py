@@ -65,4 +65,4 @@ def mnemograph_export(view: View) -> dict[str, Any]:
 
 
 def _writer(row: GraphRow) -> str:
-    return "user" if row.by_person else row.details.get("imported_writer") or row.author["session"] or "assistant"
+    return "user" if row.by_person else row.details.get("imported_writer") or row.writer["session"] or "assistant"

@@ -1,9 +1,10 @@
 """Maps as JSON, in Living Mindmap's keys. The tools, the API and the canvas all send these."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from knowledge.actor import describe_writer
 from knowledge.models import Entity, Observation, Page, State
 from knowledge.models.graph import GraphRow
 from knowledge.queries.graph.finding import Scored
@@ -11,13 +12,36 @@ from knowledge.queries.graph.view import Edge
 from knowledge.queries.mindmap.maps import MapFacts
 from knowledge.queries.mindmap.nodes import Node, Role, place_of
 from knowledge.queries.mindmap.searching import Hit
+from knowledge.text.folding import clip
 
 Json = dict[str, Any]
 
 
 def provenance_of(row: GraphRow) -> str:
     """Who made it, whoever has edited it since."""
-    return "user" if row.author.get("kind") == "person" else "ai"
+    return _provenance(row.author)
+
+
+def _provenance(stamp: Mapping[str, str]) -> str:
+    return "user" if stamp.get("kind") == "person" else "ai"
+
+
+def others_parts(node: Node) -> list[tuple[str, str, dict[str, str]]]:
+    """The name, text and writer of each part that someone other than the node's maker set."""
+    entity = node.entity
+    parts = [("title", entity.name, entity.writer), ("status", entity.status, entity.status_setter)]
+    parts += [(one.role, one.text, one.writer) for one in node.observations if one.text]
+    maker = describe_writer(entity.author | {"model": ""})
+    return [part for part in parts if describe_writer(part[2] | {"model": ""}) != maker]
+
+
+def _credits(node: Node, *, with_notes: bool) -> Json:
+    parts = [
+        {"part": name, "text": clip(text, 60), "provenance": _provenance(by), "by": by.get("client") or by.get("user")}
+        for name, text, by in others_parts(node)
+        if with_notes or name != Role.NOTES
+    ]
+    return {"set_by_others": parts} if parts else {}
 
 
 def map_name(on_map: Entity) -> Json:
@@ -35,15 +59,19 @@ def map_json(facts: MapFacts) -> Json:
 
 
 def short_node(node: Node, *, with_notes: bool = False) -> Json:
-    return {
-        "id": str(node.entity.id),
-        "title": node.entity.name,
-        "summary": node.summary,
-        "tags": node.texts(Role.TAG),
-        "status": node.entity.status,
-        "provenance": provenance_of(node.entity),
-        "open_questions": node.texts(Role.QUESTION),
-    } | ({"notes": node.notes} if with_notes else {"has_notes": bool(node.notes)})
+    return (
+        {
+            "id": str(node.entity.id),
+            "title": node.entity.name,
+            "summary": node.summary,
+            "tags": node.texts(Role.TAG),
+            "status": node.entity.status,
+            "provenance": provenance_of(node.entity),
+            "open_questions": node.texts(Role.QUESTION),
+        }
+        | ({"notes": node.notes} if with_notes else {"has_notes": bool(node.notes)})
+        | _credits(node, with_notes=with_notes)
+    )
 
 
 def full_node(node: Node) -> Json:

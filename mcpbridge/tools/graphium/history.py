@@ -9,6 +9,7 @@ from knowledge.queries import history
 from knowledge.queries.pages import get_page
 from knowledge.refusals import Refusal
 from knowledge.text.folding import clip
+from knowledge.text.link_keys import id_in
 from mcpbridge.arguments import Paged, Stamped
 from mcpbridge.registry import Call, Effect, tool
 from mcpbridge.replies import counted, markers, moment, paged, some, written
@@ -59,28 +60,50 @@ class UndoOperation(Stamped):
     run_id: str = Field("", description="Accepted, not needed.")
     confirm: bool = Field(False, description="Go ahead after CONFIRM_REQUIRED, once the user agrees.")
     dry_run: bool = Field(False, description="Give the estimate and change nothing.")
+    seen: str = Field("", description="The estimate's token, so that only what was shown is done.")
+    leave_out: list[str] = Field([], max_length=1000, description="Ids of pages or rows to leave as they are.")
 
 
 @tool(Effect.CHANGES)
 def undo_operation(call: Call, args: UndoOperation) -> str:
     """Undo one operation. It happens at once unless later work would be lost; then you get an estimate under
     CONFIRM_REQUIRED. An undo can itself be undone. Undoing a person's change only files a proposal."""
+    if len(leave_out := set(filter(None, map(id_in, args.leave_out)))) < len(set(args.leave_out)):
+        raise Refusal("INVALID_ARGUMENT", "leaveOut takes the ids that the estimate gives.")
     try:
-        undone = undo.undo_operation(call.actor, args.operation_id, confirm=args.confirm, dry_run=args.dry_run)
+        undone = undo.undo_operation(
+            call.actor,
+            args.operation_id,
+            confirm=args.confirm,
+            dry_run=args.dry_run,
+            seen=args.seen,
+            leave_out=leave_out,
+        )
     except undo.ConfirmRequired as needed:
-        advice = f"If the user agrees, call {call.again(confirm=True)}"
-        raise Refusal(needed.code, "\n".join(["Nothing was changed.", *_estimate(needed.estimate), advice])) from None
+        advice = f"If the user agrees, call {call.again(confirm=True, seen=needed.estimate.token)}"
+        head = "The estimate has changed, so nothing was." if needed.has_changed else "Nothing was changed."
+        raise Refusal(needed.code, "\n".join([head, *_estimate(needed.estimate), advice])) from None
     summary = clip(undone.target.summary, 300)
     if not args.dry_run:
-        return written(undone.outcome, [f"Undid: {summary}", _bullets(undone.estimate.effects)])
+        return written(
+            undone.outcome,
+            [f"Undid: {summary}", _bullets(undone.estimate.effects), *undone.estimate.left[:_LINES_SHOWN]],
+        )
     if undone.estimate.protected:
         return f"Dry run: nothing was changed. {undone.estimate.protected} Undoing it would only file a proposal."
-    verdict = "It needs confirm: true." if undone.estimate.obstacles else "Nothing is in the way."
+    verdict = (
+        f"It needs confirm: true, with seen: {undone.estimate.token}"
+        if undone.estimate.obstacles
+        else "Nothing is in the way."
+    )
     return "\n".join([f"Dry run of undoing: {summary}. Nothing was changed.", *_estimate(undone.estimate), verdict])
 
 
 def _estimate(estimate: undo.Estimate) -> list[str]:
     in_the_way = ["In the way:", _bullets(estimate.obstacles)] if estimate.obstacles else []
+    if estimate.conflicts and estimate.effects[1:]:
+        ids = some((str(one.row_id) for one in estimate.conflicts), _LINES_SHOWN, ", ")
+        in_the_way.append(f"To undo the rest and keep these, give leaveOut: {ids}")
     return ["The undo would do this:", _bullets(estimate.effects), *in_the_way]
 
 

@@ -49,7 +49,7 @@ def _entity_page(call: Call, view: View, head: Json, entity: Entity, offset: int
 
 def _parts(observation: Observation) -> list[Json]:
     """A long text comes as several items, so that none of it is out of reach."""
-    who = {"by": clip(observation.author["client"], 60), "by_person": observation.by_person}
+    who = {"by": clip(observation.writer["client"], 60), "by_person": observation.by_person}
     parts: list[Json] = []
     start, text = 0, observation.text
     while start < len(text) or not parts:

@@ -105,9 +105,8 @@ def _by_relevance(found: Recalled) -> Iterator[tuple[Entity, Piece]]:
 
 
 def _who(row: GraphRow) -> str:
-    if row.by_person:
-        return clip(row.editor["user"] if row.editor["kind"] == "person" else row.author["user"], 40)
-    return clip(row.author["client"] or row.author["kind"], 40)
+    writer = row.writer
+    return clip(writer["user"] if row.by_person else writer["client"] or writer["kind"], 40)
 
 
 @lru_cache(maxsize=1024)

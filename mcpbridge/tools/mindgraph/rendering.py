@@ -7,7 +7,7 @@ from typing import Literal
 from django.utils import timezone
 from pydantic import Field
 
-from knowledge.models import Material, Page
+from knowledge.models import Entity, Material, Page
 from knowledge.queries.graph.paths import Path
 from knowledge.queries.graph.view import Edge
 from knowledge.queries.listing import MoreThan
@@ -39,6 +39,9 @@ class Bounded(Plain):
     format: Literal["text", "json"] = "text"
     offset: Offset = 0
     max_output_chars: int = Field(24_000, ge=512, le=24_000)
+
+
+_CREDITS = {"status_by": "status", "label_by": "name"}
 
 
 @dataclass(frozen=True)
@@ -88,6 +91,7 @@ def item_json(item: Item) -> Json:
         "props": item.props if size(as_json(item.props)) < 4500 else {"cut": "The action read has them."},
         "created_at": int(date_of(row).timestamp()),
         "made_by": _maker(row),
+        **{key: kind for key, name in _CREDITS.items() if (kind := _set_by(row, name))},
         **entry.place,
         **{name: value for name, value in optional.items() if value},
     }
@@ -98,10 +102,10 @@ def item_piece(item: Item) -> Piece:
     measures = {"confidence": item.confidence, "salience": item.salience}
     facts = [
         row.kind if isinstance(row, Page | Material) else "",
-        item.status,
+        item.status and item.status + _set_by(row, "status", ", set by {}"),
         item.standing,
         *(f"{name} {value:g}" for name, value in measures.items() if value is not None),
-        f"{timezone.localdate(date_of(row))} by {_maker(row)}",
+        f"{timezone.localdate(date_of(row))} by {_maker(row)}" + _set_by(row, "name", ", reworded by {}"),
         entry.why,
     ]
     lines = [
@@ -191,6 +195,12 @@ def bounded(
 def _edge_seen_from(edge: Edge, row: Row) -> str:
     arrow = f"-{edge.relation.type}->" if edge.source == row else f"<-{edge.relation.type}-"
     return f"{arrow} {named(other_end(edge, row))}"
+
+
+def _set_by(row: Row, column: str, layout: str = "{}") -> str:
+    """Empty unless it was another kind of writer than the row's maker."""
+    kind = row.credits.get(column, {}).get("kind") if isinstance(row, Entity) else None
+    return layout.format(kind) if kind and kind != _maker(row) else ""
 
 
 def _maker(row: Row) -> str:

@@ -14,14 +14,15 @@ from knowledge.actions.operation import Recorder
 from knowledge.actions.proposing import draft_proposal
 from knowledge.actions.sourcing import entry_for
 from knowledge.actions.tables.base import Write
+from knowledge.messages import say
 from knowledge.models import Change, ImportedFile, ImportedFolder, Page, PageKind, ProposalState, State
 from knowledge.queries.sources import Source, find_sources
 from knowledge.refusals import Refusal
 from knowledge.text import paths
+from knowledge.text.block_merging import merge_texts
 from knowledge.text.folding import clip, digest
 from knowledge.text.graphium_app.documents import carried
 from knowledge.text.graphium_app.values import Json
-from knowledge.text.merging import merge
 
 _CONFLICT = (
     "The same lines, or the title, were edited here and in the app. The page stays as it is here;"
@@ -96,10 +97,10 @@ def _take_text(page: Page, draft: Draft, base: Json) -> bool:
     elif page.body in (converted.body, base.get("body")):
         body = Body(converted.body, converted.parsed)
     else:
-        merged = merge(base.get("body", ""), page.body, converted.body)
-        is_clean &= merged.is_clean
+        merged = merge_texts(base.get("body", ""), page.body, converted.body)
+        is_clean &= not merged.clashes
         try:
-            body = read_body(merged.text)
+            body = read_body(merged.version.text)
         except Refusal:
             body, is_clean = Body(converted.body, converted.parsed), False
     if body.text != page.body:

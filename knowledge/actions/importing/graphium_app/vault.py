@@ -1,6 +1,5 @@
 """Importing a vault or a bundle of the app: its media first, since the pages point at them."""
 
-import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -16,7 +15,8 @@ from knowledge.actions.importing.intake import Progress
 from knowledge.actions.importing.results import FileResult, ImportReport, Status
 from knowledge.actions.importing.web_pages import remember_fetching, settle_web_pages, withhold_new_pages
 from knowledge.actions.materials import url_material
-from knowledge.actions.operation import Recorder, check_may_write, operation
+from knowledge.actions.operation import Recorder, check_may_write
+from knowledge.actions.series import Series, in_batches
 from knowledge.actor import Actor
 from knowledge.messages import say
 from knowledge.models import ImportedFolder, Material, PageKind, State
@@ -30,9 +30,6 @@ from knowledge.text.graphium_app.contents import Contents, Document, Medium, key
 from knowledge.text.graphium_app.documents import kind_of
 from knowledge.text.graphium_app.recognition import DOCUMENT_FOLDERS, is_app_vault, is_bundle
 
-# Storing takes about as long as reading, so these keep the vault's lock to a fraction of a second.
-_BATCH_ITEMS = 200
-_BATCH_READING_SECONDS = 0.2
 _SOURCES_FIRST = (PageKind.NOTE, PageKind.CLAIM, PageKind.INSIGHT, PageKind.TOPIC, PageKind.ANSWER)
 
 Item = TypeVar("Item", Document, Medium)
@@ -70,9 +67,12 @@ def import_from_app(
     present = {one.path for one in contents.documents.values()} | {one.path for one in contents.media}
     folder, remark = recognise(actor, location, present, name)
     remember_fetching(folder, fetch)
-    run = _Run(actor, folder, contents, AppReport(folder.name, remark), progress)
+    series = Series(actor, "import", say('Import "{name}"', name=folder.name), task=str(folder.id))
+    run = _Run(actor, folder, contents, AppReport(folder.name, remark), progress, series)
     run.take_media()
     run.take_documents()
+    series.finish()
+    run.report.operation_id = series.group
     run.name_the_rest(present)
     settle_web_pages(actor, folder, run.report)
     index.catch_up(actor.vault_id, PAGES)
@@ -86,6 +86,7 @@ class _Run:
     contents: Contents
     report: AppReport
     progress: Progress
+    series: Series
     done: int = 0
 
     def take_media(self) -> None:
@@ -155,33 +156,26 @@ class _Run:
         return Drafter(self.contents, catalogue, ids, states)
 
     def _read(self, items: Iterable[Item], read: Callable[[Item], Read]) -> Iterator[list[Read]]:
-        batch: list[Read] = []
-        started = time.monotonic()
-        for item in items:
-            try:
-                batch.append(read(item))
-            except Refusal as refusal:
-                self.contents.failures[item.path] = refusal
-            if batch and (len(batch) >= _BATCH_ITEMS or time.monotonic() - started > _BATCH_READING_SECONDS):
-                yield batch
-                batch, started = [], time.monotonic()
-            self.done += 1
-            self.progress(self.done, len(self.contents.media) + len(self.contents.documents))
-        if batch:
-            yield batch
+        def read_each() -> Iterator[Read | None]:
+            for item in items:
+                try:
+                    yield read(item)
+                except Refusal as refusal:
+                    self.contents.failures[item.path] = refusal
+                    yield None
+                self.done += 1
+                self.progress(self.done, len(self.contents.media) + len(self.contents.documents))
+
+        return in_batches(read_each())
 
     def _unchanged(self, item_paths: set[str], *, is_note: bool) -> None:
         self.report.results += [FileResult(path, Status.UNCHANGED, is_note=is_note) for path in sorted(item_paths)]
 
     @contextmanager
     def _batch(self) -> Iterator[Recorder]:
-        with operation(
-            self.actor, "import", say('Import "{name}"', name=self.folder.name), group=self.report.operation_id
-        ) as recorder:
+        with self.series.batch() as recorder:
             yield recorder
             withhold_new_pages(recorder, self.folder)
-        if recorder.recorded:
-            self.report.operation_id = recorder.operation.group
 
 
 def _register_addresses(recorder: Recorder, drafts: Sequence[Draft]) -> None:

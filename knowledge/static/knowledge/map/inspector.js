@@ -47,7 +47,7 @@ export class Inspector {
   #drawNode(node) {
     if (node.id !== this.#node?.id) this.sources.clear();
     this.#node = node;
-    byId("maker").replaceChildren(node.provenance === "ai" ? assistantMark() : "", node.made_by ? say("madeBy", node.made_by) : texts.unsaved);
+    byId("maker").replaceChildren(node.provenance === "ai" ? assistantMark() : "", node.made_by ? say("madeBy", node.made_by) : texts.unsaved, ...(node.credits ?? []).map((one) => ` · ${one}`));
     this.texts.forEach((one) => one.show(node));
     if (field("status").value !== node.status) field("status").value = node.status;
     for (const name of ["tags", "questions"]) {
