@@ -11,7 +11,7 @@ _CREDITED = {"entity": ("name", "status"), "observation": ("text",), "relation":
 def credit_from_history(apps: Any, schema_editor: Any) -> None:
     """A value that an undo brought back keeps the credit that it had."""
     changes = apps.get_model("knowledge", "Change").objects.filter(table__in=_CREDITED, before__isnull=False)
-    credits: dict[tuple[str, Any], dict[str, Any]] = defaultdict(dict)
+    setters: dict[tuple[str, Any], dict[str, Any]] = defaultdict(dict)
     earlier = {}
     for change in changes.select_related("operation").order_by("operation__number", "id").iterator(2000):
         row, operation = (change.table, change.row_id), change.operation
@@ -19,10 +19,10 @@ def credit_from_history(apps: Any, schema_editor: Any) -> None:
         for name in _CREDITED[change.table] if change.before and change.after else ():
             old, new = (side["fields"].get(name, side["texts"].get(name)) for side in (change.before, change.after))
             if old != new:
-                earlier[row, name, old] = credits[row].get(name)
+                earlier[row, name, old] = setters[row].get(name)
                 is_back = operation.action in ("undo", "rewind", "restore") and (row, name, new) in earlier
-                credits[row][name] = earlier[row, name, new] if is_back else stamp | {"kind": operation.actor_kind}
-    for (table, row_id), of_row in credits.items():
+                setters[row][name] = earlier[row, name, new] if is_back else stamp | {"kind": operation.actor_kind}
+    for (table, row_id), of_row in setters.items():
         known = {name: stamp for name, stamp in of_row.items() if stamp}
         apps.get_model("knowledge", table).objects.filter(id=row_id).update(credits=known)
 
