@@ -1,12 +1,16 @@
 """What the program says to people, as an id and parameters, so that the admin can say it in their language.
 
-A message's id is its English template, which is also its gettext id. A text without parameters is its own id.
+A message's id is its English template, which is also its gettext id. A plain string is never translated, since it may
+be somebody's own words.
 """
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Self
 
 ASIDE = "{aside}"
+
+_TEMPLATE = re.compile(r"(?:[^{}]|\{\{|\}\}|\{\w+(?::[,.\w]{1,4})?\})*+")
 
 
 class Message(str):
@@ -40,14 +44,18 @@ def term(text: str) -> Message:
 
 def join(separator: str, parts: Iterable[str]) -> Message:
     """As `separator.join`, but each part that is a Message stays one. Empty parts are left out."""
-    named = {f"p{at}": part for at, part in enumerate(filter(None, parts))}
-    return Message(_literal(separator).join(f"{{{name}}}" for name in named), named)
+    kept = {f"p{at}": part for at, part in enumerate(filter(None, parts))}
+    if len(kept) == 1 and isinstance(kept["p0"], Message):
+        return kept["p0"]
+    return say(_literal(separator).join(f"{{{name}}}" for name in kept), **kept)
 
 
-def first_of(names: Sequence[str], most: int) -> Message:
+def first_of(names: Sequence[str], most: int, *, count_format: str = "") -> Message:
     """The first few, and a count of the rest."""
     shown = join(", ", names[:most])
-    return say("{names} and {count:,} more", names=shown, count=len(names) - most) if names[most:] else shown
+    if len(names) <= most:
+        return shown
+    return say("{names} and {count} more", names=shown, count=format(len(names) - most, count_format))
 
 
 def aside(text: str) -> Message:
@@ -55,19 +63,28 @@ def aside(text: str) -> Message:
     return Message(ASIDE, {"aside": text})
 
 
+def quoted(name: str) -> Message:
+    return say('"{name}"', name=name)
+
+
 def named(noun: str, name: str) -> Message:
-    return say('{noun} "{name}"', noun=term(noun), name=name)
+    """Each noun has an id of its own, because the same word alone may mean something else on a screen."""
+    return say(_literal(str(noun)) + ' "{name}"', name=name)
+
+
+def coded(code: str, message: str) -> Message:
+    """A failure with its code in front, as it is logged."""
+    return join(": ", [code, message])
 
 
 def translated(text: str, translate: Callable[[str], str]) -> str:
     if not isinstance(text, Message):
-        return translate(text) if text else text
-    if text.id == ASIDE:
+        return text
+    # To gettext, the empty id means the catalogue's header.
+    if text.id in (ASIDE, ""):
         return ""
-    parameters = {
-        name: translated(one, translate) if isinstance(one, Message) else one for name, one in text.parameters.items()
-    }
-    return translate(text.id).format_map(parameters) if text.id else ""
+    parameters = {name: translated(one, translate) for name, one in text.parameters.items()}
+    return translate(text.id).format_map(parameters)
 
 
 def as_json(text: Any) -> Any:
@@ -77,9 +94,12 @@ def as_json(text: Any) -> Any:
 
 
 def from_json(stored: Any) -> Any:
+    """It may come from the process that reads files, so its template may name parameters but not look inside them."""
     if not isinstance(stored, dict):
         return stored
-    return Message(stored["id"], {name: from_json(one) for name, one in stored["parameters"].items()})
+    if not _TEMPLATE.fullmatch(stored["id"]):
+        raise ValueError("The id of a stored message is no template.")
+    return Message(stored["id"], {name: from_json(one) for name, one in dict(stored["parameters"]).items()})
 
 
 def _literal(text: str) -> str:

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from knowledge.messages import term
+
 
 class Refusal(Exception):
     """A request that was not carried out. `code` is stable; `message` names the cause and what would work."""
@@ -11,7 +13,7 @@ class Refusal(Exception):
         self.details = details or {}
         """For entrances that answer in JSON: the candidates to choose from, say."""
         self.code = code
-        self.message = message
+        self.message: str = term(message)
 
     def __str__(self) -> str:
         return f"{self.code}: {self.message}"

@@ -23,7 +23,7 @@ MOST_TOKEN_DAYS = 36_500
 
 def set_member(actor: Actor, user: User, role: Role | None) -> None:
     """Without a role, the user leaves the vault."""
-    check_is_curator(actor, "changes who may enter a vault")
+    check_is_curator(actor, say("changes who may enter a vault"))
     curators = Membership.objects.visible_to(actor).filter(role=Role.CURATOR).values_list("user", flat=True)
     if role is not Role.CURATOR and list(curators) == [user.id]:
         raise Refusal(
@@ -49,20 +49,20 @@ def create_token(
     if not 0 < len(name) <= LONGEST_TOKEN_NAME:
         raise Refusal(
             "INVALID_ARGUMENT",
-            say("A token's name has 1 to {longest_token_name} characters.", longest_token_name=LONGEST_TOKEN_NAME),
+            say("A token's name has 1 to {most} characters.", most=LONGEST_TOKEN_NAME),
         )
     if days is not None and not 0 < days <= MOST_TOKEN_DAYS:
         raise Refusal(
             "INVALID_ARGUMENT",
-            say("A token lasts 1 to {most_token_days:,} days, or for good.", most_token_days=MOST_TOKEN_DAYS),
+            say("A token lasts 1 to {most:,} days, or for good.", most=MOST_TOKEN_DAYS),
         )
     roles = roles_of(user)
     if not roles or (vault and vault not in roles):
         raise Refusal(
             "FORBIDDEN",
-            say(
-                "{user} is no member of {value}.", user=user, value=f"the vault {vault.slug}" if vault else "any vault"
-            ),
+            say("{user} is no member of the vault {vault}.", user=user, vault=vault.slug)
+            if vault
+            else say("{user} is no member of any vault.", user=user),
         )
     if acts_as_person and Role.CURATOR not in ([roles[vault]] if vault else roles.values()):
         raise Refusal(

@@ -6,7 +6,7 @@ from contextlib import suppress
 from django.db import Error as DatabaseError
 
 from knowledge.actor import Actor
-from knowledge.messages import say
+from knowledge.messages import join, quoted, say, term
 from knowledge.models import MechanicalCheck, Page
 from knowledge.queries.source_check import CHECKED, CitedSources, as_stored, flags_basis, flags_of, uncited_figures
 from knowledge.text.folding import clip
@@ -24,7 +24,15 @@ def check_saved(actor: Actor, pages: Sequence[Page]) -> list[str]:
         rows.append(
             MechanicalCheck(vault_id=page.vault_id, page=page, basis=flags_basis(page, sources), flags=as_stored(flags))
         )
-        warnings += [f'Source check ({flag.kind}): "{clip(flag.statement, 120)}" {flag.detail}' for flag in flags]
+        warnings += [
+            say(
+                'Source check ({kind}): "{sentence}" {detail}',
+                kind=term(flag.kind),
+                sentence=clip(flag.statement, 120),
+                detail=flag.detail,
+            )
+            for flag in flags
+        ]
     # The write has been made, and must not look failed for the sake of a cache.
     with suppress(DatabaseError):
         MechanicalCheck.objects.bulk_create(
@@ -38,6 +46,16 @@ def check_saved(actor: Actor, pages: Sequence[Page]) -> list[str]:
 def _unchecked(sentences: Sequence[str]) -> list[str]:
     if not sentences:
         return []
-    count = f"{len(sentences)} sentences with figures cite" if sentences[1:] else "1 sentence with figures cites"
-    shown = ", ".join(f'"{clip(sentence, 80)}"' for sentence in sentences[:3]) + (", …" if sentences[3:] else "")
-    return [f"Warning: {count} nothing and went unchecked: {shown} A citation covers only its own sentence."]
+    count = (
+        say("{count} sentences with figures cite", count=len(sentences))
+        if sentences[1:]
+        else say("1 sentence with figures cites")
+    )
+    shown = join(", ", [*(quoted(clip(sentence, 80)) for sentence in sentences[:3]), "…" if sentences[3:] else ""])
+    return [
+        say(
+            "Warning: {subject} nothing and went unchecked: {sentences} A citation covers only its own sentence.",
+            subject=count,
+            sentences=shown,
+        )
+    ]

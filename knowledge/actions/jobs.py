@@ -114,7 +114,7 @@ def queue_ingest(actor: Actor, sources: Sequence[Source]) -> list[Job]:
 
 
 def queue_review(actor: Actor) -> list[Job]:
-    return _queue_model_jobs(actor, JobKind.REVIEW, {None: "Review the knowledge pages"})
+    return _queue_model_jobs(actor, JobKind.REVIEW, {None: say("Review the knowledge pages")})
 
 
 def queue_digest(actor: Actor, source: Source, *, layers: Sequence[str] = (), characters: int | None = None) -> Job:

@@ -15,7 +15,7 @@ from knowledge.actions.proposing import Outcome, outcome_of, save_or_propose
 from knowledge.actor import Actor
 from knowledge.extract import formats
 from knowledge.extract.result import Extracted, ExtractionError
-from knowledge.messages import say
+from knowledge.messages import join, named, say
 from knowledge.models import Extraction, Material, MaterialType, State, TextPart
 from knowledge.models.files import store_file
 from knowledge.queries.materials import get_material
@@ -57,7 +57,7 @@ def stored_material(actor: Actor, stream: IO[bytes], name: str, *, folder: str, 
     if stream.seek(0, io.SEEK_END) > limits.FILE_BYTES:
         raise Refusal(
             "TOO_LARGE",
-            say("A file has at most {file_bytes} MB. Split it, or link to it.", file_bytes=limits.FILE_BYTES // 2**20),
+            say("A file has at most {megabytes} MB. Split it, or link to it.", megabytes=limits.FILE_BYTES // 2**20),
         )
     stream.seek(0)
     head = stream.read(formats.HEAD_BYTES)
@@ -81,8 +81,8 @@ def url_material(url: str, *, name: str = "", folder: str = "") -> Material:
         raise Refusal(
             "INVALID_ARGUMENT",
             say(
-                "Give an http or https address of at most {longest_url_bytes} characters.",
-                longest_url_bytes=_LONGEST_URL_BYTES,
+                "Give an http or https address of at most {most} characters.",
+                most=_LONGEST_URL_BYTES,
             ),
         )
     try:
@@ -113,9 +113,8 @@ def _add(actor: Actor, action: str, new: Material) -> Added:
             twin.aliases = twin.aliases if is_known else sorted({*twin.aliases, given})
         if twin and Extraction.objects.filter(material=twin, cause__gt="").exists():
             queue_reading([twin], again=True, fetch=actor.is_person)
-        recorder.operation.summary = say(
-            '{value} material "{name}"', value="Restore" if restored else "Add", name=material.name
-        )
+        what = named("material", material.name)
+        recorder.operation.summary = State.LIVE.summary(what) if restored else say("Add {what}", what=what)
         recorder.save(material)
     return Added(material, outcome_of(recorder), twin is not None, restored)
 
@@ -143,8 +142,12 @@ def set_material_state(
         for material in materials:
             check_version(material, expected_version)
             material.state = state
-        named = f'material "{materials[0].name}"' if len(materials) == 1 else f"{len(materials)} materials"
-        recorder.operation.summary = say("{verb} {named}", verb=state.verb, named=named)
+        what = (
+            named("material", materials[0].name)
+            if len(materials) == 1
+            else say("{count} materials", count=len(materials))
+        )
+        recorder.operation.summary = state.summary(what)
         return save_or_propose(recorder, *materials)
 
 
@@ -157,7 +160,7 @@ def store_extraction(material: Material, result: Extracted | ExtractionError) ->
     else:
         parts = parts_from(material, result)
         extraction.title, extraction.method = clip(result.title, limits.TITLE_CHARACTERS), result.method
-        extraction.message = " ".join(result.remarks)
+        extraction.message = join(" ", result.remarks)
         extraction.characters, extraction.text_hash = parts[-1].end, digest("".join(part.text for part in parts))
     with vault_lock(material.vault_id) as number:
         earlier = Extraction.objects.filter(material=material)

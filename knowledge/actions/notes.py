@@ -12,7 +12,7 @@ from knowledge.actions.free_paths import take_free_paths
 from knowledge.actions.operation import check_version, operation
 from knowledge.actions.proposing import Outcome, outcome_of, save_or_propose
 from knowledge.actor import Actor
-from knowledge.messages import say
+from knowledge.messages import first_of, named, say, term
 from knowledge.models import Page, PageKind, State
 from knowledge.queries.pages import get_page, get_pages
 from knowledge.refusals import Refusal
@@ -64,7 +64,8 @@ def edit_note(
         page = get_page(actor, note_id)
         if page.kind != PageKind.NOTE:
             raise Refusal(
-                "NOT_A_NOTE", say('"{title}" is a {kind}, not a note.', title=clip(page.title, 80), kind=page.kind)
+                "NOT_A_NOTE",
+                say('"{title}" is a {kind}, not a note.', title=clip(page.title, 80), kind=term(page.kind)),
             )
         check_version(page, expected_version)
         if title is not None:
@@ -89,10 +90,9 @@ def set_state(
             check_version(page, expected_version)
             page.state = state
         take_free_paths(actor, pages)
-        recorder.operation.summary = say("{verb} {pages}", verb=state.verb, pages=name_pages(pages))
+        recorder.operation.summary = state.summary(name_pages(pages))
         return save_or_propose(recorder, *pages)
 
 
 def name_pages(pages: Sequence[Page]) -> str:
-    named = ", ".join(f'{page.kind} "{clip(page.title, 80)}"' for page in pages[:3])
-    return f"{named} and {len(pages) - 3} more" if len(pages) > 3 else named
+    return first_of([named(page.kind, clip(page.title, 80)) for page in pages], 3)

@@ -56,7 +56,7 @@ def rename_note(actor: Actor, old_path: str, new_path: str) -> Renamed:
         if moved.path == note.path:
             return Renamed(note, note.path, Outcome(None))
         recorder.operation.summary = say(
-            "Rename {path} to {path2}", path=clip(note.path, 200), path2=clip(moved.path, 200)
+            "Rename {path} to {new_path}", path=clip(note.path, 200), new_path=clip(moved.path, 200)
         )
         is_proposal = not may_change(actor, note, moved)
         stale = _stale_links(actor, note, moved)

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from knowledge.actor import Actor
-from knowledge.messages import say
+from knowledge.messages import first_of, quoted, say
 from knowledge.models import DRAWN, Material, Page
-from knowledge.queries.knowledge import references_of, references_of_pages
+from knowledge.queries.knowledge import references_of, references_of_pages, title_and_id
 from knowledge.queries.sources import Source, find_sources, fingerprint
 from knowledge.refusals import Refusal
 from knowledge.text.evidence import content_terms
@@ -17,6 +17,7 @@ from knowledge.text.statements import statements_of
 
 _LEAST_SHARE_KEPT = 2 / 3
 _MOST_COMPARED = 200
+_MOST_NAMED = 30
 
 
 @dataclass(frozen=True)
@@ -29,11 +30,15 @@ class Losses:
 
     def warnings(self) -> list[str]:
         dropped = (
-            ("no longer cited", self.sources),
-            ("figures no longer on the page", self.figures),
-            ("sentences left out or much reworded", self.sentences),
+            (say("no longer cited"), self.sources),
+            (say("figures no longer on the page"), self.figures),
+            (say("sentences left out or much reworded"), self.sentences),
         )
-        return [f"Warning: {what}: {_some(items)}." for what, items in dropped if items]
+        return [
+            say("Warning: {what}: {items}.", what=what, items=first_of(items, _MOST_NAMED))
+            for what, items in dropped
+            if items
+        ]
 
 
 def entry_for(source: Source) -> dict[str, object]:
@@ -123,10 +128,17 @@ def still_changed(actor: Actor, page: Page) -> list[str]:
     references = [one for one in references_of(actor, page) if one.has_changed and not one.is_gone]
     if not references:
         return []
-    named = _some([f'"{clip(one.title, 80)}" ({one.id})' for one in references])
-    otherwise = "confirm the page's sources" if actor.is_person else "name it in revise_topic's sources if they hold"
+    sources = first_of([title_and_id(one.title, one.id) for one in references], _MOST_NAMED)
+    otherwise = (
+        say("confirm the page's sources") if actor.is_person else say("name it in revise_topic's sources if they hold")
+    )
     return [
-        f'Warning: still "Source changed": {named}. Read each, then rewrite the sentences that cite it, or {otherwise}.'
+        say(
+            'Warning: still "Source changed": {sources}. Read each, then rewrite the sentences that cite it,'
+            " or {otherwise}.",
+            sources=sources,
+            otherwise=otherwise,
+        )
     ]
 
 
@@ -141,12 +153,15 @@ def losses(actor: Actor, old: Sequence[Page], new: Page) -> Losses:
 
     lost = exact(one for page in old for one in page.cited_ids) - exact(new.cited_ids)
     lost |= exact(one for page in old for one in page.source_ids) - exact(new.source_ids)
-    titles = {source.source_id: f'"{clip(source.title, 80)}" ' for source in found.values()}
-    named = [f"{titles.get(source_id, '')}({clip(source_id, 200)})" for source_id in sorted(lost - {new.source_id})]
+    titles = {source.source_id: source.title for source in found.values()}
+    sources = [
+        title_and_id(titles[one], clip(one, 200)) if one in titles else f"({clip(one, 200)})"
+        for one in sorted(lost - {new.source_id})
+    ]
     figures = dropped_figures("\n\n".join(page.body for page in old), f"{new.title}\n\n{new.body}")
     # A revision means to change its page. A merge means to keep all, and may be written from an outdated reading.
-    sentences = dict.fromkeys(f'"{clip(text, 100)}"' for text in _dropped_sentences(old, new)) if old[1:] else ()
-    return Losses(named, figures, list(sentences))
+    sentences = dict.fromkeys(quoted(clip(text, 100)) for text in _dropped_sentences(old, new)) if old[1:] else ()
+    return Losses(sources, figures, list(sentences))
 
 
 def _dropped_sentences(old: Sequence[Page], new: Page) -> Iterator[str]:
@@ -164,7 +179,3 @@ def _dropped_sentences(old: Sequence[Page], new: Page) -> Iterator[str]:
             shared = Counter(position for term in terms for position in holders[term])
             if max(shared.values(), default=0) < _LEAST_SHARE_KEPT * len(terms):
                 yield statement.text
-
-
-def _some(items: Sequence[str]) -> str:
-    return ", ".join(items[:30]) + (f" and {len(items) - 30} more" if items[30:] else "")

@@ -21,8 +21,8 @@ def ensure_vault(slug: str, name: str = "") -> Vault:
         validate_slug(slug if len(slug) <= _LONGEST_SLUG else "")
     except ValidationError:
         message = say(
-            "A vault's slug is up to {longest_slug} letters, digits, hyphens and underscores, not {slug}.",
-            longest_slug=_LONGEST_SLUG,
+            "A vault's slug is up to {most} letters, digits, hyphens and underscores, not {slug}.",
+            most=_LONGEST_SLUG,
             slug=repr(slug),
         )
         raise Refusal("INVALID_ARGUMENT", message) from None
@@ -30,13 +30,13 @@ def ensure_vault(slug: str, name: str = "") -> Vault:
 
 
 def set_switches(actor: Actor, values: dict[str, object], *, expected_version: int | None = None) -> Outcome:
-    with operation(actor, "set_switches", "Change the vault's switches") as recorder:
+    with operation(actor, "set_switches", say("Change the vault's switches")) as recorder:
         switches = switches_of(actor)
         check_version(switches, expected_version)
         if unknown := values.keys() - switches.names():
             raise Refusal(
                 "INVALID_ARGUMENT",
-                say("{min} is not one of: {names}.", min=min(unknown), names=", ".join(switches.names())),
+                say("{name} is not one of: {names}.", name=min(unknown), names=", ".join(switches.names())),
             )
         for name, value in values.items():
             setattr(switches, name, value)

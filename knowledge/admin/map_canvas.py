@@ -132,7 +132,7 @@ def _node(node: Node) -> Json:
 
 
 def _history(actor: Actor, on_map: Entity) -> Json:
-    proposals = proposals_about(actor, on_map).only("summary")[:_LATELY]
+    proposals = proposals_about(actor, on_map).only("summary", "summary_wording")[:_LATELY]
     return {
         "changes": [_change(one) for one in operations_on(actor, on_map)[:_LATELY]],
         "proposals": [

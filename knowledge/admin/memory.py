@@ -80,7 +80,7 @@ def entity_page(request: HttpRequest, entity_id: UUID) -> HttpResponse:
         removed=[(one, one.text if isinstance(one, Observation) else names.sentence(one)) for one in removed],
         proposals=Proposal.objects.visible_to(scope.actor)
         .filter(state=ProposalState.PENDING, changes__icontains=str(entity.id))
-        .only("summary")[:_LATELY],
+        .only("summary", "summary_wording")[:_LATELY],
         operations=operations_about(view, entity)[:_LATELY],
         observation_form=ObservationForm(),
         relation_form=NewRelationForm(scope),

@@ -94,9 +94,9 @@ def ends(request: HttpRequest) -> HttpResponse:
 def _page_end(scope: Scope, text: str) -> str:
     pages = pages_called(scope.actor, text)
     if not pages:
-        raise Refusal("NOT_FOUND", _("No page has this title. Give the exact title, or paste the page's address."))
+        raise Refusal("NOT_FOUND", "No page has this title. Give the exact title, or paste the page's address.")
     if pages[1:]:
-        raise Refusal("AMBIGUOUS", _("Several pages have this title. Paste the address of the one you mean."))
+        raise Refusal("AMBIGUOUS", "Several pages have this title. Paste the address of the one you mean.")
     return page_reference(pages[0].id)
 
 

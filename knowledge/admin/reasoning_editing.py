@@ -23,6 +23,7 @@ from knowledge.admin.reasoning_wording import type_name
 from knowledge.admin.shelving import SHELVED
 from knowledge.admin.site import attempt, back, screen, show
 from knowledge.admin.visitors import actor_of, may_write
+from knowledge.admin.wording import said
 from knowledge.models import Entity, State
 from knowledge.queries.graph.finding import version_of
 from knowledge.queries.reasoning.items import Entry, describe
@@ -67,7 +68,7 @@ def new(request: HttpRequest) -> HttpResponse:
             )
     except Refusal as refusal:
         like = [_('"%s" is there already.') % one["label"] for one in refusal.details.get("candidates", ())]
-        form.add_error("label", like or refusal.message)
+        form.add_error("label", like or said(refusal.message))
     return _form(request, _("Add"), form, request.path)
 
 

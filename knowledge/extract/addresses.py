@@ -5,6 +5,8 @@ import socket
 from collections.abc import Callable, Sequence
 from ipaddress import IPv4Address, IPv4Network, IPv6Network, ip_address
 
+from knowledge.messages import say
+
 Resolver = Callable[[str, int], Sequence[str]]
 """From a host and a port to IP addresses. Raises OSError for an unknown host."""
 
@@ -16,7 +18,7 @@ _ISATAP_MARKS = (b"\x00\x00\x5e\xfe", b"\x02\x00\x5e\xfe")
 
 
 FETCH_VALUES = {"on": True, "true": True, "yes": True, "1": True, "off": False, "false": False, "no": False, "0": False}
-NOT_FETCHED_MESSAGE = (
+NOT_FETCHED_MESSAGE = say(
     'The page was not fetched, because fetching was off. To fetch it, choose "Read the text again" under Materials'
     " in the admin of a server without GRAPHIUM_FETCH=off."
 )

@@ -10,6 +10,7 @@ from knowledge.extract.confinement import confine
 from knowledge.extract.protocol import OUT_OF_MEMORY_STATUS, Request, encode_reply
 from knowledge.extract.readers import read_file
 from knowledge.extract.result import Cause, Extracted, ExtractionError
+from knowledge.messages import say
 
 # How libxml2, zlib, the loader, ONNX Runtime, OpenCV and Python's threads word a failed allocation.
 _ALLOCATION_FAILURES = (
@@ -49,11 +50,13 @@ def _outcome(request: Request, deadline: float) -> Extracted | ExtractionError:
             raise MemoryError from error
         if isinstance(error, ImportError):
             return ExtractionError(
-                Cause.UNAVAILABLE, f"The library {error.name} could not be loaded; reinstall graphium-server."
+                Cause.UNAVAILABLE,
+                say("The library {name} could not be loaded; reinstall graphium-server.", name=error.name),
             )
         # Parsers fed with broken files raise nearly every exception there is.
         return ExtractionError(
-            Cause.DAMAGED, f"The file is damaged or cut short ({type(error).__name__}); save or download it again."
+            Cause.DAMAGED,
+            say("The file is damaged or cut short ({error}); save or download it again.", error=type(error).__name__),
         )
 
 

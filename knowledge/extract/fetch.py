@@ -21,6 +21,7 @@ from urllib3.response import BaseHTTPResponse
 
 from knowledge.extract.addresses import NOT_FETCHED_MESSAGE, Resolver, fetching_is_on, is_public, system_resolver
 from knowledge.extract.result import Cause, ExtractionError
+from knowledge.messages import say
 
 PAGE_BYTES = 20 * 1024 * 1024
 FETCH_SECONDS = 15
@@ -88,11 +89,13 @@ def fetch_url(
         except (OSError, ValueError, HTTPError, http.client.HTTPException) as error:
             if isinstance(error, TimeoutError) or time.monotonic() >= deadline:
                 raise ExtractionError(
-                    Cause.TIMED_OUT, f"The page did not arrive within {seconds:g} seconds; try again later."
+                    Cause.TIMED_OUT,
+                    say("The page did not arrive within {seconds:g} seconds; try again later.", seconds=seconds),
                 ) from error
             raise _failure(target, error) from error
     raise ExtractionError(
-        Cause.FETCH_FAILED, f"The page redirects more than {REDIRECTS} times; use the address that a browser ends at."
+        Cause.FETCH_FAILED,
+        say("The page redirects more than {most} times; use the address that a browser ends at.", most=REDIRECTS),
     )
 
 
@@ -150,7 +153,10 @@ def _permitted(target: _Target, addresses: Sequence[str], allowed_hosts: Collect
         return public
     raise ExtractionError(
         Cause.ADDRESS_REFUSED,
-        f"{target.host} has a private or reserved address; to allow it, name it in GRAPHIUM_FETCH_ALLOWED_HOSTS.",
+        say(
+            "{host} has a private or reserved address; to allow it, name it in GRAPHIUM_FETCH_ALLOWED_HOSTS.",
+            host=target.host,
+        ),
     )
 
 
@@ -219,14 +225,21 @@ def _body(response: BaseHTTPResponse, max_bytes: int) -> bytes:
     if not 200 <= response.status < 300:
         raise ExtractionError(
             Cause.FETCH_FAILED,
-            f"The server answered with HTTP status {response.status}; check the URL, or add the page as a file.",
+            say(
+                "The server answered with HTTP status {status}; check the URL, or add the page as a file.",
+                status=response.status,
+            ),
         )
     body = bytearray()
     while chunk := response.read(_CHUNK_BYTES, decode_content=True):
         body += chunk
         if len(body) > max_bytes:
             raise ExtractionError(
-                Cause.TOO_LARGE, f"The page is larger than {max_bytes / 2**20:g} MB; download it and add it as a file."
+                Cause.TOO_LARGE,
+                say(
+                    "The page is larger than {megabytes:g} MB; download it and add it as a file.",
+                    megabytes=max_bytes / 2**20,
+                ),
             )
     return bytes(body)
 
@@ -240,11 +253,13 @@ def _seconds_left(deadline: float) -> float:
 
 def _failure(target: _Target, error: Exception) -> ExtractionError:
     if isinstance(error, socket.gaierror):
-        problem = "was not found"
+        problem = say("{host} was not found", host=target.host)
     elif isinstance(error, ssl.SSLCertVerificationError):
-        problem = "has a certificate that cannot be trusted"
+        problem = say("{host} has a certificate that cannot be trusted", host=target.host)
     elif isinstance(error, OSError):
-        problem = "could not be reached"
+        problem = say("{host} could not be reached", host=target.host)
     else:
-        problem = "sent a broken or incomplete answer"
-    return ExtractionError(Cause.FETCH_FAILED, f"{target.host} {problem}; check the URL, or add the page as a file.")
+        problem = say("{host} sent a broken or incomplete answer", host=target.host)
+    return ExtractionError(
+        Cause.FETCH_FAILED, say("{problem}; check the URL, or add the page as a file.", problem=problem)
+    )

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from knowledge.extract.protocol import OUT_OF_MEMORY_STATUS, Request, decode_reply, out_of_memory
 from knowledge.extract.result import Cause, Extracted, ExtractionError
+from knowledge.messages import say
 
 _PACKAGE_FOLDER = Path(__file__).resolve().parent
 # The child must run this very copy of the package, installed or not. Its folder leaves the path again at once,
@@ -55,11 +56,13 @@ def extract_file(
         )
     except subprocess.TimeoutExpired:
         raise ExtractionError(
-            Cause.TIMED_OUT, f"Reading the file took more than {seconds:g} seconds; split it into smaller files."
+            Cause.TIMED_OUT,
+            say("Reading the file took more than {seconds:g} seconds; split it into smaller files.", seconds=seconds),
         ) from None
     except OSError as error:
         raise ExtractionError(
-            Cause.UNAVAILABLE, f"The file reader could not be started ({error.strerror}); try again later."
+            Cause.UNAVAILABLE,
+            say("The file reader could not be started ({error}); try again later.", error=error.strerror),
         ) from error
     if child.returncode or not child.stdout:
         raise _explain_exit(child.returncode, memory_mb)

@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING
 
 from knowledge.extract.ocr_layout import TextBox, in_reading_order
 from knowledge.extract.result import Cause, ExtractionError, page_list
+from knowledge.messages import say
 
 if TYPE_CHECKING:
     from PIL.Image import Image
     from rapidocr import RapidOCR
 
-HOW_TO_INSTALL = (
+HOW_TO_INSTALL = say(
     'install the extra graphium-server[ocr] (`pip install ".[ocr]"` in the checkout) and leave GRAPHIUM_OCR unset'
 )
 LONGEST_SIDE = 2000
@@ -44,7 +45,9 @@ def image_only() -> ExtractionError:
             Cause.IMAGE_ONLY,
             "The file holds only pictures, and OCR found no text; if it has some, scan it more sharply.",
         )
-    return ExtractionError(Cause.IMAGE_ONLY, f"The file holds only pictures; to read text in them, {HOW_TO_INSTALL}.")
+    return ExtractionError(
+        Cause.IMAGE_ONLY, say("The file holds only pictures; to read text in them, {remedy}.", remedy=HOW_TO_INSTALL)
+    )
 
 
 def recognise_pages(numbers: Sequence[int], image_of: Callable[[int], "Image"], deadline: float) -> dict[int, str]:
@@ -61,12 +64,15 @@ def recognise_pages(numbers: Sequence[int], image_of: Callable[[int], "Image"], 
 
 
 def remarks(recognised: Sequence[int], skipped: Sequence[int]) -> list[str]:
-    sentences = []
+    sentences: list[str] = []
     if recognised:
-        sentences.append(f"The text of {page_list(recognised)} was read by OCR and may hold mistakes.")
+        sentences.append(say("The text of {pages} was read by OCR and may hold mistakes.", pages=page_list(recognised)))
     if skipped:
         sentences.append(
-            f"Time ran out before OCR reached {page_list(skipped)}; split the file to have all of it read."
+            say(
+                "Time ran out before OCR reached {pages}; split the file to have all of it read.",
+                pages=page_list(skipped),
+            )
         )
     return sentences
 

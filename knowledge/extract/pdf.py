@@ -15,6 +15,7 @@ from knowledge.extract.mending import mend_pages
 from knowledge.extract.pdf_choice import needs_pdfium, pdfium_lost_letters, pypdf_lost_text
 from knowledge.extract.pdfium_text import pdfium_text
 from knowledge.extract.result import Cause, Extracted, ExtractionError, PageText, check_length, page_list
+from knowledge.messages import say
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -48,9 +49,9 @@ def read_pdf(path: Path, deadline: float) -> Extracted:
         if any(page.looks_scanned for page in pages):
             raise ocr.image_only()
     if damaged:
-        remarks.append(f"The file is damaged on {page_list(damaged)}, so text is missing there.")
+        remarks.append(say("The file is damaged on {pages}, so text is missing there.", pages=page_list(damaged)))
     if is_cut_short:
-        remarks.append("The file seems to be cut short, so text may be missing.")
+        remarks.append(say("The file seems to be cut short, so text may be missing."))
     texts = mend_pages([page.text for page in pages])
     return Extracted(
         pages=tuple(PageText(index + 1, labels[index], text) for index, text in enumerate(texts)),
@@ -139,7 +140,13 @@ def _read_scans(document: pypdfium2.PdfDocument, pages: list[_Page], deadline: f
     if not scanned:
         return []
     if not ocr.is_available():
-        return [f"Text in the pictures on {page_list(scanned)} was not read; {ocr.HOW_TO_INSTALL}."]
+        return [
+            say(
+                "Text in the pictures on {pages} was not read; {remedy}.",
+                pages=page_list(scanned),
+                remedy=ocr.HOW_TO_INSTALL,
+            )
+        ]
     texts = ocr.recognise_pages(scanned, lambda number: _render(document, number - 1), deadline)
     recognised = []
     for number, text in texts.items():

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from knowledge.extract import ocr
 from knowledge.extract.mending import mend_pages
 from knowledge.extract.result import Cause, Extracted, ExtractionError, PageText, unpaged
+from knowledge.messages import say
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -30,7 +31,7 @@ def read_picture(path: Path, deadline: float) -> Extracted:
         raise ocr.image_only()
     texts = mend_pages([recognised.get(number, "") for number in numbers])
     if len(texts) == 1:
-        return unpaged(texts[0], "ocr", remarks=("The text was read by OCR and may hold mistakes.",))
+        return unpaged(texts[0], "ocr", remarks=(say("The text was read by OCR and may hold mistakes."),))
     pages = tuple(PageText(number, "", text) for number, text in enumerate(texts, 1))
     return Extracted(pages, "", "ocr", tuple(ocr.remarks(list(recognised), numbers[len(recognised) :])))
 

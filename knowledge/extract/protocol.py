@@ -7,6 +7,7 @@ import json
 from dataclasses import asdict, dataclass
 
 from knowledge.extract.result import Cause, Extracted, ExtractionError, PageText
+from knowledge.messages import as_json, from_json, say
 
 OUT_OF_MEMORY_STATUS = 71
 """The child's exit status when it has no memory left to write a reply with."""
@@ -24,12 +25,19 @@ class Request:
 
 def out_of_memory(memory_mb: int) -> ExtractionError:
     return ExtractionError(
-        Cause.OUT_OF_MEMORY, f"Reading the file needs more than {memory_mb} MB of memory; split it into smaller files."
+        Cause.OUT_OF_MEMORY,
+        say(
+            "Reading the file needs more than {megabytes} MB of memory; split it into smaller files.",
+            megabytes=memory_mb,
+        ),
     )
 
 
 def encode_reply(outcome: Extracted | ExtractionError) -> bytes:
-    fields = asdict(outcome) if isinstance(outcome, Extracted) else {"cause": outcome.cause, "message": outcome.message}
+    if isinstance(outcome, Extracted):
+        fields = asdict(outcome) | {"remarks": [*map(as_json, outcome.remarks)]}
+    else:
+        fields = {"cause": outcome.cause, "message": as_json(outcome.message)}
     return json.dumps(fields, ensure_ascii=False).encode(errors="replace")
 
 
@@ -39,10 +47,10 @@ def decode_reply(reply: bytes) -> Extracted:
     try:
         fields = json.loads(reply.rpartition(b"\n")[2])
         if "cause" in fields:
-            raise ExtractionError(Cause(fields["cause"]), fields["message"])
+            raise ExtractionError(Cause(fields["cause"]), from_json(fields["message"]))
         pages = tuple(PageText(**page) for page in fields["pages"])
-        return Extracted(pages, fields["title"], fields["method"], tuple(fields["remarks"]))
-    except (ValueError, KeyError, TypeError) as error:
+        return Extracted(pages, fields["title"], fields["method"], tuple(map(from_json, fields["remarks"])))
+    except (ValueError, LookupError, TypeError) as error:
         raise ExtractionError(
             Cause.UNAVAILABLE, "The file reader gave a garbled answer; check the installation and try again."
         ) from error

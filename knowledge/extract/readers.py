@@ -13,6 +13,7 @@ from knowledge.extract.result import (
     unpaged,
 )
 from knowledge.limits import TITLE_CHARACTERS
+from knowledge.messages import say
 from knowledge.text.decoding import NotText, storable, unify_newlines
 from knowledge.text.folding import clip
 
@@ -88,12 +89,15 @@ def _finished(extracted: Extracted) -> Extracted:
         raise ExtractionError(Cause.EMPTY, "The file holds no text; check that it is the one you meant.")
     remarks = extracted.remarks
     if unreadable := sum(page.text.count("\ufffd") for page in pages):
-        remarks += (f"Characters that could not be read are shown as \ufffd ({unreadable:,} in all).",)
+        remarks += (say("Characters that could not be read are shown as \ufffd ({count:,} in all).", count=unreadable),)
     return replace(extracted, pages=pages, title=clip(storable(extracted.title), TITLE_CHARACTERS), remarks=remarks)
 
 
 def _unsupported(kind: str) -> ExtractionError:
     return ExtractionError(
         Cause.UNSUPPORTED_FORMAT,
-        f"Text cannot be read from this format ({kind}); save it as PDF, Word (.docx), HTML, CSV or plain text.",
+        say(
+            "Text cannot be read from this format ({type}); save it as PDF, Word (.docx), HTML, CSV or plain text.",
+            type=kind,
+        ),
     )

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from itertools import groupby
 
+from knowledge.messages import say, term
+
 TEXT_CHARACTERS = 50_000_000
 
 _RUNS_IN_A_REMARK = 20
@@ -50,7 +52,7 @@ class ExtractionError(Exception):
     def __init__(self, cause: Cause, message: str) -> None:
         super().__init__(cause, message)
         self.cause = cause
-        self.message = message
+        self.message: str = term(message)
 
     def __str__(self) -> str:
         return f"{self.cause}: {self.message}"
@@ -63,7 +65,8 @@ def unpaged(text: str, method: str, *, title: str = "", remarks: tuple[str, ...]
 def check_length(characters: int) -> None:
     if characters > TEXT_CHARACTERS:
         raise ExtractionError(
-            Cause.TOO_LARGE, f"The file holds more than {TEXT_CHARACTERS:,} characters; split it into smaller files."
+            Cause.TOO_LARGE,
+            say("The file holds more than {most:,} characters; split it into smaller files.", most=TEXT_CHARACTERS),
         )
 
 
@@ -71,5 +74,8 @@ def page_list(numbers: Sequence[int]) -> str:
     """Ascending page numbers for a remark: "page 2", or "pages 2-4, 9"."""
     runs = [[number for _, number in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])]
     shown = [str(run[0]) if len(run) == 1 else f"{run[0]}-{run[-1]}" for run in runs[:_RUNS_IN_A_REMARK]]
-    rest = " and others" if len(runs) > _RUNS_IN_A_REMARK else ""
-    return f"{'page' if len(numbers) == 1 else 'pages'} {', '.join(shown)}{rest}"
+    if len(numbers) == 1:
+        return say("page {number}", number=numbers[0])
+    if len(runs) > _RUNS_IN_A_REMARK:
+        return say("pages {numbers} and others", numbers=", ".join(shown))
+    return say("pages {numbers}", numbers=", ".join(shown))

@@ -8,6 +8,7 @@ from lxml import etree
 
 from knowledge.extract.exponents import raised
 from knowledge.extract.result import Cause, Extracted, ExtractionError, unpaged
+from knowledge.messages import say
 from knowledge.text.decoding import storable
 from knowledge.text.folding import one_line
 
@@ -31,7 +32,7 @@ def read_web_page(html: str) -> Extracted:
         for element in superscript.iter():
             element.text = raised(element.text or "")
     if sum(1 for _ in page.iter()) > _HUGE_PAGE_ELEMENTS:
-        remark = "The page is too large to pick out its main text, so menus and the like may be included."
+        remark = say("The page is too large to pick out its main text, so menus and the like may be included.")
         return unpaged(_visible_text(page), "html", title=title, remarks=(remark,))
     main_text = trafilatura.extract(page, include_comments=False, include_tables=True) or ""
     if len(main_text) >= _TINY_PAGE_CHARACTERS:

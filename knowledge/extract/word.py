@@ -18,6 +18,7 @@ from lxml.etree import _Element as Element
 from knowledge.extract.formats import OLE_SIGNATURE
 from knowledge.extract.result import Cause, Extracted, ExtractionError, unpaged
 from knowledge.extract.word_text import WordText, local_name
+from knowledge.messages import say
 
 UNPACKED_BYTES = 1024**3
 
@@ -50,7 +51,9 @@ def read_word(path: Path) -> Extracted:
         )
     title = properties[0].root.findtext("{*}title", "") if properties else ""
     has_inserts = main.root.find(".//{*}altChunk") is not None
-    remarks = ("Documents embedded in this one were not read; saving it in Word merges them.",) if has_inserts else ()
+    remarks = (
+        (say("Documents embedded in this one were not read; saving it in Word merges them."),) if has_inserts else ()
+    )
     return unpaged(text, "python-docx", title=title, remarks=remarks)
 
 

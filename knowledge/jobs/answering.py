@@ -21,8 +21,9 @@ from knowledge.jobs.answer_shapes import shape_of
 from knowledge.jobs.embedding import load_stored
 from knowledge.jobs.language_model import complete
 from knowledge.jobs.runner import TryAgain
-from knowledge.messages import say
+from knowledge.messages import Message, coded, join, say
 from knowledge.models import Job, Task, TaskKind
+from knowledge.models.wording import worded
 from knowledge.refusals import Refusal
 
 _TRIES = 3
@@ -62,7 +63,7 @@ class Answerer:
         if done := self.job.tasks.filter(step=name, result__isnull=False).first():
             report = first_report(self.actor, done)
         else:
-            Job.objects.filter(id=self.job.id).update(message=f"Working on: {name}")
+            Job.objects.filter(id=self.job.id).update(**worded(message=say("Working on: {step}", step=name)))
             task = start()
             Task.objects.filter(id=task.id).update(job=self.job, step=name)
             try:
@@ -71,24 +72,25 @@ class Answerer:
                 if is_optional and refusal.code in ("INVALID_OUTPUT", "TASK_STALE"):
                     return None
                 if refusal.code == "TASK_STALE":
-                    raise TryAgain(str(refusal)) from refusal
+                    raise TryAgain(coded(refusal.code, refusal.message)) from refusal
                 if refusal.code != "INVALID_OUTPUT":
                     raise
-                self.failures.append(f"{name}: {refusal.message}")
+                self.failures.append(join(": ", [name, refusal.message]))
                 return None
         self.reports.append(report)
         return report
 
     def finish(self) -> str:
-        said = " ".join(line for report in self.reports for line in self._lines(report))
+        done = join(" ", (line for report in self.reports for line in self._lines(report)))
         if self.failures:
             raise Refusal(
-                "INVALID_OUTPUT", say("{names} Other steps: {said}", names=" ".join(self.failures), said=said or "none")
+                "INVALID_OUTPUT",
+                say("{failures} Other steps: {done}", failures=join(" ", self.failures), done=done or say("none")),
             )
-        return said or "There was nothing to do."
+        return done or say("There was nothing to do.")
 
     def _lines(self, report: Report) -> list[str]:
-        made = ["A change to a person's text waits as a proposal."] if report.outcome.proposal else report.lines
+        made = [say("A change to a person's text waits as a proposal.")] if report.outcome.proposal else report.lines
         return [*made, *report.remarks]
 
     def _answer(self, task: Task) -> Report:
@@ -109,11 +111,7 @@ class Answerer:
                 {"role": "assistant", "content": completion.text[:4000] or "…"},
                 {"role": "user", "content": problem},
             ]
-        reason = (
-            "It was cut off at the length limit."
-            if problem == _CUT_OFF
-            else problem.partition(" Nothing was saved.")[0]
-        )
+        reason = say("It was cut off at the length limit.") if problem == _CUT_OFF else _without_advice(problem)
         raise Refusal(
             "INVALID_OUTPUT",
             say(
@@ -122,3 +120,8 @@ class Answerer:
                 reason=reason,
             ),
         )
+
+
+def _without_advice(problem: str) -> str:
+    """`invalid` tells the model to submit again, which is no longer true once the job gives up."""
+    return problem.parameters.get("problems", problem) if isinstance(problem, Message) else problem

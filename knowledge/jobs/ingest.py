@@ -14,6 +14,7 @@ from knowledge.actor import Actor
 from knowledge.jobs.answering import Answerer
 from knowledge.jobs.in_process import read_source_now
 from knowledge.jobs.runner import TryAgain
+from knowledge.messages import aside, say
 from knowledge.models import UNFINISHED, Job, JobKind
 from knowledge.queries.sources import Source, fingerprint, get_source
 from knowledge.queries.tasks import get_task
@@ -25,10 +26,12 @@ def ingest(job: Job) -> str:
     answerer = Answerer(job)
     actor, source = answerer.actor, _read_source(answerer.actor, job)
     for part, span in _parts(actor, source, settings.GRAPHIUM_LLM_SOURCE_CHARACTERS):
-        answerer.step(f"topics from {part}", partial(start_topic_task, actor, source.source_id, span=span))
+        answerer.step(
+            say("topics from {part}", part=part), partial(start_topic_task, actor, source.source_id, span=span)
+        )
         if switches_of(actor).use_claims:
             start = partial(start_claim_task, actor, source.source_id, span=span)
-            _tidy(answerer, answerer.step(f"claims from {part}", start))
+            _tidy(answerer, answerer.step(say("claims from {part}", part=part), start))
     return answerer.finish()
 
 
@@ -37,14 +40,16 @@ def digest(job: Job) -> str:
     actor, source, most = answerer.actor, _read_source(answerer.actor, job), settings.GRAPHIUM_LLM_SOURCE_CHARACTERS
     for part, span in _parts(actor, source, min(most, max(SMALLEST_SIZE, job.options["characters"] or most))):
         start = partial(start_digest_task, actor, source.source_id, layers=job.options["layers"], span=span)
-        _tidy(answerer, answerer.step(f"claims and nodes from {part}", start))
+        _tidy(answerer, answerer.step(say("claims and nodes from {part}", part=part), start))
     return answerer.finish()
 
 
 def synthesize(job: Job) -> str:
     answerer = Answerer(job)
     characters = settings.GRAPHIUM_LLM_SOURCE_CHARACTERS
-    answerer.step("articles", partial(start_synthesis_task, answerer.actor, str(job.subject_id), characters=characters))
+    answerer.step(
+        say("articles"), partial(start_synthesis_task, answerer.actor, str(job.subject_id), characters=characters)
+    )
     return answerer.finish()
 
 
@@ -62,9 +67,11 @@ def _parts(actor: Actor, source: Source, size: int) -> Iterator[tuple[str, tuple
     windows = Windows(text_for_task(actor, source).length, size)
     for span in map(windows.span, range(windows.count)):
         # A step is known again by its name, so that must change with the text that it covers.
-        yield f"characters {span[0]}-{span[1]} of text {fingerprint(source)[:6]}", span
+        version = aside(f" of text {fingerprint(source)[:6]}")
+        yield say("characters {start}-{end}{version}", start=span[0], end=span[1], version=version), span
 
 
 def _tidy(answerer: Answerer, drawn: Report | None) -> None:
     for task_id in drawn.next_tasks if drawn else ():
-        answerer.step(f"tidying {task_id}", partial(get_task, answerer.actor, task_id), is_optional=True)
+        name = say("tidying{id}", id=aside(f" {task_id}"))
+        answerer.step(name, partial(get_task, answerer.actor, task_id), is_optional=True)

@@ -9,7 +9,7 @@ from django.conf import settings
 from knowledge.actions.jobs import check_model_is_set
 from knowledge.embed.openai_client import isolated_client
 from knowledge.jobs.runner import TryAgain
-from knowledge.messages import say
+from knowledge.messages import coded, say
 from knowledge.refusals import Refusal
 from knowledge.text.folding import clip
 
@@ -31,12 +31,14 @@ def complete(messages: list[Any], shape: dict[str, Any]) -> Completion:
         with isolated_client(address, key, timeout=settings.GRAPHIUM_LLM_TIMEOUT, retries=_QUICK_RETRIES) as client:
             response = _ask(client, messages, shape)
     except openai.APIConnectionError as error:
-        raise TryAgain(f"MODEL_UNAVAILABLE: {error.message}") from error
+        raise TryAgain(coded("MODEL_UNAVAILABLE", error.message)) from error
     except openai.APIStatusError as error:
-        said = f"The model's server answered {error.status_code}: {_without_key(error.message)}"
+        answer = say(
+            "The model's server answered {status}: {reply}", status=error.status_code, reply=_without_key(error.message)
+        )
         if error.status_code in (408, 409, 429) or error.status_code >= 500:
-            raise TryAgain(f"MODEL_UNAVAILABLE: {said}") from error
-        raise Refusal("MODEL_REFUSED", say("{said} Check the GRAPHIUM_LLM_* settings.", said=said)) from error
+            raise TryAgain(coded("MODEL_UNAVAILABLE", answer)) from error
+        raise Refusal("MODEL_REFUSED", say("{answer} Check the GRAPHIUM_LLM_* settings.", answer=answer)) from error
     choices = getattr(response, "choices", None)
     if not choices or not getattr(choices[0], "message", None):
         raise Refusal("MODEL_REFUSED", "The reply is not a chat completion. GRAPHIUM_LLM_BASE_URL usually ends in /v1.")

@@ -9,6 +9,7 @@ from knowledge.actions.materials import store_extraction
 from knowledge.extract.isolated import extract_file
 from knowledge.extract.result import Cause, Extracted, ExtractionError
 from knowledge.jobs.runner import MOST_ATTEMPTS, TryAgain, due_jobs
+from knowledge.messages import coded, join, say
 from knowledge.models import Extraction, Job, JobKind, Material, State, WebSnapshot
 from knowledge.models.files import on_disk, store_file
 from knowledge.queries.source_text import extract_material
@@ -32,22 +33,22 @@ def save_web_page(job: Job) -> str:
 def _read(job: Job, extract: Callable[[Material], Extracted]) -> str:
     material = Material.objects.filter(vault_id=job.vault_id, id=job.subject_id or job.id).first()
     if material is None or material.state == State.TRASHED:
-        return "Not read, since it is in the trash."
+        return say("Not read, since it is in the trash.")
     try:
         extracted = extract(material)
     except ExtractionError as error:
         may_pass = error.cause in _PASSING or (error.cause is Cause.TIMED_OUT and bool(material.url))
         if may_pass and job.attempts < MOST_ATTEMPTS:
-            raise TryAgain(str(error)) from error
+            raise TryAgain(coded(error.cause, error.message)) from error
         store_extraction(material, error)
         if error.cause in _EXPECTED and material.type != "pdf":
-            return str(error)
+            return coded(error.cause, error.message)
         raise Refusal(error.cause, error.message) from error
     store_extraction(material, extracted)
     characters = sum(len(page.text) for page in extracted.pages)
     if characters > _INDEXED_AT_ONCE or not due_jobs((JobKind.EXTRACT,)).exists():
         index_materials(material.vault_id)
-    return " ".join([f"Read {characters:,} characters.", *extracted.remarks])
+    return join(" ", [say("Read {count:,} characters.", count=characters), *extracted.remarks])
 
 
 def _snapshot_text(material: Material) -> Extracted:

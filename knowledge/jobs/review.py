@@ -6,6 +6,7 @@ from knowledge.actions.tasks.insights import start_insight_task
 from knowledge.actions.tasks.source_check import start_source_check
 from knowledge.actions.tasks.survey import start_survey
 from knowledge.jobs.answering import Answerer
+from knowledge.messages import aside, say
 from knowledge.models import Job, JobKind, JobState, Page
 from knowledge.queries.insights import coverage_of
 from knowledge.queries.knowledge import MAINTAINED, nearest, of_kinds
@@ -35,7 +36,7 @@ def _check_sources(answerer: Answerer) -> None:
     start = partial(start_source_check, answerer.actor, limit=_SENTENCES)
     try:
         for number in range(1, _SOURCE_CHECKS + 1):
-            if not answerer.step(f"source check {number}", start):
+            if not answerer.step(say("source check {number}", number=number), start):
                 return
     except Refusal as refusal:
         if refusal.code != "NOTHING_TO_CHECK":
@@ -45,7 +46,7 @@ def _check_sources(answerer: Answerer) -> None:
 def _look_for_insights(answerer: Answerer) -> None:
     actor = answerer.actor
     for number in range(1, _BUNDLES + 1):
-        name, coverage = f"insights {number}", coverage_of(actor)
+        name, coverage = say("insights {number}", number=number), coverage_of(actor)
         # A repeated job may have a review left over from a bundle that already counts as covered.
         is_begun = answerer.job.tasks.filter(step=name, result__isnull=False).exists()
         if not is_begun and (coverage.total < 2 or coverage.covered == coverage.total):
@@ -54,7 +55,7 @@ def _look_for_insights(answerer: Answerer) -> None:
             return
         # The review is a call of its own, which sees nothing of the first.
         for task_id in candidates.next_tasks:
-            answerer.step(f"review of {name}", partial(get_task, actor, task_id))
+            answerer.step(say("review of {step}", step=name), partial(get_task, actor, task_id))
 
 
 def _survey(answerer: Answerer) -> None:
@@ -74,4 +75,6 @@ def _survey(answerer: Answerer) -> None:
             seen.update(group)
             surveys += 1
             if len(group) > 1:
-                answerer.step(f"survey around {page.id}", partial(start_survey, actor, group))
+                answerer.step(
+                    say("survey{around}", around=aside(f" around {page.id}")), partial(start_survey, actor, group)
+                )

@@ -14,8 +14,9 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
-from knowledge.messages import say
+from knowledge.messages import coded, say, term
 from knowledge.models import UNFINISHED, Job, JobKind, JobState
+from knowledge.models.wording import worded
 from knowledge.refusals import Refusal
 from knowledge.text.decoding import storable
 from knowledge.text.folding import clip
@@ -38,6 +39,10 @@ _held: set[uuid.UUID] = set()
 class TryAgain(Exception):
     """A passing fault, such as a server that did not answer."""
 
+    @property
+    def message(self) -> str:
+        return term(self.args[0] if self.args else "")
+
 
 def due_jobs(kinds: Collection[str] = ()) -> QuerySet[Job]:
     """Jobs that wait to start, and running ones whose process has stopped renewing its lease."""
@@ -59,8 +64,8 @@ def run_job(job_id: str | uuid.UUID) -> None:
             mine,
             JobState.FAILED,
             say(
-                "Its process stopped before it was done, on the last of {most_attempts} attempts.",
-                most_attempts=MOST_ATTEMPTS,
+                "Its process stopped before it was done, on the last of {count} attempts.",
+                count=MOST_ATTEMPTS,
             ),
         )
         return
@@ -69,9 +74,9 @@ def run_job(job_id: str | uuid.UUID) -> None:
         with _lease_renewed(mine, holder):
             message = work(job)
     except Refusal as refusal:
-        _after_failure(job, mine, str(refusal), may_pass=refusal.code == "BUSY")
+        _after_failure(job, mine, coded(refusal.code, refusal.message), may_pass=refusal.code == "BUSY")
     except TryAgain as fault:
-        _after_failure(job, mine, str(fault), may_pass=True)
+        _after_failure(job, mine, fault.message, may_pass=True)
     except Exception as error:
         logger.exception("Job %s failed", job.id)
         _after_failure(job, mine, f"{type(error).__name__}: {error}", may_pass=True)
@@ -91,11 +96,11 @@ def _after_failure(job: Job, mine: QuerySet[Job], message: str, *, may_pass: boo
         _finish(mine, JobState.FAILED, message)
         return
     pause = timedelta(seconds=settings.GRAPHIUM_JOB_LEASE_SECONDS * job.attempts**2)
-    mine.update(state=JobState.QUEUED, holder=None, due_at=timezone.now() + pause, message=_shown(message))
+    mine.update(state=JobState.QUEUED, holder=None, due_at=timezone.now() + pause, **worded(message=_shown(message)))
 
 
 def _finish(mine: QuerySet[Job], state: JobState, message: str) -> None:
-    mine.update(state=state, holder=None, finished_at=timezone.now(), message=_shown(message))
+    mine.update(state=state, holder=None, finished_at=timezone.now(), **worded(message=_shown(message)))
 
 
 def _shown(message: str) -> str:

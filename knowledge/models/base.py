@@ -11,6 +11,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models.vaults import Vault
 
 Row = TypeVar("Row", bound=models.Model, covariant=True)
@@ -25,6 +26,12 @@ class State(models.TextChoices):
     def verb(self) -> str:
         """What putting something into this state is called."""
         return {"live": "Restore", "archived": "Archive", "trashed": "Trash"}[self.value]
+
+    def summary(self, what: str) -> str:
+        """For the operation that puts `what` into this state."""
+        if self is State.LIVE:
+            return say("Restore {what}", what=what)
+        return say("Archive {what}", what=what) if self is State.ARCHIVED else say("Trash {what}", what=what)
 
 
 class Gate(models.Manager[Row]):

@@ -4,6 +4,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from knowledge.models.base import Hideable, InVault, State
+from knowledge.models.wording import WordingField
 
 
 class MaterialType(models.TextChoices):
@@ -67,6 +68,7 @@ class Extraction(InVault):
     material = models.OneToOneField(Material, on_delete=models.CASCADE, related_name="extraction")
     cause = models.CharField(max_length=32, blank=True)
     message = models.TextField(blank=True, help_text="Why there is no text, or what is missing from it.")
+    message_wording = WordingField(default=dict, editable=False)
     title = models.TextField(blank=True)
     method = models.CharField(max_length=64, blank=True)
     characters = models.BigIntegerField(default=0)

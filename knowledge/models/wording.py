@@ -10,7 +10,13 @@ from knowledge.messages import Message, as_json, from_json
 _SUFFIX = "_wording"
 
 
-class _Restoring(DeferredAttribute):
+class _Wording(DeferredAttribute):
+    def __get__(self, row: models.Model | None, cls: Any = None) -> Any:
+        """It follows the text, so that a save, a bulk insert and a snapshot all get the wording of today's text."""
+        stored = super().__get__(row, cls)
+        text = row and row.__dict__.get(self.field.attname.removesuffix(_SUFFIX))
+        return stored if text is None else _stored(text)
+
     def __set__(self, row: models.Model, stored: Any) -> None:
         name = self.field.attname
         row.__dict__[name] = stored
@@ -22,14 +28,11 @@ class _Restoring(DeferredAttribute):
 class WordingField(models.JSONField):  # type: ignore[type-arg]
     """`summary_wording`, declared after `summary`, makes that read back as the Message that was saved."""
 
-    descriptor_class = _Restoring
-
-    def pre_save(self, row: models.Model, add: bool) -> Any:
-        return _stored(getattr(row, self.attname.removesuffix(_SUFFIX)))
+    descriptor_class = _Wording
 
 
 def worded(**texts: str) -> dict[str, Any]:
-    """For `QuerySet.update`: these texts, each with its wording."""
+    """For `QuerySet.update`: these texts, each with its wording. A plain update leaves the old words in the wording."""
     return texts | {name + _SUFFIX: _stored(text) for name, text in texts.items()}
 
 

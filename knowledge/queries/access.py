@@ -33,9 +33,13 @@ def choose_vault(roles: dict[Vault, Role], slug: str) -> Vault:
     for vault in roles:
         if slug in ("", vault.slug):
             return vault
-    choices = f"Yours are: {', '.join(vault.slug for vault in roles)}." if roles else "Ask a curator to add you to one."
+    choices = (
+        say("Yours are: {vaults}.", vaults=", ".join(vault.slug for vault in roles))
+        if roles
+        else say("Ask a curator to add you to one.")
+    )
     named = f" {clip(storable(slug), 60)!r}" if slug else ""
-    raise Refusal("NOT_FOUND", say("No vault{named} is open to you. {choices}", named=named, choices=choices))
+    raise Refusal("NOT_FOUND", say("No vault{name} is open to you. {choices}", name=named, choices=choices))
 
 
 def find_token(secret: str) -> Token | None:

@@ -4,7 +4,9 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 from knowledge.actor import Actor
+from knowledge.messages import join, quoted, say, term
 from knowledge.models import Page, PageKind
+from knowledge.models.pages import ASTERISM_TYPES
 from knowledge.queries.knowledge import CitedText, Reference, cited_texts
 from knowledge.queries.lineage import trace
 from knowledge.queries.sources import Source
@@ -27,13 +29,13 @@ def lowest_certainty(claims: Sequence[Page]) -> str:
 
 def evidenced_sources(actor: Actor, claim: Page, references: Sequence[Reference]) -> list[CitedText]:
     """Those of its sources, outside the trash, in which the evidence quoted from them is found now."""
-    quoted = claim.details.get("evidence", ())
-    with_spans = {one["source"] for one in quoted}
+    evidence = claim.details.get("evidence", ())
+    with_spans = {one["source"] for one in evidence}
     texts = cited_texts(actor, (one.source for one in references if one.source and one.id in with_spans))
     return [
         cited
         for source_id, cited in texts.items()
-        if any(one["source"] == source_id and locate_quote(cited.whole, one["span"]) for one in quoted)
+        if any(one["source"] == source_id and locate_quote(cited.whole, one["span"]) for one in evidence)
     ]
 
 
@@ -55,10 +57,12 @@ def _origins(actor: Actor, source: Source) -> set[Source | None]:
 
 def _evidence_standing(evidenced: Sequence[CitedText], references: Sequence[Reference]) -> str:
     if not evidenced:
-        return "unverified"
+        return say("unverified")
     located = {cited.source for cited in evidenced}
-    lacking = [f'"{clip(one.title, 80)}"' for one in references if not one.is_gone and one.source not in located]
-    return f"unverified in {', '.join(lacking)}; located in the rest" if lacking else "located"
+    lacking = [quoted(clip(one.title, 80)) for one in references if not one.is_gone and one.source not in located]
+    return (
+        say("unverified in {sources}; located in the rest", sources=join(", ", lacking)) if lacking else say("located")
+    )
 
 
 def asterism_type(claim: Page) -> str:
@@ -80,13 +84,21 @@ def describe_claim_or_insight(page: Page, references: Sequence[Reference], actor
     """Names and values for a reader; nothing for other kinds of page."""
     if page.kind == PageKind.CLAIM:
         evidenced = evidenced_sources(actor, page, references)
-        yield "status", "Corroborated" if is_corroborated(actor, evidenced) else "candidate"
+        yield "status", say("Corroborated") if is_corroborated(actor, evidenced) else say("candidate")
         yield "evidence", _evidence_standing(evidenced, references)
-        yield "epistemicStatus", certainty_of(page)
-        yield "type", asterism_type(page) or "untyped"
+        yield "epistemicStatus", term(certainty_of(page))
+        kind = asterism_type(page)
+        yield "type", term(kind) if kind in ASTERISM_TYPES else kind or say("untyped")
     elif page.kind == PageKind.INSIGHT:
         claims = [one.source for one in references if isinstance(one.source, Page) and not one.is_gone]
-        yield "epistemicStatus", f"{lowest_certainty(claims)} (the lowest of its {len(claims)} claims)"
+        yield (
+            "epistemicStatus",
+            say(
+                "{certainty} (the lowest of its {count} claims)",
+                certainty=term(lowest_certainty(claims)),
+                count=len(claims),
+            ),
+        )
     else:
         return
     for name, value in sorted(page.details.items()):

@@ -1,6 +1,7 @@
 from dataclasses import dataclass
 
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import InsightCoverage, PageKind
 from knowledge.queries.knowledge import of_kinds
 
@@ -12,7 +13,12 @@ class Coverage:
     total: int
 
     def __str__(self) -> str:
-        return f"Coverage: {self.covered} of {self.total} claims looked at in round {self.round}."
+        return say(
+            "Coverage: {covered} of {total} claims looked at in round {round}.",
+            covered=self.covered,
+            total=self.total,
+            round=self.round,
+        )
 
 
 def coverage_of(actor: Actor) -> Coverage:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from django.db.models import QuerySet
 
 from knowledge.actor import Actor
-from knowledge.messages import say
+from knowledge.messages import aside, join, quoted, say, term
 from knowledge.models import Link, LinkType, Material, Name, Page, PageKind, State
 from knowledge.queries.listing import Listing, page_of
 from knowledge.queries.pages import get_page, live_pages, live_pages_by_id
@@ -68,9 +68,17 @@ def get_maintained(actor: Actor, page_id: str) -> Page:
     if page.kind not in MAINTAINED:
         raise Refusal(
             "NOT_KNOWLEDGE_PAGE",
-            say('"{title}" is a {kind}. This takes topics and Q&A pages.', title=clip(page.title, 80), kind=page.kind),
+            say(
+                '"{title}" is a {kind}. This takes topics and Q&A pages.',
+                title=clip(page.title, 80),
+                kind=term(page.kind),
+            ),
         )
     return page
+
+
+def title_and_id(title: str, source_id: str) -> str:
+    return join("", [quoted(clip(title, 80)), aside(f" ({source_id})")])
 
 
 def find_topic(actor: Actor, id_or_title: str) -> Page:
@@ -89,7 +97,9 @@ def find_topic(actor: Actor, id_or_title: str) -> Page:
     )
     raise Refusal(
         "NOT_FOUND",
-        say("No topic has that title. {value}", value=f"Nearest: {near}" if near else "list_topics lists them."),
+        say("No topic has that title. Nearest: {titles}", titles=near)
+        if near
+        else "No topic has that title. list_topics lists them.",
     )
 
 

@@ -42,8 +42,8 @@ def search_literally(actor: Actor, text: str, filters: Filters, *, offset: int, 
         raise Refusal(
             "TOO_LARGE",
             say(
-                "A query has at most {query_characters:,} characters. Shorten it.",
-                query_characters=limits.QUERY_CHARACTERS,
+                "A query has at most {most:,} characters. Shorten it.",
+                most=limits.QUERY_CHARACTERS,
             ),
         )
     if _LINE_END.search(text := text.strip("\r\n")):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from django.db.models import Q, QuerySet
 
 from knowledge.actor import Actor
-from knowledge.messages import say
+from knowledge.messages import join, say
 from knowledge.models import Folder, Material, Name, Page, PageKind, State
 from knowledge.queries.materials import live_materials
 from knowledge.queries.vaults import switches_of
@@ -48,7 +48,7 @@ def get_note_at(actor: Actor, path: str) -> Page:
     names = Name.objects.visible_to(actor).filter(key=link_key(path)).select_related("page", "material")
     owners = {name.owner: None for name in names.defer("page__body", "page__blocks").order_by("rank", "name")[:5]}
     hints = [_hint(owner) for owner in owners if isinstance(owner, Material) or owner.path]
-    advice = " ".join(hints) or "list_notes and search_notes give exact paths."
+    advice = join(" ", hints) or say("list_notes and search_notes give exact paths.")
     raise Refusal("NOT_FOUND", say("There is no note at {path}. {advice}", path=repr(clip(path, 200)), advice=advice))
 
 
@@ -76,10 +76,14 @@ def _first_at(notes: QuerySet[Page], path: str) -> Page | None:
 
 def _hint(owner: Page | Material) -> str:
     if isinstance(owner, Material):
-        return f"{clip(owner.name, 200)} is a file, which get_source_text reads (id: {clip(owner.source_id, 200)})."
+        return say(
+            "{name} is a file, which get_source_text reads (id: {id}).",
+            name=clip(owner.name, 200),
+            id=clip(owner.source_id, 200),
+        )
     if owner.state == State.TRASHED:
-        return f"{clip(owner.path, 200)} is in the trash; restore_note brings it back."
-    return f"Is it {clip(owner.path, 200)}?"
+        return say("{path} is in the trash; restore_note brings it back.", path=clip(owner.path, 200))
+    return say("Is it {path}?", path=clip(owner.path, 200))
 
 
 def places_of(material: Material, closed: tuple[str, ...]) -> list[str]:

@@ -4,8 +4,10 @@ import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from typing import Any
 
 from knowledge.actor import Actor
+from knowledge.messages import as_json, from_json, say
 from knowledge.models import Extraction, Material, MechanicalCheck, Page, PageKind, Ruling, State, Verdict
 from knowledge.models.batching import batches
 from knowledge.queries.knowledge import MAINTAINED, CitedText, cited_texts, of_kinds
@@ -18,7 +20,7 @@ from knowledge.text.statements import Cited, Statement, statements_of
 
 CHECKED = (PageKind.CLAIM, PageKind.TOPIC, PageKind.ANSWER)
 # Raise this when the checks change, so that stored flags are worked out anew.
-_RULES = 2
+_RULES = 3
 
 
 @dataclass(frozen=True)
@@ -124,9 +126,12 @@ def sentence_flags(sentence: Sentence, sources: CitedSources) -> Iterator[Flag]:
     for citation in sentence.citations:
         source, cited = sources.by_id.get(citation.source_id), sources.text(citation.source_id)
         if source is None or source.state == State.TRASHED:
+            name = clip(citation.source_id, 200)
             yield flag(
                 "source-missing",
-                f"{clip(citation.source_id, 200)} is {'in the trash' if source else 'not in the vault'}.",
+                say("{source} is in the trash.", source=name)
+                if source
+                else say("{source} is not in the vault.", source=name),
             )
         elif cited is None:
             is_complete = False
@@ -136,9 +141,12 @@ def sentence_flags(sentence: Sentence, sources: CitedSources) -> Iterator[Flag]:
     texts = [cited for source_id in sentence.source_ids if (cited := sources.text(source_id))]
     wording = [text for cited in texts for text in (cited.whole, cited.source.title)]
     if texts and is_complete and (missing := missing_figures(sentence.text, wording)):
+        figures = ", ".join(missing[:10])
         yield flag(
             "figure-not-found",
-            f"{', '.join(missing[:10])} {'are' if missing[1:] else 'is'} in none of the sources that it cites.",
+            say("{figures} are in none of the sources that it cites.", figures=figures)
+            if missing[1:]
+            else say("{figure} is in none of the sources that it cites.", figure=figures),
         )
 
 
@@ -152,8 +160,12 @@ def flags_basis(page: Page, sources: CitedSources) -> str:
     )
 
 
-def as_stored(flags: Sequence[Flag]) -> list[dict[str, str]]:
-    return [asdict(flag) for flag in flags]
+def as_stored(flags: Sequence[Flag]) -> list[dict[str, Any]]:
+    return [asdict(flag) | {"detail": as_json(flag.detail)} for flag in flags]
+
+
+def _from_stored(flags: Sequence[dict[str, Any]]) -> list[Flag]:
+    return [Flag(**flag | {"detail": from_json(flag["detail"])}) for flag in flags]
 
 
 def check_pages(actor: Actor, pages: Sequence[Page] | None = None) -> Iterator[PageCheck]:
@@ -168,7 +180,7 @@ def check_pages(actor: Actor, pages: Sequence[Page] | None = None) -> Iterator[P
         for page in batch:
             known = stored.get(page.id)
             is_current = known is not None and known.basis == flags_basis(page, sources)
-            flags = [Flag(**flag) for flag in known.flags] if known and is_current else flags_of(page, sources)
+            flags = _from_stored(known.flags) if known and is_current else flags_of(page, sources)
             yield _standing(page, flags, verdicts[page.id], sources)
 
 

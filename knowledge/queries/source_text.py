@@ -16,6 +16,7 @@ from knowledge.actor import Actor
 from knowledge.extract import formats
 from knowledge.extract.isolated import extract_file
 from knowledge.extract.result import Cause, Extracted, ExtractionError
+from knowledge.messages import coded, join, say
 from knowledge.models import Extraction, Material, Page, State, TextPart, WebSnapshot
 from knowledge.models.files import on_disk, open_file
 from knowledge.queries.sources import Source
@@ -104,13 +105,13 @@ def readable_text(actor: Actor, source: Source, *, snapshot: bool = False) -> So
         try:
             fresh = _in_memory(source, _fetch_afresh(source.url, int(time.time() // _FRESH_SECONDS)))
         except ExtractionError as error:
-            failure = f"The page could not be read afresh ({error})"
+            failure = say("The page could not be read afresh ({error})", error=coded(error.cause, error.message))
         else:
             basis = "citations are checked against the saved snapshot" if saved else "no snapshot is saved"
             return replace(fresh, remark=f"Fetched afresh; {basis}. {fresh.remark}")
     text = stored_text(actor, source)
     if not saved or not text:
-        raise Refusal("EXTRACT_FAILED", f"No snapshot has been saved yet. {failure}".strip())
+        raise Refusal("EXTRACT_FAILED", join(" ", [say("No snapshot has been saved yet."), failure]))
     when = timezone.localtime(saved.fetched_at).isoformat(timespec="seconds")
     return replace(text, remark=f"This is the saved snapshot of {when}. {failure} {text.remark}")
 
@@ -120,7 +121,9 @@ def extract_material(material: Material, *, seconds: float) -> Extracted:
     with open_file(material.vault_id, material.sha256) as stream:
         head = stream.read(formats.HEAD_BYTES)
     if head and not formats.can_extract(material.name, head):
-        message = f"No text is read from {material.mime_type} files. Save it as PDF, .docx, CSV or plain text."
+        message = say(
+            "No text is read from {type} files. Save it as PDF, .docx, CSV or plain text.", type=material.mime_type
+        )
         raise ExtractionError(Cause.UNSUPPORTED_FORMAT, message)
     with on_disk(material.vault_id, material.sha256) as file:
         return extract_file(file, material.name, seconds=seconds)
@@ -177,4 +180,4 @@ def _stretch(parts: list[TextPart], start: int, end: int) -> str:
 def _refusal(error: ExtractionError) -> Refusal:
     if error.cause is Cause.UNSUPPORTED_FORMAT:
         return Refusal("UNSUPPORTED_FORMAT", error.message)
-    return Refusal("EXTRACT_FAILED", str(error))
+    return Refusal("EXTRACT_FAILED", coded(error.cause, error.message))

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from knowledge.actor import Actor
-from knowledge.messages import say
+from knowledge.messages import first_of, quoted, say, term
 from knowledge.models import DRAWN, Advice, Decision, Page, PageKind, State
 from knowledge.models.batching import batches
-from knowledge.queries.knowledge import MAINTAINED, Reference, references_of_pages, summary_of
+from knowledge.queries.knowledge import MAINTAINED, Reference, references_of_pages, summary_of, title_and_id
 from knowledge.queries.links import links_from, links_to
 from knowledge.queries.pages import live_pages
 from knowledge.queries.sources import Source, fingerprint
@@ -17,6 +17,8 @@ from knowledge.search.twins import twins_by_meaning
 from knowledge.text.folding import clip, fold_name
 from knowledge.text.link_keys import link_key
 from knowledge.text.similarity import differ_in_figures, near_duplicates
+
+_MOST_NAMED = 5
 
 
 class Problem(StrEnum):
@@ -65,7 +67,7 @@ def _contradictions(by_id: dict[str, Page]) -> Iterator[Finding]:
     for page_id, page in by_id.items():
         for other in page.details.get("conflicts_with", ()):
             if other in by_id and page_id < other:
-                yield Finding(Problem.CONTRADICTION, [page, by_id[other]], "A review found that both cannot hold.")
+                yield Finding(Problem.CONTRADICTION, [page, by_id[other]], say("A review found that both cannot hold."))
 
 
 def _duplicates(actor: Actor, pages: list[Page]) -> Iterator[Finding]:
@@ -76,14 +78,14 @@ def _duplicates(actor: Actor, pages: list[Page]) -> Iterator[Finding]:
         for page in of_kind:
             namesakes.setdefault(fold_name(page.title), []).append(page)
         groups = list(namesakes.values())
-        alike = [(group, "The titles are the same.") for group in groups if len(group) > 1]
+        alike = [(group, say("The titles are the same.")) for group in groups if len(group) > 1]
         for first, second, _ in near_duplicates([group[0].title for group in groups]):
-            alike.append(([groups[first][0], groups[second][0]], "The titles are nearly the same."))
+            alike.append(([groups[first][0], groups[second][0]], say("The titles are nearly the same.")))
         by_id, named = {page.id: page for page in of_kind}, {page for group, _ in alike for page in group}
         for ids in twins_by_meaning(actor.vault_id, by_id):
             pair = [by_id[page_id] for page_id in ids]
             if not named.issuperset(pair) and not differ_in_figures(pair[0].title, pair[1].title):
-                alike.append((pair, "They are very close in meaning."))
+                alike.append((pair, say("They are very close in meaning.")))
         for group, reason in alike:
             yield Finding(Problem.DUPLICATE, sorted(group, key=lambda page: -len(page.sources)), reason)
 
@@ -102,29 +104,33 @@ def _links(actor: Actor, pages: list[Page]) -> Iterator[Finding]:
             broken.setdefault(page, {})[clip(found.link.target, 80)] = None
     for page, targets in broken.items():
         yield Finding(
-            Problem.BROKEN_LINK, [page], say("Nothing live answers to: {targets}.", targets=_some(list(targets)))
+            Problem.BROKEN_LINK,
+            [page],
+            say("Nothing live answers to: {targets}.", targets=first_of(list(targets), _MOST_NAMED)),
         )
     for page in pages:
         if page.id not in tied:
-            yield Finding(Problem.ORPHAN, [page], "It is tied to no source and no other page.")
+            yield Finding(Problem.ORPHAN, [page], say("It is tied to no source and no other page."))
 
 
 def _sources(page: Page, references: list[Reference]) -> Iterator[Finding]:
     if page.kind in MAINTAINED and not (references and summary_of(page)):
-        yield Finding(Problem.EMPTY, [page], "It has no text." if references else "It cites no source.")
-    gone = [f'"{clip(one.title or one.id, 80)}"' for one in references if one.is_gone]
+        yield Finding(Problem.EMPTY, [page], say("It has no text.") if references else say("It cites no source."))
+    gone = [quoted(clip(one.title or one.id, 80)) for one in references if one.is_gone]
     if gone:
         yield Finding(
-            Problem.SOURCE_MISSING, [page], say("In the trash or not in the vault: {gone}.", gone=_some(gone))
+            Problem.SOURCE_MISSING,
+            [page],
+            say("In the trash or not in the vault: {gone}.", gone=first_of(gone, _MOST_NAMED)),
         )
     if gone and len(gone) == len(references):
-        yield Finding(Problem.ARCHIVE_CANDIDATE, [page], "All of its sources are gone.")
-    if changed := [f'"{clip(one.title, 80)}" ({one.id})' for one in references if one.has_changed and not one.is_gone]:
+        yield Finding(Problem.ARCHIVE_CANDIDATE, [page], say("All of its sources are gone."))
+    if changed := [title_and_id(one.title, one.id) for one in references if one.has_changed and not one.is_gone]:
         sources = [one.source for one in references if one.source and one.has_changed]
         yield Finding(
             Problem.SOURCE_CHANGED,
             [page],
-            say("Changed after this page was written: {changed}.", changed=_some(changed)),
+            say("Changed after this page was written: {changed}.", changed=first_of(changed, _MOST_NAMED)),
             sources,
         )
 
@@ -134,9 +140,7 @@ def _advice(actor: Actor, by_id: dict[str, Page]) -> Iterator[Finding]:
         if all(page_id in by_id and fingerprint(by_id[page_id]) == basis for page_id, basis in advice.basis.items()):
             pages = [by_id[page_id] for page_id in sorted(advice.basis)]
             yield Finding(
-                Problem.ADVICE, pages, say("{kind}: {reason}", kind=advice.kind.capitalize(), reason=advice.reason)
+                Problem.ADVICE,
+                pages,
+                say("{kind}: {reason}", kind=term(advice.kind.capitalize()), reason=advice.reason),
             )
-
-
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if names[5:] else "")

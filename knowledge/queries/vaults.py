@@ -26,7 +26,9 @@ def open_vault_named(actor: Actor, name_or_id: str) -> Vault:
     vaults, wanted = list(vaults_open_to(actor)), name_or_id.strip()
     found = [vault for vault in vaults if vault.slug == wanted]
     found = found or [vault for vault in vaults if fold_name(wanted) in (fold_name(vault.name), vault.slug.lower())]
-    return _the_one(found, f"No vault has the name or id {clip(wanted, 80)!r}. list_vaults lists them.")
+    return _the_one(
+        found, say("No vault has the name or id {name}. list_vaults lists them.", name=repr(clip(wanted, 80)))
+    )
 
 
 def open_vault_imported_from(actor: Actor, location: str) -> Vault:
@@ -39,8 +41,11 @@ def open_vault_imported_from(actor: Actor, location: str) -> Vault:
     ]
     return _the_one(
         [vault for vault in found if vault.id == actor.vault_id] or found,
-        f"No vault was imported from {clip(location, 200)!r}. list_vaults gives each vault's folders. A person brings"
-        " a new one in with `graphium import_notes PATH --vault SLUG --watch`.",
+        say(
+            "No vault was imported from {location}. list_vaults gives each vault's folders. A person brings"
+            " a new one in with `graphium import_notes PATH --vault SLUG --watch`.",
+            location=repr(clip(location, 200)),
+        ),
     )
 
 

@@ -35,7 +35,9 @@ class Decoded:
 
 def storable(text: str) -> str:
     """Replace what no database stores. Deleting instead would join `20<NUL>30 K` into another number."""
-    return _UNSTORABLE.sub("\ufffd", text)
+    mended, count = _UNSTORABLE.subn("\ufffd", text)
+    # A message that needs no mending stays one, and so can still be translated.
+    return mended if count else text
 
 
 def unify_newlines(text: str) -> str:

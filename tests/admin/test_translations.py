@@ -2,16 +2,14 @@
 
 import io
 import re
-from pathlib import Path
 
 from babel.messages import extract, mofile, pofile
 from django.utils import translation
 from django.utils.translation import templatize
 
-import knowledge
 from knowledge.admin.wording import said
+from tests.admin.message_ids import PACKAGE, message_ids
 
-PACKAGE = Path(knowledge.__file__).parent
 CATALOGUE = PACKAGE / "locale/ja/LC_MESSAGES/django.po"
 KEYWORDS = extract.DEFAULT_KEYWORDS | {"gettext_lazy": None, "gettext_noop": None}
 
@@ -24,7 +22,7 @@ def messages_in_source():
         )
         sources.append("\n".join(calls))
     found = (one[1] for source in sources for one in extract.extract("python", io.BytesIO(source.encode()), KEYWORDS))
-    return list(dict.fromkeys(one if isinstance(one, str) else tuple(one[:2]) for one in found))
+    return [*(one if isinstance(one, str) else tuple(one[:2]) for one in found), *message_ids()]
 
 
 def translations(catalogue):
@@ -42,7 +40,9 @@ def test_every_text_is_translated_with_its_placeholders_and_compiled():
     own = [message for message in catalogue if message.id and "unfold" not in message.auto_comments]
     assert translations(own).keys() == set(map(first, messages_in_source()))
     for english, japanese in translations(catalogue).items():
-        placeholders = [set(re.findall(r"%\(\w+\)s|%s|\{\w\}", text)) for text in (english, japanese)]
+        placeholders = [
+            set(re.findall(r"%\(\w+\)s|%s|\{\w+(?::[^}]*)?\}|\{\{|\}\}", text)) for text in (english, japanese)
+        ]
         assert (bool(japanese), placeholders[0]) == (True, placeholders[1]), english
 
 

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from knowledge.actions.graph.draft import Draft, drafting, ends
 from knowledge.actions.proposing import Outcome
-from knowledge.messages import say
+from knowledge.messages import named, say
 from knowledge.models import Entity, Observation, Override, Page, Relation, State
 from knowledge.models.graph import MAIN, GraphRow
 from knowledge.queries.graph.branches import on_branch
@@ -91,8 +91,8 @@ class _Merge:
                 self.draft.change(override, state=State.TRASHED)
 
     def _merge_entities(self, own: list[Entity], others: dict[UUID, Entity]) -> None:
-        named = self.draft.view.named(entity.name for entity in (*own, *others.values()))
-        self.by_name = {name: entity for name, entity in named.items() if entity.id not in self.hidden}
+        namesakes = self.draft.view.named(entity.name for entity in (*own, *others.values()))
+        self.by_name = {name: entity for name, entity in namesakes.items() if entity.id not in self.hidden}
         for entity in own:
             if twin := self.by_name.get(entity.name):
                 self.merged.combined.append(entity.name)
@@ -113,7 +113,9 @@ class _Merge:
         known = {(key, one.text) for key, rows in present.items() for one in rows if one.id not in self.hidden}
         for observation in own:
             if not (entity := self.counterparts.get(observation.entity_id)):
-                self._leave(observation, f'observation "{clip(observation.text, 80)}"', [others[observation.entity_id]])
+                self._leave(
+                    observation, named("observation", clip(observation.text, 80)), [others[observation.entity_id]]
+                )
             elif (entity.id, observation.text) in known:
                 self._drop(observation)
             else:
@@ -130,7 +132,7 @@ class _Merge:
         for relation in own:
             end_ids = [end for end in (relation.source_id, relation.target_id) if end]
             if gone := [others[end] for end in end_ids if end not in self.counterparts]:
-                self._leave(relation, f'relation "{clip(relation.type, 80)}"', gone)
+                self._leave(relation, named("relation", clip(relation.type, 80)), gone)
                 continue
             source = self.counterparts[relation.source_id] if relation.source_id else relation.loose_source
             target = self.counterparts[relation.target_id] if relation.target_id else relation.loose_target
@@ -157,4 +159,11 @@ class _Merge:
             self._drop(row)
         else:
             where = self.draft.scope.branch_name
-            self.merged.left.append(f'The {described} belongs to "{clip(gone[0].name, 80)}", deleted on {where}.')
+            self.merged.left.append(
+                say(
+                    'The {row} belongs to "{name}", deleted on {branch}.',
+                    row=described,
+                    name=clip(gone[0].name, 80),
+                    branch=where,
+                )
+            )

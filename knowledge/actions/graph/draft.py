@@ -10,7 +10,7 @@ from uuid import UUID
 from knowledge import limits
 from knowledge.actions.operation import Recorder, operation
 from knowledge.actions.proposing import Outcome, save_or_propose
-from knowledge.messages import say
+from knowledge.messages import first_of, join, quoted, say
 from knowledge.models import Entity, Material, Observation, Override, Page, Relation, Space, State
 from knowledge.models.graph import DEFAULT_IMPORTANCE, GraphRow, InSpace, OnBranch
 from knowledge.queries.graph.branches import on_branch_with_id
@@ -38,11 +38,11 @@ class Draft:
         self._changed: dict[type[InSpace], dict[UUID, dict[str, Any]]] = defaultdict(lambda: defaultdict(dict))
 
     def summarise(self, verb: str, names: Iterable[str] = ()) -> None:
-        listed = list(dict.fromkeys(names))
-        named = ", ".join(f'"{clip(name, 60)}"' for name in listed[:3])
-        more = f"and {len(listed) - 3:,} more" if listed[3:] else ""
-        where = f"(on {self.scope.branch_name})" if self.scope.branch else ""
-        self.recorder.operation.summary = " ".join(filter(None, [verb, named, more, where]))
+        """`names` follow the verb. To let a translation place them, put `name_rows(names)` into the message instead."""
+        summary = join(" ", [verb, name_rows(names)])
+        if self.scope.branch:
+            summary = say("{summary} (on {branch})", summary=summary, branch=self.scope.branch_name)
+        self.recorder.operation.summary = summary
 
     def add(self, row: Row) -> Row:
         row.space, row.branch_id, row.position = self.scope.space, self.scope.branch_id, next(self._positions)
@@ -126,6 +126,10 @@ def drafting(scope: Scope, action: str, *, group: UUID | None = None) -> Iterato
         draft.save()
 
 
+def name_rows(names: Iterable[str]) -> str:
+    return first_of([quoted(clip(name, 60)) for name in dict.fromkeys(names)], 3, count_format=",")
+
+
 def ends(source: Entity | str, target: Entity | Source | str) -> dict[str, Any]:
     """A relation's columns for these ends."""
     return {
@@ -144,9 +148,9 @@ def check_size(*texts: str) -> None:
             raise Refusal(
                 "TOO_LARGE",
                 say(
-                    '"{text}" is over {note_bytes:,} bytes. Split it up.',
+                    '"{text}" is over {most:,} bytes. Split it up.',
                     text=clip(text[:200], 40),
-                    note_bytes=limits.NOTE_BYTES,
+                    most=limits.NOTE_BYTES,
                 ),
             )
 
@@ -156,7 +160,7 @@ def check_importance(importance: float) -> None:
         raise Refusal(
             "INVALID_ARGUMENT",
             say(
-                "Importance is from 0 to 1; a new relation has {default_importance}.",
-                default_importance=DEFAULT_IMPORTANCE,
+                "Importance is from 0 to 1; a new relation has {usual}.",
+                usual=DEFAULT_IMPORTANCE,
             ),
         )

@@ -14,7 +14,7 @@ from knowledge.actions.replay import Transition, plan_transitions
 from knowledge.actions.tables import TABLES
 from knowledge.actions.tables.base import Protected
 from knowledge.actions.undo import Estimate, check_may_undo, describe_effect, revert, take_back, undo_operation
-from knowledge.messages import say
+from knowledge.messages import say, term
 from knowledge.models import Change, Operation, State
 from knowledge.models.batching import batches
 from knowledge.models.snapshots import Snapshot, store_blobs, take_snapshot
@@ -35,21 +35,27 @@ class WentBack:
 
 
 def restore_state_at(scope: Scope, moment: datetime, reason: str = "") -> WentBack:
-    summary = f"Restore {_where(scope)} to {moment.isoformat(timespec='seconds')}"
-    summary += f": {clip(reason, 300)}" if reason else ""
+    summary = say("Restore {space} to {moment}", space=_where(scope), moment=moment.isoformat(timespec="seconds"))
+    if reason:
+        summary = say("{summary}: {reason}", summary=summary, reason=clip(reason, 300))
     return _go_back(scope, "restore", summary, lambda: number_at(scope.actor, moment))
 
 
 def rewind(scope: Scope, steps: int) -> WentBack:
     """A second rewind goes further back, from where the first arrived."""
-    summary = f"Rewind {_where(scope)} by {steps} {'step' if steps == 1 else 'steps'}"
+    summary = (
+        say("Rewind {space} by 1 step", space=_where(scope))
+        if steps == 1
+        else say("Rewind {space} by {count} steps", space=_where(scope), count=steps)
+    )
     return _go_back(scope, _REWIND, summary, lambda: _number_before(scope, steps))
 
 
 def rewind_to(scope: Scope, operation_id: str) -> WentBack:
     """To just after that operation."""
     target = group_of(scope.actor, _operation(scope, operation_id))[-1]
-    return _go_back(scope, _REWIND, f"Rewind {_where(scope)} to: {clip(target.summary, 300)}", lambda: target.number)
+    summary = say("Rewind {space} to: {summary}", space=_where(scope), summary=clip(target.summary, 300))
+    return _go_back(scope, _REWIND, summary, lambda: target.number)
 
 
 def revert_operation(scope: Scope, operation_id: str, *, confirm: bool) -> WentBack:
@@ -57,7 +63,7 @@ def revert_operation(scope: Scope, operation_id: str, *, confirm: bool) -> WentB
     if not operations_in_space(scope).filter(group=target.group).exists():
         raise Refusal(
             "NOT_FOUND",
-            say("That operation changed nothing in {label}, or it has been pruned.", label=scope.space.label),
+            say("That operation changed nothing in {space}, or it has been pruned.", space=term(scope.space.label)),
         )
     undone = undo_operation(scope.actor, target.id, confirm=confirm)
     return WentBack(undone.estimate, undone.outcome)
@@ -68,16 +74,16 @@ def revert_session(scope: Scope, session: str, *, confirm: bool) -> WentBack:
     with operation(
         scope.actor,
         "undo",
-        say("Undo session {session} in {label}", session=clip(session, 200), label=scope.space.label),
+        say("Undo session {session} in {space}", session=clip(session, 200), space=term(scope.space.label)),
     ) as recorder:
         made = list(operations_in_space(scope).filter(session=session).exclude(session=""))
         if not made:
             raise Refusal(
                 "NOT_FOUND",
                 say(
-                    "No session {session} has written to {label}.",
+                    "No session {session} has written to {space}.",
                     session=repr(clip(session, 80)),
-                    label=scope.space.label,
+                    space=term(scope.space.label),
                 ),
             )
         if not (standing := _standing(made)):
@@ -103,7 +109,8 @@ def _operation(scope: Scope, operation_id: str) -> Operation:
 
 
 def _where(scope: Scope) -> str:
-    return scope.space.label + (f" on {scope.branch_name}" if scope.branch else "")
+    space = term(scope.space.label)
+    return say("{space} on {branch}", space=space, branch=scope.branch_name) if scope.branch else space
 
 
 def _number_before(scope: Scope, steps: int) -> int:

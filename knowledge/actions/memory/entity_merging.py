@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
-from knowledge.actions.graph.draft import drafting, ends
+from knowledge.actions.graph.draft import drafting, ends, name_rows
 from knowledge.actions.graph.usage import store_usage
 from knowledge.actions.proposing import Outcome
+from knowledge.messages import say
 from knowledge.models import Entity, Relation
 from knowledge.queries.graph.finding import get_entity
 from knowledge.queries.graph.view import Edge, Scope, View
@@ -42,7 +43,7 @@ def merge_entities(scope: Scope, source_name: str, target_name: str, *, delete_s
         copies: list[Relation] = draft.copy((edge.relation, fields | standing) for edge, fields in redirected)
         if delete_source:
             draft.remove_entities([source])
-        draft.summarise("Merge the first into the second:", [source.name, target.name])
+        draft.summarise(say("Merge the first into the second: {names}", names=name_rows([source.name, target.name])))
     if not draft.outcome.proposal:
         usage = usage_of(view, [edge for edge, _ in redirected])
         for (edge, _), copy in zip(redirected, copies, strict=True):

@@ -9,8 +9,9 @@ from uuid import UUID
 
 from django.utils import timezone
 
-from knowledge.actions.graph.draft import Draft, drafting
+from knowledge.actions.graph.draft import Draft, drafting, name_rows
 from knowledge.actions.graph.usage import store_usage
+from knowledge.messages import say
 from knowledge.models import Entity, RelationUsage
 from knowledge.models.batching import batches
 from knowledge.queries.graph.finding import page_referred_to
@@ -41,7 +42,7 @@ def import_memory(
     steps += [(_add_relations, batch) for batch in batches(file.relations, _ROWS_PER_OPERATION)]
     for done, (add, batch) in enumerate(steps, 1):
         with drafting(scope, "import_memory", group=imported.operation_id) as draft:
-            draft.summarise("Import memory from", [label])
+            draft.summarise(say("Import memory from {names}", names=name_rows([label])))
             counters = add(draft, batch, imported)
         store_usage(scope.actor, counters)
         if operation := draft.outcome.operation:

@@ -5,7 +5,7 @@ Like that server, a call skips what was stored before it, but keeps a text or re
 
 from collections.abc import Sequence
 
-from knowledge.actions.graph.draft import drafting
+from knowledge.actions.graph.draft import drafting, name_rows
 from knowledge.actions.memory.storing import NewEntity, Triple
 from knowledge.messages import say
 from knowledge.models import Entity
@@ -24,7 +24,7 @@ def create_entities(scope: Scope, entities: Sequence[NewEntity]) -> list[NewEnti
             made[new.name] = made.get(new.name) or draft.add_entity(new.name, new.type)
             for text in new.observations:
                 draft.observe(made[new.name], text)
-        draft.summarise("Remember", made)
+        draft.summarise(say("Remember {names}", names=name_rows(made)))
     return accepted
 
 
@@ -39,7 +39,7 @@ def create_relations(scope: Scope, triples: Sequence[Triple]) -> list[Triple]:
             page = None if target in found else page_referred_to(draft.view, target)
             to_page = page if page and target == page_reference(page.id) else None
             draft.relate(found.get(source, source), to_page or found.get(target, target), kind)
-        draft.summarise("Relate", (name for triple in accepted for name in triple[:2]))
+        draft.summarise(say("Relate {names}", names=name_rows(name for triple in accepted for name in triple[:2])))
     return accepted
 
 
@@ -57,5 +57,5 @@ def add_observations(scope: Scope, texts_by_name: Sequence[tuple[str, Sequence[s
             known[name].update(added[-1])
             for text in added[-1]:
                 draft.observe(found[name], text)
-        draft.summarise("Add observations to", (name for name, _ in texts_by_name))
+        draft.summarise(say("Add observations to {names}", names=name_rows(name for name, _ in texts_by_name)))
     return added

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from knowledge.actions.graph.draft import drafting
+from knowledge.actions.graph.draft import drafting, name_rows
 from knowledge.actions.memory.storing import Triple
 from knowledge.actions.proposing import Outcome
 from knowledge.messages import say
@@ -29,7 +29,7 @@ def delete_entities(scope: Scope, names: Sequence[str]) -> Removed:
     with drafting(scope, "delete_entities") as draft:
         found = draft.view.named(names)
         draft.remove_entities(list(found.values()), names)
-        draft.summarise("Forget", found or names)
+        draft.summarise(say("Forget {names}", names=name_rows(found or names)))
     return Removed(len(found), [name for name in dict.fromkeys(names) if name not in found], draft.outcome)
 
 
@@ -45,7 +45,7 @@ def delete_observations(scope: Scope, texts_by_name: Sequence[tuple[str, Sequenc
         ]
         for _, observation in going:
             draft.remove(observation)
-        draft.summarise("Forget observations of", (name for name, _ in going))
+        draft.summarise(say("Forget observations of {names}", names=name_rows(name for name, _ in going)))
     gone = {(name, observation.text) for name, observation in going}
     missing = [f"{name}: {text}" for name, texts in wanted.items() for text in texts if (name, text) not in gone]
     return Removed(len(going), missing, draft.outcome)
@@ -58,7 +58,7 @@ def delete_relations(scope: Scope, triples: Sequence[Triple]) -> Removed:
         going = [edge for edge in around if edge.triple in wanted]
         for edge in going:
             draft.remove(edge.relation)
-        draft.summarise("Forget relations of", (edge.triple[0] for edge in going))
+        draft.summarise(say("Forget relations of {names}", names=name_rows(edge.triple[0] for edge in going)))
     gone = {edge.triple for edge in going}
     missing = [f"{source} -{kind}-> {target}" for source, target, kind in wanted if (source, target, kind) not in gone]
     return Removed(len(going), missing, draft.outcome)
@@ -87,5 +87,5 @@ def clear(scope: Scope, reason: str = "", token: str = "") -> Removed:
         draft.remove_entities(
             entities, draft.view.stored(Relation).filter(source=None).values_list("loose_source", flat=True)
         )
-        draft.summarise(say("Clear memory: {reason}", reason=clip(reason, 300)) if reason else "Clear memory")
+        draft.summarise(say("Clear memory: {reason}", reason=clip(reason, 300)) if reason else say("Clear memory"))
     return Removed(len(entities), [], draft.outcome)

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from django.utils import timezone
 
-from knowledge.actions.graph.draft import Draft, check_importance, drafting
+from knowledge.actions.graph.draft import Draft, check_importance, drafting, name_rows
 from knowledge.actions.proposing import Outcome
-from knowledge.messages import say
+from knowledge.messages import join, say
 from knowledge.models import Entity, Observation, Page, Relation
 from knowledge.queries.graph.finding import (
     Scored,
@@ -66,7 +66,9 @@ def create_relations(scope: Scope, triples: Sequence[Triple]) -> Stored:
     stored = Stored()
     with drafting(scope, "create_relations") as draft:
         _relate(draft, stored, triples, {})
-        draft.summarise("Relate", (name for triple, _ in stored.relations for name in triple[:2]))
+        draft.summarise(
+            say("Relate {names}", names=name_rows(name for triple, _ in stored.relations for name in triple[:2]))
+        )
     stored.outcome = draft.outcome
     return stored
 
@@ -78,7 +80,12 @@ def add_observations(scope: Scope, texts_by_name: Sequence[tuple[str, Sequence[s
         missing = dict.fromkeys(name for name, _ in texts_by_name if name not in found)
         stored.unknown = [(name, _explained(draft, name, number)) for number, name in enumerate(missing)]
         _observe(draft, stored, [(found[name], texts) for name, texts in texts_by_name if name in found])
-        draft.summarise("Add observations to", (entity.name for entity, new in stored.observations.items() if new))
+        draft.summarise(
+            say(
+                "Add observations to {names}",
+                names=name_rows(entity.name for entity, new in stored.observations.items() if new),
+            )
+        )
     stored.outcome = draft.outcome
     return stored
 
@@ -88,7 +95,11 @@ def set_importance(scope: Scope, relation_id: str, importance: float) -> Outcome
     with drafting(scope, "set_relation_importance") as draft:
         edge = get_edge(draft.view, relation_id)
         draft.set_importance(edge.relation, importance)
-        draft.summarise(say("Set importance {importance:g} between", importance=importance), edge.triple[:2])
+        draft.summarise(
+            say(
+                "Set importance {importance:g} between {names}", importance=importance, names=name_rows(edge.triple[:2])
+            )
+        )
     return draft.outcome
 
 
@@ -100,13 +111,11 @@ def save_session_summary(scope: Scope, summary: str, project: str = "") -> Store
         latest = [] if project else latest_entities(draft.view, 1, of_type="project")
         home = latest[0] if latest else look_up(draft.view, [name]).get(name)
         if project and not home and similar_entities(draft.view, project, NEAR_DUPLICATE):
-            advice = "Call again with that name, or first remember the new project with force."
-            raise Refusal(
-                "NOT_FOUND", say("{why_missing} {advice}", why_missing=why_missing(draft.view, project), advice=advice)
-            )
+            advice = say("Call again with that name, or first remember the new project with force.")
+            raise Refusal("NOT_FOUND", join(" ", [why_missing(draft.view, project), advice]))
         home = home or draft.add_entity(name, "project" if project else "learning")
         _observe(draft, stored, [(home, [f"[Session {session}] {summary}"])])
-        draft.summarise("Save a session's summary on", [home.name])
+        draft.summarise(say("Save a session's summary on {names}", names=name_rows([home.name])))
     stored.outcome = draft.outcome
     return stored
 
@@ -134,7 +143,7 @@ def _store(scope: Scope, action: str, entities: Sequence[NewEntity], triples: li
         if accepted:
             _observe(draft, stored, accepted)
             _relate(draft, stored, triples, homes)
-        draft.summarise("Remember", (entity.name for entity, _ in accepted))
+        draft.summarise(say("Remember {names}", names=name_rows(entity.name for entity, _ in accepted)))
     stored.outcome = draft.outcome
     return stored
 
@@ -173,4 +182,4 @@ def _relate(draft: Draft, stored: Stored, triples: Sequence[Triple], made: Mappi
 
 
 def _explained(draft: Draft, name: str, earlier_failures: int) -> str:
-    return why_missing(draft.view, name) if earlier_failures < _MOST_EXPLAINED else "No entity has this name."
+    return why_missing(draft.view, name) if earlier_failures < _MOST_EXPLAINED else say("No entity has this name.")

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from uuid import UUID
 
-from knowledge.actions.graph.draft import Draft, drafting
+from knowledge.actions.graph.draft import Draft, drafting, name_rows
 from knowledge.actions.proposing import Outcome
 from knowledge.actor import Actor
 from knowledge.messages import say
@@ -32,7 +32,7 @@ def place_for(actor: Actor, on_map: Entity, beside: Entity | None, *, to_the_lef
 def move_nodes(actor: Actor, places: Mapping[UUID, tuple[float, float]]) -> Outcome:
     with drafting(scope_of(actor), "move_nodes") as draft:
         _, entities = find_nodes(actor, places)
-        draft.summarise("Move", [entity.name for entity in entities])
+        draft.summarise(say("Move {names}", names=name_rows([entity.name for entity in entities])))
         for entity in entities:
             _put(draft, entity, checked_place(places[entity.id]))
     return draft.outcome
@@ -41,7 +41,8 @@ def move_nodes(actor: Actor, places: Mapping[UUID, tuple[float, float]]) -> Outc
 def set_collapsed(actor: Actor, node_id: str | UUID, is_collapsed: bool) -> Outcome:
     with drafting(scope_of(actor), "collapse_node") as draft:
         _, entity = find_node(actor, node_id)
-        draft.summarise("Collapse" if is_collapsed else "Expand", [entity.name])
+        names = name_rows([entity.name])
+        draft.summarise(say("Collapse {names}", names=names) if is_collapsed else say("Expand {names}", names=names))
         if is_collapsed != bool(entity.layout.get("collapsed")):
             draft.change(entity, layout=entity.layout | {"collapsed": is_collapsed})
     return draft.outcome
@@ -52,7 +53,7 @@ def tidy_map(actor: Actor, reference: str | UUID) -> Outcome:
     with drafting(scope_of(actor), "tidy_map") as draft:
         on_map = find_map(actor, reference)
         view = View(scope_of(actor, on_map.id))
-        draft.summarise("Tidy map", [on_map.name])
+        draft.summarise(say("Tidy map {names}", names=name_rows([on_map.name])))
         nodes = sorted(view.entities(), key=lambda entity: place_of(entity.layout)[1])
         edges = [(edge.source, edge.target) for edge in view.edges(None) if edge.source and edge.target]
         for entity, place in tidy(nodes, edges).items():

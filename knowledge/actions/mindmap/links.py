@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from uuid import UUID
 
-from knowledge.actions.graph.draft import Draft, drafting
+from knowledge.actions.graph.draft import Draft, drafting, name_rows
 from knowledge.actions.graph.texts import rewrite
 from knowledge.actions.mindmap.texts import LABEL_CHARACTERS, SUMMARY_CHARACTERS, TITLE_CHARACTERS, within
 from knowledge.actions.proposing import Outcome
@@ -47,7 +47,7 @@ def create_edge(actor: Actor, source_id: str | UUID, target_id: str | UUID, labe
         source, target = ends
         edge = next((one for one in View(draft.scope).edges([source]) if one.beyond(source) == target), None)
         if not edge:
-            draft.summarise("Connect", [source.name, target.name])
+            draft.summarise(say("Connect {names}", names=name_rows([source.name, target.name])))
             edge = Edge(draft.relate(source, target, clean_label(label)), source, target, None)
     return SavedEdge(edge, draft.outcome)
 
@@ -55,7 +55,7 @@ def create_edge(actor: Actor, source_id: str | UUID, target_id: str | UUID, labe
 def label_edge(actor: Actor, edge_id: str | UUID, label: str) -> SavedEdge:
     with drafting(scope_of(actor), "label_edge") as draft:
         edge = _edge(draft, edge_id)
-        draft.summarise("Label the edge between", edge.triple[:2])
+        draft.summarise(say("Label the edge between {names}", names=name_rows(edge.triple[:2])))
         rewrite(draft, edge.relation, "type", clean_label(label))
     return SavedEdge(_edge(draft, edge_id), draft.outcome)
 
@@ -63,7 +63,7 @@ def label_edge(actor: Actor, edge_id: str | UUID, label: str) -> SavedEdge:
 def delete_edge(actor: Actor, edge_id: str | UUID) -> SavedEdge:
     with drafting(scope_of(actor), "delete_edge") as draft:
         edge = _edge(draft, edge_id)
-        draft.summarise("Disconnect", edge.triple[:2])
+        draft.summarise(say("Disconnect {names}", names=name_rows(edge.triple[:2])))
         draft.remove(edge.relation)
     return SavedEdge(edge, draft.outcome)
 
@@ -79,7 +79,7 @@ def add_source(actor: Actor, node_id: str | UUID, reference: str, *, title: str 
     with drafting(scope_of(actor), "add_source") as draft:
         around = surroundings(actor, node_id)
         entity = around.node.entity
-        draft.summarise("Add a source to", [entity.name])
+        draft.summarise(say("Add a source to {names}", names=name_rows([entity.name])))
         source: Observation | Edge
         if _ADDRESS.fullmatch(reference):
             known = next((row for row in around.node.rows(Role.SOURCE) if row.text == reference), None)
@@ -100,7 +100,7 @@ def remove_source(actor: Actor, node_id: str | UUID, source_id: str | UUID) -> O
                 "NOT_FOUND",
                 say("This node has no source with the id {source_id}.", source_id=repr(clip(str(source_id), 80))),
             )
-        draft.summarise("Remove a source from", [around.node.entity.name])
+        draft.summarise(say("Remove a source from {names}", names=name_rows([around.node.entity.name])))
         draft.remove(row)
     return draft.outcome
 

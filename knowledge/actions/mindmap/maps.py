@@ -3,18 +3,18 @@
 from dataclasses import dataclass
 from uuid import UUID
 
-from knowledge.actions.graph.draft import drafting
+from knowledge.actions.graph.draft import drafting, name_rows
 from knowledge.actions.graph.texts import rewrite
 from knowledge.actions.mindmap.texts import clean_title, set_summary
 from knowledge.actions.proposing import Outcome
 from knowledge.actor import Actor
-from knowledge.messages import say
+from knowledge.messages import named, say
 from knowledge.models import Entity, State
 from knowledge.queries.mindmap.maps import MAP_TYPE, find_map, maps_in, scope_of
 from knowledge.queries.mindmap.nodes import Node, with_texts
 from knowledge.queries.mindmap.shapes import map_name
 from knowledge.refusals import Refusal
-from knowledge.text.folding import fold_name
+from knowledge.text.folding import clip, fold_name
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ def create_map(actor: Actor, title: str, description: str = "") -> SavedMap:
     title = clean_title(title)
     with drafting(scope_of(actor), "create_map") as draft:
         _check_title_is_free(actor, title)
-        draft.summarise("Create map", [title])
+        draft.summarise(say("Create map {names}", names=name_rows([title])))
         made = draft.add_entity(title, MAP_TYPE)
         set_summary(draft, Node(made, []), description)
     return SavedMap(made, draft.outcome)
@@ -44,7 +44,8 @@ def edit_map(
     """Change the parts that are given. In the trash, a map takes its nodes out of sight with it."""
     with drafting(scope_of(actor), "edit_map") as draft:
         stored = find_map(actor, reference, list(State))
-        draft.summarise(f"{state.verb if state and state != stored.state else 'Edit'} map", [stored.name])
+        what = named("map", clip(stored.name, 60))
+        draft.summarise(state.summary(what) if state and state != stored.state else say("Edit {what}", what=what))
         if title is not None and (title := clean_title(title)) != stored.name:
             _check_title_is_free(actor, title, stored.id)
             rewrite(draft, stored, "name", title)

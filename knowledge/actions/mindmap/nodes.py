@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from uuid import UUID
 
-from knowledge.actions.graph.draft import Draft, drafting
+from knowledge.actions.graph.draft import Draft, drafting, name_rows
 from knowledge.actions.graph.texts import check_node_version, rewrite, set_parts
 from knowledge.actions.mindmap.layout import checked_place, place_for
 from knowledge.actions.mindmap.links import clean_label
@@ -86,7 +86,7 @@ def create_node(
             _refuse_duplicates(similar)
         is_reversed = bool(attachment and attachment.reversed)
         x, y = checked_place(at) if at else place_for(actor, on_map, anchor, to_the_left=is_reversed)
-        draft.summarise("Add node", [title])
+        draft.summarise(say("Add node {names}", names=name_rows([title])))
         made = draft.add_entity(title, "", status=_checked_status(content.status or "seed"), layout={"x": x, "y": y})
         _write_texts(draft, Node(made, []), content)
         edge = None
@@ -111,7 +111,7 @@ def update_node(
     with drafting(scope_of(actor), "update_node") as draft:
         _, entity = find_node(actor, node_id)
         check_node_version(draft, entity, expected_version)
-        draft.summarise("Edit node", [entity.name])
+        draft.summarise(say("Edit node {names}", names=name_rows([entity.name])))
         [node] = with_texts(actor, [entity])
         content = _rebased(content, seen, node) if seen else content
         if content.title is not None:
@@ -126,7 +126,7 @@ def delete_nodes(actor: Actor, node_ids: Sequence[str | UUID]) -> Outcome:
     """Into the trash, with their edges and sources. Their children stay."""
     with drafting(scope_of(actor), "delete_node") as draft:
         _, entities = find_nodes(actor, node_ids)
-        draft.summarise("Delete node", [entity.name for entity in entities])
+        draft.summarise(say("Delete node {names}", names=name_rows([entity.name for entity in entities])))
         draft.remove_entities(entities)
     return draft.outcome
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from knowledge.actions.graph.draft import Draft
 from knowledge.actions.graph.texts import set_parts
-from knowledge.messages import say
+from knowledge.messages import say, term
 from knowledge.queries.mindmap.nodes import Node, Role
 from knowledge.refusals import Refusal
 from knowledge.text.decoding import storable
@@ -19,7 +19,12 @@ def within(what: str, text: str, most: int) -> str:
     if len(text) > most:
         raise Refusal(
             "INVALID_ARGUMENT",
-            say("The {what} has {count:,} characters, and may have {most:,}.", what=what, count=len(text), most=most),
+            say(
+                "The {what} has {count:,} characters, and may have {most:,}.",
+                what=term(what),
+                count=len(text),
+                most=most,
+            ),
         )
     return storable(text)
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from knowledge.actions.graph.draft import Draft
+from knowledge.actions.graph.draft import Draft, name_rows
 from knowledge.actions.reasoning.placing import Answer, NewNode, Placer
 from knowledge.actions.reasoning.recording import Ids, Recorded, Retry, record
 from knowledge.actions.tasks.protocol import text_for_task
@@ -92,5 +92,6 @@ def assert_claim(
 
 
 def summed_up(draft: Draft, node: Entity) -> Ids:
-    draft.summarise("Add to node" if node.version else "Add node", [node.name])
+    names = name_rows([node.name])
+    draft.summarise(say("Add to node {names}", names=names) if node.version else say("Add node {names}", names=names))
     return {"uid": str(node.id), "created": not node.version}

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from knowledge.actions.graph.draft import Draft
+from knowledge.actions.graph.draft import Draft, name_rows
 from knowledge.actions.reasoning.capturing import summed_up
 from knowledge.actions.reasoning.placing import Answer, NewNode, Placer, Tie
 from knowledge.actions.reasoning.recording import Ids, Recorded, Retry, record
@@ -70,7 +70,7 @@ def resolve_decision(
             else:
                 # An edge can only lead to a document, never from one.
                 placer.relate(decision, ground, "INFORMED_BY")
-        draft.summarise("Resolve decision", [decision.name])
+        draft.summarise(say("Resolve decision {names}", names=name_rows([decision.name])))
         return {"uid": str(decision.id), "created": False, "chosen_option_uid": str(option.id)}
 
     return record(actor, "resolve_decision", write, retry)

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from knowledge.actions.free_paths import take_free_paths
-from knowledge.actions.graph.draft import Draft
+from knowledge.actions.graph.draft import Draft, name_rows
 from knowledge.actions.notes import new_note
 from knowledge.actions.proposing import Outcome
 from knowledge.actions.reasoning.placing import Placer
@@ -56,7 +56,7 @@ def _keep(actor: Actor, given: Source, project_uid: str) -> Kept:
             draft.recorder.operation.summary = say('Create note "{title}"', title=clip(document.title, 200))
             draft.recorder.save(document)
         else:
-            draft.summarise("Add to a project", [document.title])
+            draft.summarise(say("Add to a project {names}", names=name_rows([document.title])))
         if project:
             Placer(draft).relate(project, document, "HAS_DOCUMENT")
         return {"uid": uid_of(document)}

@@ -2,12 +2,13 @@
 
 from uuid import UUID
 
-from knowledge.actions.graph.draft import drafting
+from knowledge.actions.graph.draft import drafting, name_rows
 from knowledge.actions.graph.texts import check_node_version, rewrite, set_parts
 from knowledge.actions.proposing import Outcome
 from knowledge.actions.reasoning.fields import clean_label
 from knowledge.actions.reasoning.placing import Placer
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.queries.reasoning.items import Role, get_node, view_of
 
 
@@ -25,7 +26,7 @@ def edit_node(
     with drafting(view_of(actor).scope, "edit_node") as draft:
         node = get_node(actor, uid)
         check_node_version(draft, node, expected_version)
-        draft.summarise("Edit node", [node.name])
+        draft.summarise(say("Edit node {names}", names=name_rows([node.name])))
         if label is not None:
             rewrite(draft, node, "name", clean_label(label))
         if status is not None:

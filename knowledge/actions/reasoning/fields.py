@@ -24,8 +24,8 @@ def clean_label(label: str) -> str:
         raise Refusal(
             "INVALID_ARGUMENT",
             say(
-                "Give a label of 1 to {label_characters:,} characters. The rest goes in summary.",
-                label_characters=LABEL_CHARACTERS,
+                "Give a label of 1 to {most:,} characters. The rest goes in summary.",
+                most=LABEL_CHARACTERS,
             ),
         )
     return label
@@ -38,17 +38,17 @@ def clean_status(kind: str, status: str) -> str:
         raise Refusal(
             "INVALID_ARGUMENT",
             say(
-                "A status that keeps it open is one of {names}. One that closes it is one of {names2}.",
-                names=", ".join(PENDING),
-                names2=", ".join(CLOSED),
+                "A status that keeps it open is one of {pending}. One that closes it is one of {closed}.",
+                pending=", ".join(PENDING),
+                closed=", ".join(CLOSED),
             ),
         )
     if len(status) > _STATUS_CHARACTERS:
         raise Refusal(
             "INVALID_ARGUMENT",
             say(
-                "A status is a word or two, of at most {status_characters} characters.",
-                status_characters=_STATUS_CHARACTERS,
+                "A status is a word or two, of at most {most} characters.",
+                most=_STATUS_CHARACTERS,
             ),
         )
     return status
@@ -68,7 +68,7 @@ def checked_details(details: Mapping[str, Any]) -> dict[str, Any]:
     if len(storable(written).encode()) > _PROPS_BYTES:
         raise Refusal(
             "TOO_LARGE",
-            say("props may have {props_bytes:,} bytes. Long text goes in content.", props_bytes=_PROPS_BYTES),
+            say("props may have {most:,} bytes. Long text goes in content.", most=_PROPS_BYTES),
         )
     cleaned: dict[str, Any] = _storable(dict(details))
     return cleaned

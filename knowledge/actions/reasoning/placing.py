@@ -163,9 +163,7 @@ class Placer:
         if source == end:
             raise Refusal("INVALID_ARGUMENT", say('"{name}" cannot be linked to itself.', name=clip(source.name, 80)))
         if kind == "HAS_DOCUMENT" and (isinstance(end, Entity) or (isinstance(end, Page) and end.kind != "note")):
-            raise Refusal(
-                "INVALID_ARGUMENT", say('"{label_of}" is no note or material.', label_of=clip(label_of(end), 80))
-            )
+            raise Refusal("INVALID_ARGUMENT", say('"{name}" is no note or material.', name=clip(label_of(end), 80)))
         if not any(edge.relation.target_id == end.id or edge.document == end for edge in self.outgoing(source, kind)):
             relation = self.draft.relate(
                 source, end, kind, importance=weight, details={"quote": quote} if quote else {}

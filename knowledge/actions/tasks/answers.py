@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from knowledge.actions.tasks.protocol import invalid
+from knowledge.messages import say
 from knowledge.text.folding import clip
 
 
@@ -76,9 +77,9 @@ def items_of(answer: Any, key: str, noun: str, remarks: list[str]) -> list[Item]
     """The objects under `key`, or of a bare list."""
     listed = answer.get(key) if isinstance(answer, dict) else answer
     if not isinstance(listed, list):
-        raise invalid(f'The answer must be {{"{key}": […]}}.')
+        raise invalid(say('The answer must be {{"{key}": […]}}.', key=key))
     if not all(isinstance(entry, dict) for entry in listed):
-        raise invalid(f"Each entry of {key} must be an object.")
+        raise invalid(say("Each entry of {key} must be an object.", key=key))
     return [
         Item(entry, f"{noun} {number}" + (f' "{clip(str(entry["title"]), 60)}"' if entry.get("title") else ""), remarks)
         for number, entry in enumerate(listed, start=1)

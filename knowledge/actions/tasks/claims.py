@@ -27,7 +27,7 @@ from knowledge.actions.tasks.protocol import (
 from knowledge.actions.tasks.rewrites import open_rewrite, sections_text
 from knowledge.actions.tasks.switched import check_claims_on
 from knowledge.actor import Actor
-from knowledge.messages import say
+from knowledge.messages import aside, join, named, say, term
 from knowledge.models import Page, PageKind, Task, TaskKind
 from knowledge.queries.claims import evidenced_sources, is_corroborated
 from knowledge.queries.knowledge import alike, nearest, of_kinds, references_of, titled
@@ -68,7 +68,7 @@ def source_to_draw_from(actor: Actor, source_id: str) -> Source:
         )
     if isinstance(source, Page) and source.kind != PageKind.NOTE:
         raise Refusal(
-            "NOT_A_NOTE", say("Claims are drawn from notes and materials, not from a {kind}.", kind=source.kind)
+            "NOT_A_NOTE", say("Claims are drawn from notes and materials, not from a {kind}.", kind=term(source.kind))
         )
     return source
 
@@ -141,11 +141,11 @@ def check_claims(actor: Actor, task: Task, answer: Any, report: Report) -> Savin
         report.outcome = save_or_propose(recorder, *report.pages)
         for page in report.pages:
             is_located = any(one["source"] == source.source_id for one in page.details.get("evidence", ()))
-            report.lines.append(
-                f'{"Added to" if page in added_to else "Created"} claim "{clip(page.title, 200)}" [claimId: {page.id}]'
-                + ("" if is_located else " (unverified: no evidenceSpan was found in the source)")
-            )
-        report.lines += [] if placed else ["No claim was saved."]
+            what = join("", [named("claim", clip(page.title, 200)), aside(f" [claimId: {page.id}]")])
+            line = say("Added to {what}", what=what) if page in added_to else say("Created {what}", what=what)
+            doubt = "" if is_located else say("(unverified: no evidenceSpan was found in the source)")
+            report.lines.append(join(" ", [line, doubt]))
+        report.lines += [] if placed else [say("No claim was saved.")]
         if not report.outcome.proposal:
             report.next_tasks = [str(open_rewrite(actor, page, task.data["language"]).id) for page in added_to]
             report.afterwards = lambda: _promotions(actor, added_to)
@@ -155,9 +155,12 @@ def check_claims(actor: Actor, task: Task, answer: Any, report: Report) -> Savin
 
 def _promotions(actor: Actor, claims: list[Page]) -> list[str]:
     return [
-        f'"{clip(claim.title, 80)}" is Corroborated.'
+        say('"{title}" is Corroborated.', title=clip(claim.title, 80))
         if is_corroborated(actor, evidenced_sources(actor, claim, references_of(actor, claim)))
-        else f'"{clip(claim.title, 80)}" stays a candidate: it takes located evidence in two independent sources.'
+        else say(
+            '"{title}" stays a candidate: it takes located evidence in two independent sources.',
+            title=clip(claim.title, 80),
+        )
         for claim in claims
     ]
 
@@ -228,14 +231,14 @@ class _Claims:
     def take_details(self, draft: _Draft, page: Page) -> None:
         details: Details = draft.details | {"related_claims": self._related(draft, page)}
         if frame := details.get("decision_frame"):
-            named = {key: self._ids(draft.item, frame.get(key, ())) for key in ("triggers", "rationale_rules")}
-            details["decision_frame"] = compact(frame | named)
+            ids = {key: self._ids(draft.item, frame.get(key, ())) for key in ("triggers", "rationale_rules")}
+            details["decision_frame"] = compact(frame | ids)
         details["backing"] = [self._backing(draft.item, backing) for backing in details.get("backing", ())]
         page.details = merged_details(draft.item, page, compact(details)) if draft.target_id else compact(details)
 
     def _backing(self, item: Item, backing: Details) -> Details:
-        named = self._ids(item, [backing["internal_claim_id"]]) if "internal_claim_id" in backing else []
-        return compact(backing | {"internal_claim_id": "".join(named)})
+        ids = self._ids(item, [backing["internal_claim_id"]]) if "internal_claim_id" in backing else []
+        return compact(backing | {"internal_claim_id": "".join(ids)})
 
     def _related(self, draft: _Draft, page: Page) -> list[Details]:
         return [

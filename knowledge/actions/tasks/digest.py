@@ -12,7 +12,7 @@ from knowledge.actions.tasks.answers import Item, items_of
 from knowledge.actions.tasks.claims import check_claims, existing_claims, source_to_draw_from
 from knowledge.actions.tasks.protocol import Report, Saving, invalid, open_task, source_section, submit, text_for_task
 from knowledge.actor import Actor
-from knowledge.messages import say
+from knowledge.messages import aside, join, quoted, say
 from knowledge.models import Entity, Task, TaskKind
 from knowledge.queries.reasoning.items import view_of
 from knowledge.queries.reasoning.types import LAYERS, MENTIONED, NODE_TYPES
@@ -80,10 +80,10 @@ def _check(actor: Actor, task: Task, answer: Any, report: Report) -> Saving:
     if answer["wikis"] and "listed" in task.data and switches_of(actor).use_claims:
         save_claims = check_claims(actor, task, answer, report)
     elif answer["wikis"]:
-        report.remarks.append("Dropped the claims: this task takes none.")
+        report.remarks.append(say("Dropped the claims: this task takes none."))
     items, links = (items_of(answer, key, key[:-1], report.remarks) for key in ("nodes", "links"))
     if len(items) > _MOST_NODES:
-        raise invalid(f"Give at most {_MOST_NODES} nodes.")
+        raise invalid(say("Give at most {most} nodes.", most=_MOST_NODES))
     drawn = [found for item in items for found in _drawn(item, task.data["types"], source, text)]
     if items and not drawn and not save_claims:
         raise invalid(*report.remarks)
@@ -93,14 +93,16 @@ def _check(actor: Actor, task: Task, answer: Any, report: Report) -> Saving:
         if save_claims:
             save_claims(recorder, report)
         if report.outcome.proposal:
-            report.remarks.append("The nodes were not saved. Ingest the document again once the proposal is settled.")
+            report.remarks.append(
+                say("The nodes were not saved. Ingest the document again once the proposal is settled.")
+            )
             return
         draft = Draft(recorder, view_of(actor).scope)
         placer = Placer(draft)
         _link(placer, _place(placer, drawn, source, report), links)
         recorder.operation.summary = say('Draw claims and nodes from "{title}"', title=clip(source.title, 200))
         draft.save()
-        report.lines = report.lines or ["Nothing was drawn."]
+        report.lines = report.lines or [say("Nothing was drawn.")]
 
     return save
 
@@ -142,9 +144,8 @@ def _place(placer: Placer, drawn: list[tuple[NewNode, str]], source: Source, rep
             placer.relate(
                 node, source, "MENTIONED_IN" if NODE_TYPES[new.type].is_named else "EXTRACTED_FROM", quote=words
             )
-            report.lines.append(
-                f'{"Linked" if twins else "Created"} {node.type} "{clip(node.name, 200)}" [uid: {node.id}]'
-            )
+            what = join("", [f"{node.type} ", quoted(clip(node.name, 200)), aside(f" [uid: {node.id}]")])
+            report.lines.append(say("Linked {what}", what=what) if twins else say("Created {what}", what=what))
     return {label: node for (_, label), node in placed.items()}
 
 

@@ -15,6 +15,7 @@ from knowledge.actions.tasks.claim_lists import claim_line, source_labels
 from knowledge.actions.tasks.protocol import Report, Saving, invalid, open_task, submit
 from knowledge.actions.tasks.switched import check_insights_on
 from knowledge.actor import Actor
+from knowledge.messages import aside, say, term
 from knowledge.models import Page, PageKind, Task, TaskKind
 from knowledge.queries.claims import lowest_certainty
 from knowledge.queries.insights import coverage_of
@@ -95,7 +96,9 @@ def _check(actor: Actor, task: Task, answer: Any, report: Report) -> Saving:
         check: task.data["asked"][check] for check in _LIST_OF_CHECK if check in task.data["asked"]
     }
     if missing := [check for check in asked if not isinstance(answer, dict) or answer.get(check) is None]:
-        raise invalid(f"Every check needs an answer, even an empty one ([]). Missing: {', '.join(missing)}.")
+        raise invalid(
+            say("Every check needs an answer, even an empty one ([]). Missing: {checks}.", checks=", ".join(missing))
+        )
     candidates = [
         _Candidate(**one, rivals=rivals)
         for one, rivals in zip(task.data["candidates"], task.data["rivals"], strict=True)
@@ -114,9 +117,9 @@ def _check(actor: Actor, task: Task, answer: Any, report: Report) -> Saving:
         existing = {str(page.id): page for page in of_kinds(actor, [PageKind.INSIGHT]).filter(id__in=rival_ids)}
         created: dict[str, Page] = {}
         written = [page for one in candidates for page in _place(actor, task, one, existing, created, report)]
-        recorder.operation.summary = "Save reviewed insights"
+        recorder.operation.summary = say("Save reviewed insights")
         report.outcome = save_or_propose(recorder, *dict.fromkeys(written))
-        report.lines += [*([] if written else ["No insight was saved."]), str(coverage_of(actor))]
+        report.lines += [*([] if written else [say("No insight was saved.")]), str(coverage_of(actor))]
 
     return save
 
@@ -188,7 +191,9 @@ def _reinforce(actor: Actor, twin: Page, candidate: _Candidate, report: Report) 
         )
         return []
     set_sources(actor, twin, [*twin.source_ids, *candidate.claims], seen=candidate.claims)
-    report.lines.append(f'Reinforced insight "{clip(twin.title, 200)}" [insightId: {twin.id}]')
+    report.lines.append(
+        say('Reinforced insight "{title}"{id}', title=clip(twin.title, 200), id=aside(f" [insightId: {twin.id}]"))
+    )
     return [twin]
 
 
@@ -203,7 +208,13 @@ def _create(actor: Actor, task: Task, candidate: _Candidate, report: Report) -> 
     put_body(page, read_body(candidate.body), by_person=False)
     set_sources(actor, page, candidate.claims)
     report.lines.append(
-        f"Created insight {name} ({lowest_certainty(claims)}, {len(claims)} claims) [insightId: {page.id}]"
+        say(
+            'Created insight "{title}" ({certainty}, {count} claims){id}',
+            title=clip(candidate.title, 80),
+            certainty=term(lowest_certainty(claims)),
+            count=len(claims),
+            id=aside(f" [insightId: {page.id}]"),
+        )
     )
     return page
 
@@ -218,6 +229,11 @@ def _oppose(page: Page, other: Page, candidate_name: str, report: Report) -> lis
         conflicts = dict.fromkeys([*one.details.get("conflicts_with", ()), str(another.id)])
         one.details = one.details | {"conflicts_with": list(conflicts)}
     report.lines.append(
-        f'"{clip(page.title, 80)}" contradicts "{clip(other.title, 200)}" ({other.id}); the two are linked.'
+        say(
+            '"{title}" contradicts "{other}"{id}; the two are linked.',
+            title=clip(page.title, 80),
+            other=clip(other.title, 200),
+            id=aside(f" ({other.id})"),
+        )
     )
     return [page, other]

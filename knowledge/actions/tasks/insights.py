@@ -14,6 +14,7 @@ from knowledge.actions.tasks.insight_review import open_review
 from knowledge.actions.tasks.protocol import Report, Saving, invalid, open_task, submit
 from knowledge.actions.tasks.switched import check_insights_on
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import TASK_LIFE, InsightCoverage, Page, PageKind, Task, TaskKind
 from knowledge.queries.insights import coverage_of
 from knowledge.queries.knowledge import alike, nearest, of_kinds
@@ -121,8 +122,13 @@ def _check(actor: Actor, task: Task, answer: Any, report: Report) -> Saving:
         if coverage.round == task.data["round"]:
             coverage.covered = sorted({*coverage.covered, *task.data["claims"]})
             coverage.save()
-        report.lines += [f'Candidate {number}: "{clip(one["title"], 200)}"' for number, one in enumerate(candidates, 1)]
-        report.lines.append("Nothing is saved until the review is answered." if candidates else "No insight was found.")
+        report.lines += [
+            say('Candidate {number}: "{title}"', number=number, title=clip(one["title"], 200))
+            for number, one in enumerate(candidates, 1)
+        ]
+        report.lines.append(
+            say("Nothing is saved until the review is answered.") if candidates else say("No insight was found.")
+        )
         report.lines.append(str(coverage_of(actor)))
         if candidates:
             report.next_tasks = [str(open_review(actor, candidates, rivals, task.data["language"]).id)]

@@ -10,6 +10,7 @@ from knowledge.actions.operation import Recorder
 from knowledge.actions.proposing import draft_proposal, file_proposal
 from knowledge.actions.tasks.answers import Item, items_of
 from knowledge.actions.tasks.protocol import Report, Saving, enclosed, invalid
+from knowledge.messages import say
 from knowledge.models import Page
 from knowledge.queries.assistant_labels import ACCEPTED, LabelSet, label_key
 from knowledge.queries.pages import get_page
@@ -56,9 +57,14 @@ def check(note: Page, answer: Any, report: Report) -> Saving:
         page.remember_parse(body.parsed)
         labels = asdict(LabelSet.written_by(recorder.stamp, keys))
         page.curated = page.curated | {ACCEPTED: [*page.curated.get(ACCEPTED, ()), labels]}
-        summary = f'Add {len(marks)} label{"s" * (len(marks) > 1)} to note "{clip(page.title, 120)}"'
+        title = clip(page.title, 120)
+        summary = (
+            say('Add {count} labels to note "{title}"', count=len(marks), title=title)
+            if marks[1:]
+            else say('Add 1 label to note "{title}"', title=title)
+        )
         named = ", ".join(dict.fromkeys(mark.key for mark in marks))
-        reason = f"It only adds label marks: {clip(named, 300)}. Without them, the text is the same."
+        reason = say("It only adds label marks: {keys}. Without them, the text is the same.", keys=clip(named, 300))
         proposal = draft_proposal(recorder, summary, reason, recorder.writes_for([page]), page.id)
         report.outcome = file_proposal(recorder, proposal)
 

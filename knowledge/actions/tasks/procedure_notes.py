@@ -84,9 +84,9 @@ def _require_figures_and_ask_once(task: Task, parts: dict[str, str], text: str) 
         raise Refusal(
             "NEEDS_REVISION",
             say(
-                "{names} Nothing was saved. Copy the source's words and submit again; a value that is still"
+                "{problems} Nothing was saved. Copy the source's words and submit again; a value that is still"
                 " not found then loses its label.",
-                names=" ".join([*figures, *values][:20]),
+                problems=" ".join([*figures, *values][:20]),
             ),
         )
     if figures:

@@ -6,7 +6,7 @@ from uuid import UUID
 from knowledge.actions.tasks import note_labelling, procedure_notes
 from knowledge.actions.tasks.protocol import Report, Saving, open_task, source_section, submit, text_for_task
 from knowledge.actor import Actor
-from knowledge.messages import say
+from knowledge.messages import say, term
 from knowledge.models import Page, PageKind, Task, TaskKind
 from knowledge.queries.sources import get_source
 from knowledge.refusals import Refusal
@@ -19,7 +19,7 @@ def start_procedure_task(actor: Actor, source_id: str, *, language: str = "", fo
     source = get_source(actor, source_id)
     if isinstance(source, Page) and source.kind != PageKind.NOTE:
         raise Refusal(
-            "NOT_A_NOTE", say("A procedure is drawn from a note or a file, not from a {kind}.", kind=source.kind)
+            "NOT_A_NOTE", say("A procedure is drawn from a note or a file, not from a {kind}.", kind=term(source.kind))
         )
     text = text_for_task(actor, source)
     is_note = isinstance(source, Page)

@@ -13,7 +13,7 @@ from knowledge.actions.checking import check_saved
 from knowledge.actions.operation import Recorder, check_may_write, operation
 from knowledge.actions.proposing import Outcome, outcome_of
 from knowledge.actor import Actor
-from knowledge.messages import say
+from knowledge.messages import as_json, from_json, join, say, term
 from knowledge.models import TASK_LIFE, Operation, Page, Proposal, ProposalState, State, Task, TaskKind
 from knowledge.queries.source_text import SourceText, stored_text
 from knowledge.queries.sources import Source, find_sources, fingerprint
@@ -81,7 +81,7 @@ def submit(
     try:
         answer = read_answer(output)
     except ValueError as error:
-        raise invalid(f"It is not valid JSON: {error}.") from error
+        raise invalid(say("It is not valid JSON: {error}.", error=error)) from error
     report = Report()
     save = check(actor, task, answer, report)
     with operation(actor, f"submit_{kind}") as recorder:
@@ -121,7 +121,7 @@ def check_open(actor: Actor, task: Task) -> None:
 def invalid(*problems: str) -> Refusal:
     return Refusal(
         "INVALID_OUTPUT",
-        say("{names} Nothing was saved. The task is still open: submit again.", names=" ".join(problems[:20])),
+        say("{problems} Nothing was saved. The task is still open: submit again.", problems=join(" ", problems[:20])),
     )
 
 
@@ -165,6 +165,7 @@ def _keep(task: Task, report: Report) -> None:
     result = {
         "lines": report.lines,
         "remarks": report.remarks,
+        "wording": {"lines": [*map(as_json, report.lines)], "remarks": [*map(as_json, report.remarks)]},
         "next_tasks": report.next_tasks,
         "operation": operation_ and str(operation_.id),
         "proposal": proposal and str(proposal.id),
@@ -177,9 +178,9 @@ def _repeated_report(actor: Actor, task: Task) -> Report:
     report = first_report(actor, task)
     operation_, proposal = report.outcome.operation, report.outcome.proposal
     if proposal and proposal.state != ProposalState.PENDING:
-        since = f"its proposal has since been {proposal.state}."
+        since = say("its proposal has since been {state}.", state=term(proposal.state))
     elif not proposal and operation_ and operation_.undone_by_id:
-        since = f"that has since been undone. To bring it back, undo operationId: {operation_.undone_by_id}"
+        since = say("that has since been undone. To bring it back, undo operationId: {id}", id=operation_.undone_by_id)
     else:
         return report
     raise Refusal(
@@ -197,4 +198,6 @@ def first_report(actor: Actor, task: Task) -> Report:
         Operation.objects.visible_to(actor).filter(id=result["operation"]).first(),
         Proposal.objects.visible_to(actor).filter(id=result["proposal"]).first(),
     )
-    return Report(result["lines"], result["remarks"], result["next_tasks"], outcome, is_repeat=True)
+    wording = result.get("wording", result)
+    lines, remarks = ([*map(from_json, wording[part])] for part in ("lines", "remarks"))
+    return Report(lines, remarks, result["next_tasks"], outcome, is_repeat=True)

@@ -14,7 +14,7 @@ from knowledge.actions.tasks.protocol import Report, Saving, enclosed, invalid, 
 from knowledge.actions.tasks.switched import check_claims_on
 from knowledge.actions.tasks.topics import kept_blocks
 from knowledge.actor import Actor
-from knowledge.messages import say
+from knowledge.messages import aside, say
 from knowledge.models import Page, Task, TaskKind
 from knowledge.queries.pages import get_page
 from knowledge.refusals import Refusal
@@ -63,7 +63,9 @@ def _check(actor: Actor, task: Task, answer: Any, report: Report) -> Saving:
         put_body(claim, body, by_person=False)
         recorder.operation.summary = say('Tidy claim "{title}"', title=clip(claim.title, 200))
         report.outcome, report.pages = save_or_propose(recorder, claim), [claim]
-        report.lines.append(f'Rewrote claim "{clip(claim.title, 200)}" [claimId: {claim.id}]')
+        report.lines.append(
+            say('Rewrote claim "{title}"{id}', title=clip(claim.title, 200), id=aside(f" [claimId: {claim.id}]"))
+        )
         report.afterwards = lambda: losses(actor, [old], claim).warnings()
 
     return save

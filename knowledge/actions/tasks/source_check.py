@@ -10,7 +10,7 @@ from knowledge.actions.tasks.answers import Item, by_index, items_of
 from knowledge.actions.tasks.excerpts import Excerpt, distinct
 from knowledge.actions.tasks.protocol import Report, Saving, invalid, open_task, submit
 from knowledge.actor import Actor
-from knowledge.messages import say
+from knowledge.messages import aside, join, say, term
 from knowledge.models import Ruling, Task, TaskKind, Verdict
 from knowledge.queries.knowledge import CitedText
 from knowledge.queries.pages import get_pages
@@ -29,7 +29,8 @@ def start_source_check(
     pages = get_pages(actor, page_ids) if page_ids else None
     if wrong := [page for page in pages or () if page.kind not in CHECKED]:
         raise Refusal(
-            "NOT_KNOWLEDGE_PAGE", say("Claims, topics and Q&A pages are checked, not a {kind}.", kind=wrong[0].kind)
+            "NOT_KNOWLEDGE_PAGE",
+            say("Claims, topics and Q&A pages are checked, not a {kind}.", kind=term(wrong[0].kind)),
         )
     waiting = (
         sentence
@@ -115,7 +116,7 @@ def _check(actor: Actor, task: Task, answer: Any, report: Report) -> Saving:
     judged = (_verdict(items[0], sentences[index], sources) for index, items in sorted(answers.items()))
     verdicts = [verdict for verdict in judged if verdict]
     if not verdicts:
-        raise invalid(*report.remarks, "No sentence got a verdict.")
+        raise invalid(*report.remarks, say("No sentence got a verdict."))
 
     def save(recorder: Recorder, report: Report) -> None:
         earlier = Verdict.objects.visible_to(actor).in_bulk([verdict.id for verdict in verdicts])
@@ -124,11 +125,25 @@ def _check(actor: Actor, task: Task, answer: Any, report: Report) -> Saving:
         recorder.operation.summary = say("Judge {count} sentence(s) against their sources", count=len(verdicts))
         recorder.save(*verdicts)
         counts = [
-            f"{count} {ruling}" for ruling in Ruling.values if (count := sum(one.ruling == ruling for one in verdicts))
+            say("{count} {ruling}", count=count, ruling=term(ruling))
+            for ruling in Ruling.values
+            if (count := sum(one.ruling == ruling for one in verdicts))
         ]
-        report.lines.append(f"Saved {len(verdicts)} of {len(sentences)} verdicts: {', '.join(counts)}.")
+        report.lines.append(
+            say(
+                "Saved {saved} of {total} verdicts: {counts}.",
+                saved=len(verdicts),
+                total=len(sentences),
+                counts=join(", ", counts),
+            )
+        )
         report.lines += [
-            f'{one.ruling}: "{clip(one.statement, 120)}" [noteId: {one.page_id}]'
+            say(
+                '{ruling}: "{sentence}"{id}',
+                ruling=term(one.ruling),
+                sentence=clip(one.statement, 120),
+                id=aside(f" [noteId: {one.page_id}]"),
+            )
             for one in verdicts
             if one.ruling != Ruling.SUPPORTED
         ]

@@ -8,6 +8,7 @@ from knowledge.actions.operation import Recorder
 from knowledge.actions.tasks.answers import items_of
 from knowledge.actions.tasks.protocol import Report, Saving, invalid, open_task, submit
 from knowledge.actor import Actor
+from knowledge.messages import say
 from knowledge.models import Advice, Page, Task, TaskKind
 from knowledge.queries.knowledge import MAINTAINED, titled
 from knowledge.queries.pages import get_pages
@@ -56,8 +57,8 @@ def _check(actor: Actor, task: Task, answer: Any, report: Report) -> Saving:
 
     def save(recorder: Recorder, report: Report) -> None:
         known = Advice.objects.visible_to(actor).in_bulk(list(advice))
-        recorder.operation.summary = "Note what the review found"
+        recorder.operation.summary = say("Note what the review found")
         recorder.save(*(one for one in advice.values() if one.id not in known))
-        report.lines.append(f"{len(advice)} finding(s) on {len(pages)} pages.")
+        report.lines.append(say("{count} finding(s) on {pages} pages.", count=len(advice), pages=len(pages)))
 
     return save

@@ -3,7 +3,7 @@ from knowledge.messages import say
 from knowledge.queries.vaults import switches_of
 from knowledge.refusals import Refusal
 
-_WHERE = "A person can turn them on under Switches in the admin."
+_WHERE = say("A person can turn them on under Switches in the admin.")
 
 
 def check_claims_on(actor: Actor) -> None:

@@ -24,7 +24,7 @@ from knowledge.actions.tasks.protocol import (
     text_for_task,
 )
 from knowledge.actor import Actor
-from knowledge.messages import say
+from knowledge.messages import aside, join, named, say, term
 from knowledge.models import LinkType, Page, PageKind, Task, TaskKind
 from knowledge.queries.knowledge import MAINTAINED, get_maintained, nearest, titled
 from knowledge.queries.links import links_to
@@ -101,7 +101,7 @@ def check_topics(actor: Actor, task: Task, answer: Any, report: Report) -> Savin
             title = "" if item.text("id") else clean_title(item.text("title"))
             drafts.append(_Draft(item, item.text("id"), title, required_body(item.text("body"))))
         except Refusal as refusal:
-            raise invalid(f"In {item.name}: {refusal.message}") from refusal
+            raise invalid(_about(item.name, refusal.message)) from refusal
 
     def save(recorder: Recorder, report: Report) -> None:
         pages: dict[object, Page] = {}
@@ -110,14 +110,14 @@ def check_topics(actor: Actor, task: Task, answer: Any, report: Report) -> Savin
                 page = _written(actor, task, draft, report)
             except Refusal as refusal:
                 raise (
-                    refusal if refusal.code == "TASK_STALE" else invalid(f"In {draft.item.name}: {refusal.message}")
+                    refusal if refusal.code == "TASK_STALE" else invalid(_about(draft.item.name, refusal.message))
                 ) from None
             if pages.setdefault(page.id if page.version else fold_name(page.title), page) is not page:
-                raise invalid(f'"{clip(page.title, 80)}" comes twice. Give each page once.')
+                raise invalid(say('"{title}" comes twice. Give each page once.', title=clip(page.title, 80)))
         subject = task.data.get("subject") or get_source(actor, task.data["source"]).title
         recorder.operation.summary = say('Write topics from "{subject}"', subject=clip(subject, 200))
         report.pages = list(pages.values())
-        report.lines += [] if pages else ["No page was needed."]
+        report.lines += [] if pages else [say("No page was needed.")]
         report.outcome = save_or_propose(recorder, *report.pages)
 
     return save
@@ -136,15 +136,20 @@ def _written(actor: Actor, task: Task, draft: _Draft, report: Report) -> Page:
         )
     if topic_type := draft.item.choice("topicType", TOPIC_TYPES):
         page.details = page.details | {"topic_type": topic_type}
-    name = f'{page.kind} "{clip(page.title, 200)}"'
-    report.lines.append(f"{'Revised' if page.version else 'Created'} {name} [topicId: {page.id}]")
+    name = named(page.kind, clip(page.title, 200))
+    what = join("", [name, aside(f" [topicId: {page.id}]")])
+    report.lines.append(say("Revised {what}", what=what) if page.version else say("Created {what}", what=what))
     warnings = [
         *losses(actor, [old], page).warnings(),
         *still_changed(actor, page),
-        *([] if page.cited_ids else [NOTHING_CITED]),
+        *([] if page.cited_ids else [term(NOTHING_CITED)]),
     ]
-    report.remarks += [f"In {name}: {warning}" for warning in warnings]
+    report.remarks += [_about(name, warning) for warning in warnings]
     return page
+
+
+def _about(what: str, problem: str) -> str:
+    return say("In {what}: {problem}", what=what, problem=problem)
 
 
 def _page_for(actor: Actor, task: Task, draft: _Draft) -> Page:

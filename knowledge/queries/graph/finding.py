@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from functools import reduce
 from uuid import UUID
 
 from django.db.models import Sum
@@ -50,8 +51,17 @@ def get_entity(view: View, reference: str) -> Entity:
 
 def why_missing(view: View, reference: str) -> str:
     near = [repr(clip(one.entity.name, 80)) for one in similar_entities(view, reference, _WORTH_SUGGESTING)[:3]]
-    advice = f"Did you mean {' or '.join(near)}?" if near else "Names must be exact."
-    return f"No entity is named {clip(reference, 80)!r} on {view.scope.branch_name}. {advice}"
+    advice = say("Did you mean {names}?", names=reduce(_either, near)) if near else say("Names must be exact.")
+    return say(
+        "No entity is named {name} on {branch}. {advice}",
+        name=repr(clip(reference, 80)),
+        branch=view.scope.branch_name,
+        advice=advice,
+    )
+
+
+def _either(one: str, other: str) -> str:
+    return say("{one} or {other}", one=one, other=other)
 
 
 def page_referred_to(view: View, reference: str) -> Page | None:

@@ -9,7 +9,7 @@ from typing import Any
 from uuid import UUID
 
 from knowledge.actor import Actor
-from knowledge.messages import say
+from knowledge.messages import say, term
 from knowledge.models import Entity, Material, Observation, Page, PageKind, Proposal, Space, State
 from knowledge.models.graph import BETWEEN_PARTS, joined
 from knowledge.queries.claims import describe_claim_or_insight
@@ -138,13 +138,17 @@ def get_node(actor: Actor, uid: str | UUID, *types: str) -> Entity:
     """A typed node, of one of these types if any are given."""
     [row] = get_rows(actor, [str(uid)])
     if not isinstance(row, Entity) or (types and row.type not in types):
-        kind = f"a {row.type}" if isinstance(row, Entity) else f"a {row.kind} in the vault"
+        kind = (
+            say("a {type}", type=row.type)
+            if isinstance(row, Entity)
+            else say("a {kind} in the vault", kind=term(row.kind))
+        )
         wanted = " or ".join(types) or "captured"
         raise Refusal(
             "INVALID_ARGUMENT",
             say(
-                '"{label_of}" is {kind}. This takes a {wanted} node.',
-                label_of=clip(label_of(row), 80),
+                '"{name}" is {kind}. This takes a {wanted} node.',
+                name=clip(label_of(row), 80),
                 kind=kind,
                 wanted=wanted,
             ),

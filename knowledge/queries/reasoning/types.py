@@ -90,11 +90,11 @@ DEFAULT_WEIGHT = 0.8
 
 
 def node_types_named(names: Iterable[str]) -> list[str]:
-    return _spelled(names, NODE_TYPES, "node type")
+    return _spelled(names, NODE_TYPES, say("node type"))
 
 
 def edge_types_named(names: Iterable[str]) -> list[str]:
-    return _spelled(names, EDGE_TYPES, "edge type")
+    return _spelled(names, EDGE_TYPES, say("edge type"))
 
 
 def types_in(layers: Iterable[str]) -> list[str]:
