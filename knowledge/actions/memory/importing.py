@@ -8,9 +8,10 @@ from uuid import UUID
 
 from django.utils import timezone
 
-from knowledge.actions.graph.draft import Draft, drafting_in
+from knowledge.actions.graph.draft import Draft, drafting_in, name_rows
 from knowledge.actions.graph.usage import store_usage
 from knowledge.actions.series import BATCH_BYTES, Series, in_batches
+from knowledge.messages import say
 from knowledge.models import Entity, RelationUsage
 from knowledge.queries.graph.finding import page_referred_to
 from knowledge.queries.graph.view import Scope
@@ -40,7 +41,7 @@ def import_memory(
     steps += [(_add_relations, batch) for batch in in_batches(file.relations, most=_ROWS_PER_OPERATION)]
     for done, (add, batch) in enumerate(steps, 1):
         with drafting_in(series.batch(), scope) as draft:
-            draft.summarise("Import memory from", [label])
+            draft.summarise(say("Import memory from {names}", names=name_rows([label])))
             counters = add(draft, batch, imported)
         store_usage(scope.actor, counters)
         progress(done, len(steps))

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from knowledge.actions.graph.draft import drafting, drafting_in
+from knowledge.actions.graph.draft import drafting, drafting_in, name_rows
 from knowledge.actions.memory.storing import Triple
 from knowledge.actions.operation import check_may_write
 from knowledge.actions.proposing import Outcome
@@ -35,7 +35,7 @@ def delete_entities(scope: Scope, names: Sequence[str]) -> Removed:
     with drafting(scope, "delete_entities") as draft:
         found = draft.view.named(names)
         draft.remove_entities(list(found.values()), names)
-        draft.summarise("Forget", found or names)
+        draft.summarise(say("Forget {names}", names=name_rows(found or names)))
     return Removed(len(found), [name for name in dict.fromkeys(names) if name not in found], draft.outcome)
 
 
@@ -51,7 +51,7 @@ def delete_observations(scope: Scope, texts_by_name: Sequence[tuple[str, Sequenc
         ]
         for _, observation in going:
             draft.remove(observation)
-        draft.summarise("Forget observations of", (name for name, _ in going))
+        draft.summarise(say("Forget observations of {names}", names=name_rows(name for name, _ in going)))
     gone = {(name, observation.text) for name, observation in going}
     missing = [f"{name}: {text}" for name, texts in wanted.items() for text in texts if (name, text) not in gone]
     return Removed(len(going), missing, draft.outcome)
@@ -64,7 +64,7 @@ def delete_relations(scope: Scope, triples: Sequence[Triple]) -> Removed:
         going = [edge for edge in around if edge.triple in wanted]
         for edge in going:
             draft.remove(edge.relation)
-        draft.summarise("Forget relations of", (edge.triple[0] for edge in going))
+        draft.summarise(say("Forget relations of {names}", names=name_rows(edge.triple[0] for edge in going)))
     gone = {edge.triple for edge in going}
     missing = [f"{source} -{kind}-> {target}" for source, target, kind in wanted if (source, target, kind) not in gone]
     return Removed(len(going), missing, draft.outcome)
@@ -97,7 +97,7 @@ def clear(scope: Scope, reason: str = "", token: str = "") -> Removed:
             # Any other relation goes out of sight with the entity that it starts at.
             loose = draft.view.stored(Relation).filter(source=None).values_list("loose_source", flat=True)
             draft.remove_entities(list(dict.fromkeys(draft.view.resolve(batch).values())), loose)
-            draft.summarise(say("Clear memory: {reason}", reason=clip(reason, 300)) if reason else "Clear memory")
+            draft.summarise(say("Clear memory: {reason}", reason=clip(reason, 300)) if reason else say("Clear memory"))
     series.finish()
     return Removed(len(entities), [], draft.outcome if draft.outcome.proposal else Outcome(series.first))
 
