@@ -243,6 +243,6 @@ def active(page: Page) -> Page:
     return page
 
 
-def _written(actor: Actor, page: Page, outcome: Outcome, warnings: list[str]) -> Written:
-    warnings = warnings if page.cited_ids else [*warnings, NOTHING_CITED]
+def _written(actor: Actor, page: Page, outcome: Outcome, warnings: Sequence[str]) -> Written:
+    warnings = [*warnings] if page.cited_ids else [*warnings, NOTHING_CITED]
     return Written(page, outcome, warnings if outcome.proposal else [*warnings, *check_saved(actor, [page])])

@@ -46,7 +46,9 @@ class Reversal:
 def plan_reversal(actor: Actor, operations: Sequence[Operation], leave_out: Collection[UUID] = ()) -> Reversal:
     in_force = sorted((target for target in operations if not target.undone_by_id), key=lambda target: -target.number)
     if not in_force:
-        message = say("It is undone already. To bring it back, undo operationId: {id}", id=operations[0].undone_by_id)
+        message = say(
+            "It is undone already. To bring it back, undo operationId: {undo_id}", undo_id=operations[0].undone_by_id
+        )
         raise Refusal("ALREADY_UNDONE", message)
     if Vault.objects.filter(id=actor.vault_id, history_horizon__gte=in_force[-1].number).exists():
         raise Refusal(
@@ -97,9 +99,9 @@ def reverse_in_batches(
     with series.batch() as recorder:
         finish(recorder)
         if series.first:
-            undone = [one.id for one in agreed.undone({*agreed.left_out, *spared})]
+            undone = agreed.undone({*agreed.left_out, *spared})
             series.first.reverts.add(*undone)
-            mark_undone(undone, series.first.id)
+            mark_undone([one.id for one in undone], series.first.id)
         series.finish()
     return replace(agreed.estimate, left=left), Outcome(series.first)
 
@@ -133,7 +135,7 @@ def _task(operations: Sequence[Operation]) -> str:
 
 def _was_cut_short(actor: Actor, operations: Sequence[Operation]) -> bool:
     """An undo that was killed after its last batch has only its marks left to set."""
-    return Series(actor, "undo", task=_task(operations)).first is not None
+    return any(Series(actor, action, task=_task(operations)).first for action in ("undo", "accept_proposal"))
 
 
 def _batches(writes: Sequence[Write[Any]]) -> Iterator[list[Write[Any]]]:

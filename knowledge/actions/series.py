@@ -40,7 +40,7 @@ class Series:
 
     @contextmanager
     def batch(self) -> Iterator[Recorder]:
-        time.sleep(max(0.0, self._ended + _PAUSE_SECONDS - time.monotonic()))
+        pause_for_other_writers(since=self._ended)
         with operation(self.actor, self.action, self.summary, group=self.group) as recorder:
             recorder.operation.unfinished = "" if self.first else self._key
             yield recorder
@@ -50,6 +50,11 @@ class Series:
     def finish(self) -> None:
         if self.first and self._key:
             Operation.objects.filter(id=self.first.id).update(unfinished="")
+
+
+def pause_for_other_writers(since: float | None = None) -> None:
+    """`since` is when the lock was given up, by the monotonic clock."""
+    time.sleep(_PAUSE_SECONDS if since is None else max(0.0, since + _PAUSE_SECONDS - time.monotonic()))
 
 
 def in_batches(

@@ -3,7 +3,8 @@
 from django.urls import reverse
 from django.utils.http import urlencode
 
-from knowledge.models import Entity, Material, Page, Space
+from knowledge.admin.spaces import SCREENS
+from knowledge.models import Entity, Material, Page
 from knowledge.text.labels import entity_id
 
 
@@ -14,9 +15,7 @@ def url_of(source: Page | Material, **place: object) -> str:
 
 
 def graph_url(entity: Entity) -> str:
-    if entity.space == Space.MINDMAP:
-        return reverse("map", args=[entity.map_id or entity.id]) + (f"?node={entity.id}" if entity.map_id else "")
-    return reverse("memory_entity" if entity.space == Space.MEMORY else "reasoning_node", args=[entity.id])
+    return SCREENS[entity.space].url(entity)
 
 
 def entity_url(role: str, text: str) -> str:

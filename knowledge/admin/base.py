@@ -56,6 +56,8 @@ class GatedAdmin(ModelAdmin):  # type: ignore[misc]
     show_full_result_count = False
     list_per_page = 50
     list_max_show_all = 0
+    sidebar_icon = ""
+    """A Material Symbols name. With one, the sidebar lists the table under Sources."""
 
     def has_module_permission(self, request: HttpRequest) -> bool:
         return False

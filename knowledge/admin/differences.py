@@ -12,7 +12,7 @@ from knowledge.actions.tables import TABLES
 from knowledge.actor import Actor
 from knowledge.admin.graph_wording import GraphNames
 from knowledge.admin.wording import FIELDS, moment
-from knowledge.models import ImportedFile, Material, Page, PageKind, Tracked
+from knowledge.models import Material, Page, PageKind, Tracked
 from knowledge.models.graph import InSpace
 from knowledge.models.snapshots import Snapshot, hashes_in, load_blobs, row_from
 from knowledge.queries.assistant_labels import ACCEPTED, WRITTEN
@@ -22,8 +22,7 @@ from knowledge.text.diffs import Piece, word_diff
 from knowledge.text.folding import clip
 
 MOST_SHOWN = 25
-HIDDEN_TABLES = (ImportedFile.TABLE,)
-_NOT_SHOWN = ("blocks", "basis", "source_id", "paths")
+HIDDEN_TABLES = tuple(table for table, rules in TABLES.items() if not rules.is_shown)
 _USUAL_WHEN_NEW = ("state", "title", "date", "folder")
 _CITED_ID = re.compile(r"(?<=\[\[source:)[^\]|]+")
 
@@ -50,7 +49,7 @@ def differences(actor: Actor, changes: Sequence[tuple[str, Snapshot | None, Snap
         rules = TABLES[table]
         before, after = (row_from(rules.model, side, blobs) if side else None for side in sides)
         if row := after or before:
-            pairs.append((row, before, after, [name for name in rules.fields if name not in _NOT_SHOWN]))
+            pairs.append((row, before, after, [name for name in rules.fields if name not in rules.unshown_fields]))
     pages = [side for pair in pairs for side in pair[1:3] if isinstance(side, Page)]
     titles = {
         one: source.title
@@ -92,7 +91,9 @@ def _field_name(row: Tracked, name: str) -> str:
 
 def _shown(row: Tracked | None, name: str, titles: Mapping[str, str]) -> str:
     """As a person would read it: sources by their titles, and no JSON."""
-    value: Any = "" if row is None else getattr(row, name)
+    value: Any = "" if row is None or getattr(row, name) is None else getattr(row, name)
+    if row and value and (target := TABLES[row.TABLE].references.get(name)):
+        return str(target.objects.filter(vault_id=row.vault_id, id=value).first() or _("Not in the vault"))
     if name == "sources":
         return "\n".join(titles.get(entry["id"], entry["id"]) for entry in value)
     if name == "body":

@@ -9,20 +9,9 @@ from django.utils.translation import gettext_lazy as _
 
 from knowledge.actions.purging import purge
 from knowledge.admin.site import attempt, show
+from knowledge.admin.spaces import SCREENS
 from knowledge.admin.visitors import actor_of, is_curator
-from knowledge.models import Entity, Space
-
-_EXTENTS: dict[str, Any] = {
-    Space.MEMORY: _(
-        "It goes for good, with its observations and relations on every branch, their history and their "
-        "proposals. Backups keep their copies, and so does an entity that it was merged into."
-    ),
-    Space.MINDMAP: _(
-        "The map goes for good, with its nodes, their history and their proposals. The notes and materials "
-        "that it cites stay, and backups keep their copies."
-    ),
-    Space.REASONING: _("The node goes for good, with its edges and its history. Backups keep their copies."),
-}
+from knowledge.models import Entity
 
 
 def confirm_and_purge(request: HttpRequest, entity: Entity, trash: str, **context: Any) -> HttpResponse:
@@ -31,7 +20,13 @@ def confirm_and_purge(request: HttpRequest, entity: Entity, trash: str, **contex
         raise PermissionDenied
     if "confirm" not in request.POST:
         return show(
-            request, "graph_purge", _("Purge"), entity=entity, extent=_EXTENTS[entity.space], trash=trash, **context
+            request,
+            "graph_purge",
+            _("Purge"),
+            entity=entity,
+            extent=SCREENS[entity.space].purge_extent,
+            trash=trash,
+            **context,
         )
     attempt(request, lambda: purge(actor_of(request), [entity.id]), _("Purged for good."))
     return redirect(trash)

@@ -7,12 +7,10 @@ from django.utils.translation import gettext as _
 
 from knowledge.actor import Actor
 from knowledge.admin.addresses import graph_url
-from knowledge.admin.map_wording import STATUS_NAMES, TEXT_HEADINGS
-from knowledge.admin.reasoning_wording import status_name, type_name
-from knowledge.models import Branch, Entity, Material, Observation, Override, Page, Relation, Space, State
-from knowledge.models.graph import MAIN, GraphRow, InSpace, OnBranch, is_map
+from knowledge.admin.spaces import SCREENS
+from knowledge.models import Branch, Entity, Material, Observation, Override, Page, Relation, State
+from knowledge.models.graph import MAIN, GraphRow, InSpace, OnBranch
 from knowledge.queries.claims import worded
-from knowledge.queries.mindmap.nodes import Role, place_of
 from knowledge.text.folding import clip
 
 
@@ -49,23 +47,15 @@ class GraphNames:
         return graph_url(self._entities[entity_id]) if entity_id in self._entities else ""
 
     def heading(self, row: InSpace) -> str:
-        if row.space == Space.MINDMAP:
-            return self._heading_on_map(row)
-        if row.space == Space.REASONING and isinstance(row, Entity):
-            return f"{type_name(row.type)}: {clip(row.name, 120)}"
-        if row.space == Space.REASONING and isinstance(row, Observation):
-            return _("Text of %s") % self._name(row.entity_id)
+        if isinstance(row, GraphRow):
+            return SCREENS[row.space].heading(self, row)
         if isinstance(row, Override):
             overridden = self._overridden.get(row.row_id)
-            return self.heading(overridden) if overridden else self._name(None)
-        if isinstance(row, Relation):
-            return _("Relation: %s") % self.sentence(row)
-        if isinstance(row, Observation):
-            return _("Observation of %s") % self._name(row.entity_id)
-        return (_("Branch: %s") if isinstance(row, Branch) else _("Entity: %s")) % clip(str(row), 120)
+            return self.heading(overridden) if overridden else self.name(None)
+        return _("Branch: %s") % clip(str(row), 120)
 
     def sentence(self, relation: Relation) -> str:
-        source, target = self._ends(relation)
+        source, target = self.ends(relation)
         return " → ".join(filter(None, [source, clip(relation.type, 40), target]))
 
     def fields(self, row: InSpace) -> dict[str, str]:
@@ -78,59 +68,22 @@ class GraphNames:
             return {_("Hidden on this branch"): str(self._overridden.get(row.row_id, ""))}
         assert isinstance(row, GraphRow)
         details = "\n".join(f"{key.replace('_', ' ')}: {worded(item)}" for key, item in sorted(row.details.items()))
-        if row.space == Space.MINDMAP:
-            return _fields_on_map(row) | {_("Details"): details}
-        if isinstance(row, Entity):
-            return {
-                _("Name"): row.name,
-                _("Type"): row.type,
-                _("Status"): status_name(row.status),
-                _("Details"): details,
-            }
-        if isinstance(row, Observation):
-            return {_("Text"): row.text, _("Role"): row.role, _("Details"): details}
-        assert isinstance(row, Relation)
-        return {_("Type"): row.type, _("Importance"): f"{row.importance:g}", _("Details"): details}
+        return SCREENS[row.space].fields(row) | {_("Details"): details}
 
     def placement(self, row: InSpace) -> dict[str, str]:
         found = {_("State"): str(State(row.state).label)}
         if isinstance(row, OnBranch):
-            found[_("Branch")] = self._name(row.branch_id) if row.branch_id else MAIN
+            found[_("Branch")] = self.name(row.branch_id) if row.branch_id else MAIN
         if isinstance(row, Observation):
-            found[_("Entity")] = self._name(row.entity_id)
+            found[_("Entity")] = self.name(row.entity_id)
         if isinstance(row, Relation):
-            found[_("Ends")] = " → ".join(self._ends(row))
+            found[_("Ends")] = " → ".join(self.ends(row))
         return found
 
-    def _heading_on_map(self, row: InSpace) -> str:
-        if isinstance(row, Observation):
-            return str(TEXT_HEADINGS.get(row.role, "%s")) % self._name(row.entity_id)
-        if isinstance(row, Relation) and row.target_id:
-            return _("Edge: %s") % self.sentence(row)
-        if isinstance(row, Relation):
-            return str(TEXT_HEADINGS[Role.SOURCE]) % " → ".join(self._ends(row))
-        return (_("Mind map: %s") if isinstance(row, Entity) and is_map(row) else _("Node: %s")) % clip(str(row), 120)
-
-    def _ends(self, relation: Relation) -> tuple[str, str]:
+    def ends(self, relation: Relation) -> tuple[str, str]:
         target_id = relation.target_id or relation.page_id or relation.material_id
-        source = self._name(relation.source_id) if relation.source_id else clip(relation.loose_source, 70)
-        return source, self._name(target_id) if target_id else clip(relation.loose_target, 70)
+        source = self.name(relation.source_id) if relation.source_id else clip(relation.loose_source, 70)
+        return source, self.name(target_id) if target_id else clip(relation.loose_target, 70)
 
-    def _name(self, row_id: UUID | None) -> str:
+    def name(self, row_id: UUID | None) -> str:
         return clip(self._names[row_id], 70) if row_id in self._names else _("Not in the vault")
-
-
-def _fields_on_map(row: GraphRow) -> dict[str, str]:
-    if isinstance(row, Observation):
-        return {_("Text"): row.text}
-    if isinstance(row, Relation):
-        return {_("Label"): row.type} if row.target_id else {}
-    assert isinstance(row, Entity)
-    if is_map(row):
-        return {_("Title"): row.name}
-    place = "{}, {}".format(*place_of(row.layout))
-    return {
-        _("Title"): row.name,
-        _("Status"): str(STATUS_NAMES.get(row.status, row.status)),
-        _("Place"): _("%s, collapsed") % place if row.layout.get("collapsed") else place,
-    }

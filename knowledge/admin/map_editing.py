@@ -6,6 +6,7 @@ from uuid import UUID
 
 from django.core.exceptions import BadRequest, PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.utils.translation import gettext as _
 from pydantic import ConfigDict, ValidationError, validate_call
 
 from knowledge.actions.mindmap import layout, links, nodes
@@ -40,7 +41,10 @@ def do(request: HttpRequest, map_id: UUID, name: str) -> HttpResponse:
     except ValidationError as error:
         raise BadRequest(str(error)) from error
     except ConfirmRequired as refusal:
-        return refused(refusal, obstacles=[*map(said, refusal.estimate.obstacles[:_MOST_OBSTACLES])])
+        obstacles = [*map(said, refusal.estimate.obstacles[:_MOST_OBSTACLES])]
+        if more := len(refusal.estimate.obstacles[_MOST_OBSTACLES:]):
+            obstacles.append(_("and %(number)s more") % {"number": more})
+        return refused(refusal, obstacles=obstacles, seen=refusal.estimate.token)
     except Refusal as refusal:
         return refused(refusal)
 
@@ -133,8 +137,8 @@ def remove_source(actor: Actor, on_map: Entity, node: str, source: str) -> None:
 
 
 @deed
-def undo(actor: Actor, on_map: Entity, operation_id: str, confirm: bool = False) -> Json:
-    return {"summary": said(undo_operation(actor, operation_id, confirm=confirm).target.summary)}
+def undo(actor: Actor, on_map: Entity, operation_id: str, confirm: bool = False, seen: str = "") -> Json:
+    return {"summary": said(undo_operation(actor, operation_id, confirm=confirm, seen=seen).target.summary)}
 
 
 @deed

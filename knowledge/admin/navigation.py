@@ -4,8 +4,10 @@ from typing import Any
 
 from django.http import HttpRequest
 from django.urls import reverse
+from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
+from knowledge.admin.site import admin_site
 from knowledge.admin.visitors import actor_of, is_curator, visitor_of
 from knowledge.queries.attention import waiting_proposals
 
@@ -23,7 +25,7 @@ def vault_choices(request: HttpRequest) -> list[dict[str, Any]]:
 
 
 def sidebar(request: HttpRequest) -> list[dict[str, Any]]:
-    def item(title: str, icon: str, name: str) -> dict[str, Any]:
+    def item(title: object, icon: str, name: str) -> dict[str, Any]:
         address = f"admin:{name}_changelist" if name.startswith(("knowledge_", "auth_")) else name
         return {"title": title, "icon": icon, "link": reverse(address)}
 
@@ -37,6 +39,11 @@ def sidebar(request: HttpRequest) -> list[dict[str, Any]]:
             item(_("Notes"), "description", "knowledge_note"),
             item(_("Materials"), "attach_file", "knowledge_material"),
             item(_("Entities"), "science", "labelled"),
+            *(
+                item(capfirst(screen.opts.verbose_name_plural), icon, f"knowledge_{screen.opts.model_name}")
+                for screen in admin_site._registry.values()
+                if (icon := getattr(screen, "sidebar_icon", ""))
+            ),
         ],
         _("Knowledge"): [
             item(_("Topics"), "menu_book", "knowledge_topic"),

@@ -58,6 +58,8 @@ class Error(BaseModel):
     error: str = Field(description="A code, such as NOT_FOUND or VERSION_CONFLICT.")
     message: str
     obstacles: list[str] = Field([], description="With CONFIRM_REQUIRED, what is in the way.")
+    conflicts: list[UUID] = Field([], description="With CONFIRM_REQUIRED, the rows that `leave_out` could spare.")
+    token: str = Field("", description="With CONFIRM_REQUIRED, what to give as `seen`.")
     candidates: list[dict[str, Any]] = Field([], description="With POSSIBLE_DUPLICATE, each one's id and title.")
 
 

@@ -34,7 +34,10 @@ def status_of(refusal: Refusal) -> int:
 def error_body(refusal: Refusal) -> dict[str, object]:
     body: dict[str, object] = {"error": refusal.code, "message": refusal.message}
     body |= {"candidates": refusal.details["candidates"]} if "candidates" in refusal.details else {}
-    return body | {"obstacles": refusal.estimate.obstacles} if isinstance(refusal, ConfirmRequired) else body
+    if isinstance(refusal, ConfirmRequired):
+        conflicts = [str(one.row_id) for one in refusal.estimate.conflicts]
+        body |= {"obstacles": refusal.estimate.obstacles, "conflicts": conflicts, "token": refusal.estimate.token}
+    return body
 
 
 def headers_for(refusal: Refusal) -> dict[str, str]:

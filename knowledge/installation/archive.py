@@ -1,23 +1,12 @@
-"""What an archive holds. A test fails for a table that is in neither list."""
+"""What an archive holds: every table for which no reason is given to leave it out."""
 
 from typing import Any
 
+from django.apps import apps
 from django.apps.registry import Apps
 
 FORMAT = 1
 MANIFEST = "manifest.json"
-
-_KNOWLEDGE = """
-    vault membership token switches
-    page folder material importedfolder importedfile proposal verdict advice sentrecord decision
-    branch entity observation relation override relationusage seat receipt
-    operation operation_reverts change concern blob feedentry
-    job task insightcoverage websnapshot
-    step label reading todo tag property link name folderentitycount vaultentitycount extraction textpart
-    mechanicalcheck vectorset vector embeddedrow
-"""
-# Derived rows are kept too: reading scans and making vectors again could take days.
-KEPT = ("auth_user", *(f"knowledge_{name}" for name in _KNOWLEDGE.split()))
 
 _UNUSED = "Django's permissions and its admin log are not used."
 _QUEUE = "The queue only points at Job rows, and is refilled from them."
@@ -42,3 +31,7 @@ def models_by_table(registry: Apps) -> dict[str, Any]:
     return {
         model._meta.db_table: model for model in registry.get_models(include_auto_created=True) if not model._meta.proxy
     }
+
+
+# Derived rows are kept too: reading scans and making vectors again could take days.
+KEPT = tuple(table for table in models_by_table(apps) if table not in LEFT_OUT)

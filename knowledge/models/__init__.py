@@ -1,4 +1,7 @@
-"""Tables and constraints, a module per subject."""
+"""Tables and constraints, a module per subject. Django finds a table in any module here."""
+
+import importlib
+import pkgutil
 
 from knowledge.models.access import FailedAttempt, Membership, Token
 from knowledge.models.base import State, Tracked
@@ -88,3 +91,6 @@ __all__ = [
     "Verdict",
     "WebSnapshot",
 ]
+
+for _module in pkgutil.iter_modules(__path__):
+    importlib.import_module(f"{__name__}.{_module.name}")

@@ -4,6 +4,7 @@ import uuid
 from functools import lru_cache
 from typing import Any, ClassVar, Self, TypeVar
 
+from django.apps import apps
 from django.db import models
 from django.db.models import Q
 from django.db.models.expressions import RawSQL
@@ -64,12 +65,28 @@ class InVault(models.Model):
     @classmethod
     def open_to_assistants(cls) -> Q:
         """A row is hidden with any page or material that it points at, so a new table is safe without a thought."""
+        return cls.open_by_own_columns()
+
+    @classmethod
+    def open_by_own_columns(cls) -> Q:
         test = Q(is_hidden=False) if issubclass(cls, Hideable) else Q()
-        for field in cls._meta.concrete_fields:
-            if isinstance(target := field.related_model, type) and issubclass(target, Hideable):
-                is_open = ~Q(**{f"{field.name}__in": hidden_ids(target.TABLE)})
-                test &= Q(**{field.name: None}) | is_open if field.null else is_open
+        for field, target in references_of(cls).items():
+            if issubclass(target, Hideable):
+                test &= _unless_null(field, ~Q(**{f"{field.name}__in": hidden_ids(target.TABLE)}))
         return test
+
+
+def references_of(model: type[models.Model]) -> dict["models.Field[Any, Any]", type["Tracked"]]:
+    """Its foreign keys to tracked tables."""
+    return {
+        field: target
+        for field in model._meta.concrete_fields
+        if isinstance(target := field.related_model, type) and issubclass(target, Tracked)
+    }
+
+
+def _unless_null(field: "models.Field[Any, Any]", test: Q) -> Q:
+    return Q(**{field.name: None}) | test if field.null else test
 
 
 class Tracked(InVault):
@@ -77,6 +94,8 @@ class Tracked(InVault):
 
     TABLE: ClassVar[str]
     """Its name in changes and the feed, which outlives any renaming of the model."""
+    SEARCHED: ClassVar[tuple[str, ...]] = ()
+    """The columns that `queries.rows.search_rows` looks in, a name first. A table with its own shelf has none."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     version = models.PositiveIntegerField(default=0, editable=False)
@@ -85,6 +104,25 @@ class Tracked(InVault):
 
     class Meta:
         abstract = True
+
+    @classmethod
+    def open_to_assistants(cls) -> Q:
+        """It is also hidden with a hidden row of any other table that it points at."""
+        test = cls.open_by_own_columns()
+        for field, target in references_of(cls).items():
+            if target is not cls and not issubclass(target, Hideable) and (theirs := target.open_to_assistants()):
+                test &= _unless_null(field, Q(**{f"{field.name}__in": target.objects.filter(theirs).values("id")}))
+        return test
+
+    @classmethod
+    def has_trash(cls) -> bool:
+        states = next((field.choices for field in cls._meta.concrete_fields if field.name == "state"), None)
+        return State.TRASHED in dict(states or ())
+
+
+def tracked_models() -> list[type[Tracked]]:
+    found = apps.get_app_config("knowledge").get_models()
+    return [model for model in found if issubclass(model, Tracked) and not model._meta.proxy]
 
 
 class Authored(Tracked):

@@ -13,6 +13,8 @@ from knowledge.models.base import Authored, InVault, State, hidden_ids
 from knowledge.models.history import Operation
 from knowledge.models.materials import Material
 from knowledge.models.pages import Page
+from knowledge.models.spaces import DEFAULT_SPACE, SPACES, SpaceRules
+from knowledge.models.spaces import Space as Space
 
 MAIN = "main"
 """What the rows of no branch are called."""
@@ -21,13 +23,8 @@ BETWEEN_PARTS = "\n\n"
 """Joins the observations of one role into a text. Each addition is a row, so each keeps its own author."""
 
 
-class Space(models.TextChoices):
-    MEMORY = "memory", "memory"
-    MINDMAP = "mindmap", "mind map"
-    REASONING = "reasoning", "reasoning"
-
-
-SPACES_WITH_UNIQUE_NAMES = (Space.MEMORY,)
+SPACES_WITH_UNIQUE_NAMES = tuple(Space(space) for space, rules in SPACES.items() if rules.has_unique_names)
+_HIDING_SPACES = [space for space, rules in SPACES.items() if rules.hides_with_sources]
 _LIVE = Q(state="live")
 
 
@@ -37,11 +34,15 @@ def name_key(name: str) -> UUID:
 
 
 class InSpace(Authored):
-    space = models.CharField(max_length=16, choices=Space, default=Space.MEMORY, editable=False)
+    space = models.CharField(max_length=16, choices=Space, default=DEFAULT_SPACE, editable=False)
     state = models.CharField(max_length=16, choices=State, default=State.LIVE, editable=False)
 
     class Meta:
         abstract = True
+
+    @property
+    def space_rules(self) -> SpaceRules:
+        return SPACES[self.space]
 
 
 class Branch(InSpace):
@@ -82,6 +83,8 @@ class GraphRow(OnBranch):
 
     TEXT: ClassVar[str]
     """The column that holds its words."""
+    ENTITY_KEYS: ClassVar[tuple[str, ...]]
+    """The indexed columns that name the entities which it is, or belongs to."""
 
     class Meta(OnBranch.Meta):
         abstract = True
@@ -94,9 +97,8 @@ class GraphRow(OnBranch):
     @classmethod
     def open_to_assistants(cls) -> Q:
         """A typed node is hidden with any document that its words come from, and its texts and edges with it."""
-        ends = {"entity": ["id"], "observation": ["entity"], "relation": ["source_key", "target_key"]}[cls.TABLE]
-        is_open = Q(*(~Q(**{f"{end}__in": _hidden_nodes()}) for end in ends))
-        return super().open_to_assistants() & (~Q(space=Space.REASONING) | is_open)
+        is_open = Q(*(~Q(**{f"{end}__in": _hidden_nodes()}) for end in cls.ENTITY_KEYS))
+        return cls.open_by_own_columns() & (~Q(space__in=_HIDING_SPACES) | is_open)
 
 
 def _hidden_nodes() -> RawSQL:
@@ -115,6 +117,7 @@ class Entity(GraphRow):
 
     TABLE = "entity"
     TEXT = "name"
+    ENTITY_KEYS = ("id",)
 
     map = models.ForeignKey(
         "self",
@@ -175,16 +178,17 @@ class Entity(GraphRow):
 
 
 def is_map(entity: Entity) -> bool:
-    return entity.space == Space.MINDMAP and not entity.map_id
+    return bool(entity.space_rules.holder_noun) and not entity.map_id
 
 
 def noun_for(entity: Entity) -> str:
-    return "entity" if entity.space == Space.MEMORY else "map" if is_map(entity) else "node"
+    return entity.space_rules.holder_noun if is_map(entity) else entity.space_rules.noun
 
 
 class Observation(GraphRow):
     TABLE = "observation"
     TEXT = "text"
+    ENTITY_KEYS = ("entity",)
 
     entity = models.ForeignKey(Entity, on_delete=models.CASCADE, related_name="observations")
     role = models.CharField(max_length=32, blank=True, help_text="For a space that tells several sorts of text apart.")
@@ -204,6 +208,7 @@ class Relation(GraphRow):
 
     TABLE = "relation"
     TEXT = "type"
+    ENTITY_KEYS = ("source_key", "target_key")
 
     source = models.ForeignKey(Entity, null=True, on_delete=models.CASCADE, related_name="+", db_index=False)
     target = models.ForeignKey(Entity, null=True, on_delete=models.CASCADE, related_name="+", db_index=False)

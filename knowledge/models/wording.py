@@ -14,7 +14,7 @@ class _Wording(DeferredAttribute):
     def __get__(self, row: models.Model | None, cls: Any = None) -> Any:
         """It follows the text, so that a save, a bulk insert and a snapshot all get the wording of today's text."""
         stored = super().__get__(row, cls)
-        text = row and row.__dict__.get(self.field.attname.removesuffix(_SUFFIX))
+        text = row.__dict__.get(self.field.attname.removesuffix(_SUFFIX)) if row else None
         return stored if text is None else _stored(text)
 
     def __set__(self, row: models.Model, stored: Any) -> None:
@@ -25,7 +25,7 @@ class _Wording(DeferredAttribute):
             row.__dict__[name.removesuffix(_SUFFIX)] = message
 
 
-class WordingField(models.JSONField):  # type: ignore[type-arg]
+class WordingField(models.JSONField):
     """`summary_wording`, declared after `summary`, makes that read back as the Message that was saved."""
 
     descriptor_class = _Wording

@@ -1,6 +1,7 @@
 """Writing a vault into a folder."""
 
 import io
+import json
 import os
 import shutil
 from collections import Counter, defaultdict
@@ -9,15 +10,19 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 from uuid import UUID
+
+from django.utils import timezone
 
 from knowledge.actions.exporting.layout import Layout, plan_layout
 from knowledge.actions.exporting.markdown import page_text, web_page_text
 from knowledge.actions.importing.manifest import Exported, write_manifest
+from knowledge.actions.tables import TABLES
+from knowledge.actions.tables.base import TableRules
 from knowledge.actor import Actor
 from knowledge.messages import say
-from knowledge.models import ImportedFile, ImportedFolder, Material, Page, PageKind
+from knowledge.models import ImportedFile, ImportedFolder, Material, Page, PageKind, State
 from knowledge.models.batching import batches
 from knowledge.models.files import open_file
 from knowledge.models.snapshots import load_blobs
@@ -31,7 +36,7 @@ _PAGES_AT_ONCE = 200
 
 @dataclass
 class ExportReport:
-    """`counts` go by note, knowledge page and material. `verbatim` of the notes are their imported bytes."""
+    """`counts` go by note, knowledge page, material and table. `verbatim` of the notes are their imported bytes."""
 
     root: Path
     counts: Counter[str] = field(default_factory=Counter)
@@ -60,6 +65,9 @@ def export_vault(
         progress(done := done + 1, total)
     for folder in layout.folders:
         writer.make_folder(folder)
+    for rules in TABLES.values():
+        if rules.is_exported:
+            writer.write_table(rules)
     write_manifest(root, writer.written)
     return writer.report
 
@@ -111,6 +119,14 @@ class _Writer:
             except Refusal as refusal:
                 self.report.failures.append(f"{place}: {refusal}")
 
+    def write_table(self, rules: TableRules[Any]) -> None:
+        rows = rules.model.objects.visible_to(self.actor).order_by("created_at", "id")
+        kept = rows.exclude(state=State.TRASHED) if rules.model.has_trash() else rows
+        values = kept.values("id", "created_at", *rules.fields).iterator(200)
+        if data := "".join(json.dumps(row, default=str, ensure_ascii=False) + "\n" for row in values).encode():
+            place = f"Tables/{rules.model.TABLE}.jsonl"
+            self.report.counts["table"] += self._write(place, io.BytesIO(data), None, timezone.now())
+
     def make_folder(self, folder: str) -> None:
         try:
             (self.report.root / folder).mkdir(parents=True, exist_ok=True)
@@ -145,7 +161,7 @@ class _Writer:
                     f"{place} is as it was imported, so its link to {written} misses {places[0]}."
                 )
 
-    def _write(self, place: str, content: IO[bytes], entry: Exported, date: datetime) -> bool:
+    def _write(self, place: str, content: IO[bytes], entry: Exported | None, date: datetime) -> bool:
         file, is_ours = self.report.root / place, False
         try:
             file.parent.mkdir(parents=True, exist_ok=True)
@@ -160,5 +176,6 @@ class _Writer:
         # An import dates a note by its file when the text gives no date. Some file systems refuse early ones.
         with suppress(OSError, OverflowError):
             os.utime(file, (date.timestamp(), date.timestamp()))
-        self.written[place] = entry
+        if entry:
+            self.written[place] = entry
         return True

@@ -11,8 +11,9 @@ from knowledge import limits
 from knowledge.actions.operation import Recorder, operation
 from knowledge.actions.proposing import Outcome, save_or_propose
 from knowledge.messages import first_of, join, quoted, say
-from knowledge.models import Entity, Material, Observation, Override, Page, Relation, Space, State
+from knowledge.models import Entity, Material, Observation, Override, Page, Relation, State
 from knowledge.models.graph import DEFAULT_IMPORTANCE, GraphRow, InSpace, OnBranch
+from knowledge.models.spaces import SPACES
 from knowledge.queries.graph.branches import on_branch_with_id
 from knowledge.queries.graph.view import Scope, View
 from knowledge.queries.sources import Source
@@ -31,7 +32,7 @@ class Draft:
     def __init__(self, recorder: Recorder, scope: Scope) -> None:
         self.recorder = recorder
         self.scope = scope
-        self.view = View(scope, brief=scope.space != Space.REASONING)
+        self.view = View(scope, brief=not SPACES[scope.space].writes_read_whole_rows)
         self.outcome = Outcome(None)
         self._positions = count(recorder.operation.number * _POSITIONS_PER_OPERATION)
         self._new: list[InSpace] = []

@@ -8,7 +8,7 @@ from knowledge.actions.operation import check_version
 from knowledge.actions.proposing import Outcome
 from knowledge.actions.tables import TABLES
 from knowledge.actor import Actor
-from knowledge.messages import first_of, say
+from knowledge.messages import first_of, named, say
 from knowledge.models import Entity, Observation, Relation, Space, State
 from knowledge.models.graph import GraphRow, name_key, noun_for
 from knowledge.queries.graph.finding import similar_entities
@@ -59,9 +59,7 @@ def set_row_state(
 ) -> Outcome:
     with drafting(_scope_of(actor, model, row_id), "set_state") as draft:
         row = _current(actor, model, row_id, expected_version)
-        draft.summarise(
-            f"{state.verb} {noun_for(row) if isinstance(row, Entity) else model._meta.verbose_name}", [str(row)]
-        )
+        draft.summarise(state.summary(_named(row)))
         if isinstance(row, Entity) and state == State.LIVE:
             _check_name_is_free(actor, row, row.name)
         elif isinstance(row, Entity) and row.state == State.LIVE and not row.branch_id:
@@ -78,7 +76,7 @@ def set_state_in(
         return set_row_state(scope.actor, model, row_id, state, expected_version=expected_version)
     with drafting(scope, "set_state") as draft:
         row = _current(scope.actor, model, row_id, expected_version)
-        draft.summarise(f"{state.verb} {model._meta.verbose_name}", [str(row)])
+        draft.summarise(state.summary(_named(row)))
         if row.state != State.LIVE:
             raise Refusal("NOT_FOUND", "It is in the trash of main. Restore it there.")
         if state == State.LIVE:
@@ -101,6 +99,10 @@ def check_in_sight(scope: Scope, row: GraphRow) -> None:
         raise Refusal("NOT_ACTIVE", say("This has been deleted or merged into another, so nothing was saved."))
 
 
+def _named(row: GraphRow) -> str:
+    return named(noun_for(row) if isinstance(row, Entity) else row._meta.verbose_name_raw, clip(str(row), 60))
+
+
 def _scope_of(actor: Actor, model: type[GraphRow], row_id: UUID) -> Scope:
     row = _current(actor, model, row_id, None)
     return Scope(actor, Space(row.space), row.branch)
@@ -118,7 +120,7 @@ def _current(actor: Actor, model: type[Row], row_id: UUID, expected_version: int
 
 def _rewrite(draft: Draft, row: GraphRow, **texts: str) -> None:
     check_in_sight(draft.scope, row)
-    draft.summarise(f"Edit {row._meta.verbose_name}", [str(row)])
+    draft.summarise(say("Edit {row}", row=named(row._meta.verbose_name_raw, clip(str(row), 60))))
     changed = {field: storable(text) for field, text in texts.items() if text != getattr(row, field)}
     check_size(*changed.values())
     if empty := [field for field, text in changed.items() if not text.strip()]:

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 from knowledge.models.graph import BETWEEN_PARTS
 from knowledge.refusals import Refusal
+from knowledge.text.block_merging import merge_texts
 from knowledge.text.folding import one_line
 
 
 def rebased_text(seen: str | None, typed: str | None, stored: str) -> str | None:
     if seen is None or typed is None or one_line(stored) in (one_line(seen), one_line(typed)):
         return typed
-    raise _conflict(stored)
+    return _merged(seen, typed, stored)
 
 
 def rebased_notes(seen: str | None, typed: str | None, stored: str) -> str | None:
@@ -21,7 +22,7 @@ def rebased_notes(seen: str | None, typed: str | None, stored: str) -> str | Non
         # This very edit is there already: its answer was lost, and it has been sent again.
         return stored
     if seen.strip() and not stored.startswith(seen + BETWEEN_PARTS):
-        raise _conflict(stored)
+        return _merged(seen, typed, stored)
     appended = stored[len(seen + BETWEEN_PARTS) :] if seen.strip() else stored
     return BETWEEN_PARTS.join(part for part in (typed, appended) if part.strip())
 
@@ -35,5 +36,7 @@ def rebased_list(
     return [*(text for text in stored if text not in removed), *(text for text in typed if text not in seen)]
 
 
-def _conflict(stored: str) -> Refusal:
-    return Refusal("VERSION_CONFLICT", "Someone else has rewritten this text meanwhile.", {"stored": stored})
+def _merged(seen: str, typed: str, stored: str) -> str:
+    if (merged := merge_texts(seen, stored, typed)).clashes:
+        raise Refusal("VERSION_CONFLICT", "Someone else has rewritten this text meanwhile.", {"stored": stored})
+    return merged.version.text

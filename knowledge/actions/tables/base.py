@@ -1,12 +1,16 @@
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 from uuid import UUID
+
+from django.db.models import SET_NULL
 
 from knowledge.actor import Actor
 from knowledge.messages import named, say, term
-from knowledge.models import Tracked
+from knowledge.models import State, Tracked
+from knowledge.models.base import Hideable, references_of, tracked_models
+from knowledge.models.batching import batches
 from knowledge.refusals import Refusal
 from knowledge.text.folding import clip
 from knowledge.text.value_merging import merge_values
@@ -60,13 +64,35 @@ class Loss(NamedTuple):
     block_id: str = ""
 
 
+Doomed = Mapping[type[Tracked], Collection[UUID]]
+"""The ids of rows that are being purged, by table."""
+
+
 class TableRules(Generic[Row]):
+    """What is not said here follows from the table's columns and foreign keys."""
+
     model: type[Row]
-    groups: tuple[tuple[str, ...], ...]
-    """The fields that carry meaning. Those of one group are compared and restored together."""
+    groups: tuple[tuple[str, ...], ...] = ()
+    """The fields that carry meaning. Those of one group are compared and restored together. By default, each alone."""
     searchable = False
     is_shown = True
     """False for bookkeeping, which estimates and the admin's differences leave out."""
+    unshown_fields: tuple[str, ...] = ()
+    is_exported = True
+    """Whether `export_notes` writes its rows as JSON lines."""
+    is_written_last = False
+    has_concerns = True
+    """False if every operation that writes a row also writes the page or material that the row points at."""
+    has_own_words = False
+    """Its history stays when something that it names is purged."""
+    goes_with_what_it_names = False
+    """A row is purged with anything that `named_by` gives for it."""
+
+    def __init__(self, model: type[Row] | None = None) -> None:
+        self.model = model or self.model
+        inherited = {field.name for field in Hideable._meta.fields}
+        own = (field.attname for field in self.model._meta.concrete_fields if field.name not in inherited)
+        self.groups = self.groups or tuple((name,) for name in own)
 
     @property
     def fields(self) -> list[str]:
@@ -75,11 +101,42 @@ class TableRules(Generic[Row]):
     @cached_property
     def references(self) -> dict[str, type[Tracked]]:
         """The columns that point at other tracked rows."""
+        return {field.attname: target for field, target in references_of(self.model).items()}
+
+    @cached_property
+    def _referrers(self) -> list[tuple[type[Tracked], str]]:
+        keys = ((model, field, to) for model in tracked_models() for field, to in references_of(model).items())
+        return [(model, field.attname) for model, field, to in keys if to is self.model]
+
+    @cached_property
+    def _hiding_references(self) -> dict[str, type[Tracked]]:
         return {
-            field.attname: target
-            for field in self.model._meta.concrete_fields
-            if isinstance(target := field.related_model, type) and issubclass(target, Tracked)
+            column: target
+            for column, target in self.references.items()
+            if target is not self.model and target.open_to_assistants()
         }
+
+    def hides_with(self, row: Row) -> Mapping[str, type[Tracked]]:
+        """Those of `references` that may lead from this row to a page or material."""
+        return self._hiding_references
+
+    def named_by(self, row: Row) -> Iterable[str]:
+        """The ids and source ids that it holds outside foreign keys."""
+        return ()
+
+    def carried_by(self, row: Row) -> Sequence[Mapping[str, Any]]:
+        """The changes to other rows that it holds, each with a table, a row_id, and snapshots before and after."""
+        return ()
+
+    def purged_with(self, actor: Actor, doomed: Doomed) -> Iterator[UUID]:
+        """Its rows that cannot outlive these."""
+        for field, target in references_of(self.model).items():
+            if getattr(field.remote_field, "on_delete", None) is not SET_NULL:
+                for ids in batches(doomed.get(target, ())):
+                    yield from self.model.objects.filter(**{f"{field.name}__in": ids}).values_list("id", flat=True)
+
+    def before_purging(self, ids: Sequence[UUID]) -> None:
+        """Take away what is derived from these rows and would not go with them by itself."""
 
     def groups_of(self, row: Row) -> tuple[tuple[str, ...], ...]:
         """The same fields, grouped as this row needs."""
@@ -94,7 +151,7 @@ class TableRules(Generic[Row]):
 
     def searched_as(self, write: Write[Row]) -> list[tuple[str, UUID]]:
         """The tables and ids of the rows whose searchable text this write changes."""
-        return [(write.row.TABLE, write.row.id)] if self.searchable else []
+        return [(write.row.TABLE, write.row.id)] if self.searchable or self.model.SEARCHED else []
 
     def guard(self, actor: Actor, writes: Sequence[Write[Row]], *, undoing: bool) -> None:
         """Raise unless `actor`, who is not a person, may make these writes."""
@@ -109,7 +166,10 @@ class TableRules(Generic[Row]):
 
     def retired(self, row: Row) -> Row | None:
         """What undoing its creation leaves of a row."""
-        return None
+        if not self.model.has_trash():
+            return None
+        vars(row)["state"] = State.TRASHED
+        return row
 
     def merge(self, row: Row, start: Row, goal: Row, group: tuple[str, ...]) -> list[Loss]:
         """Carry the change from `start` to `goal` onto a group that has been changed since. A clash follows `goal`."""
@@ -158,6 +218,16 @@ class TableRules(Generic[Row]):
 
     def dependants(self, actor: Actor, writes: Sequence[Write[Row]], changing: set[UUID]) -> Iterator[str]:
         """Say what relies on rows that these writes take away, apart from the rows that are `changing` with them."""
+        removed = {write.row.id: write.row for write in writes if not write.after}
+        for model, column in self._referrers:
+            for ids in batches(removed):
+                pointing = model.objects.filter(**{f"{column}__in": ids}).values_list("id", column)
+                # The database would remove or change these too, and no undo could bring them back.
+                if held := [removed[target] for one, target in pointing if one not in changing]:
+                    message = say(
+                        "Something has been added to the {row} since. Undo that first.", row=self.describe(held[0])
+                    )
+                    raise Refusal("BLOCKED", message)
         return iter(())
 
     def before_storing(self, writes: Sequence[Write[Row]]) -> None:

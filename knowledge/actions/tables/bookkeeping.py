@@ -1,13 +1,18 @@
 """The rules for tables that hold no writing of their own."""
 
-from collections.abc import Iterator, Sequence
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+from uuid import UUID
 
-from knowledge.actions.tables.base import Loss, Protected, TableRules, Write, is_stamp_of
+from knowledge.actions.tables.base import Doomed, Loss, Protected, TableRules, Write, is_stamp_of
 from knowledge.actor import Actor
 from knowledge.messages import say
-from knowledge.models import ImportedFile, Proposal, ProposalState, Switches
+from knowledge.models import ImportedFile, Operation, Proposal, ProposalState, Switches
+from knowledge.models.base import Hideable
 from knowledge.models.batching import batches
 from knowledge.refusals import Refusal
+from knowledge.text.link_keys import ids_within
 
 _UNDECIDED = (ProposalState.PENDING, ProposalState.WITHDRAWN)
 
@@ -15,9 +20,10 @@ _UNDECIDED = (ProposalState.PENDING, ProposalState.WITHDRAWN)
 class SwitchesRules(TableRules[Switches]):
     model = Switches
     groups = tuple((name,) for name in Switches.names())
+    is_exported = False
 
     def describe(self, row: Switches) -> str:
-        return "vault's switches"
+        return say("vault's switches")
 
     def guard(self, actor: Actor, writes: Sequence[Write[Switches]], *, undoing: bool) -> None:
         raise Refusal("FORBIDDEN", "Only a person sets a vault's switches, in the admin.")
@@ -29,6 +35,8 @@ class SwitchesRules(TableRules[Switches]):
 class ImportedFileRules(TableRules[ImportedFile]):
     model = ImportedFile
     is_shown = False
+    is_exported = False
+    has_concerns = False
     groups = (
         ("path", "path_hash", "folder_id", "is_removed"),
         ("sha256", "text_hash", "title", "page_id", "material_id"),
@@ -60,6 +68,28 @@ class ImportedFileRules(TableRules[ImportedFile]):
 class ProposalRules(TableRules[Proposal]):
     model = Proposal
     groups = (("state",),)
+    is_exported = False
+    is_written_last = True
+    goes_with_what_it_names = True
+
+    def named_by(self, row: Proposal) -> Iterator[str]:
+        yield from (change["row_id"] for change in row.changes)
+        if row.undoes:
+            undone = Operation.objects.filter(group=row.undoes)
+            for column in ("changes__row_id", "concerns__subject_id"):
+                yield from map(str, filter(None, undone.values_list(column, flat=True)))
+
+    def carried_by(self, row: Proposal) -> Sequence[Mapping[str, Any]]:
+        return list(row.changes)
+
+    def purged_with(self, actor: Actor, doomed: Doomed) -> Iterator[UUID]:
+        """A row that a proposal would add is not stored, so only the proposal's snapshots tell what it hangs on."""
+        yield from super().purged_with(actor, doomed)
+        # One that only quotes a page or material keeps its own words.
+        if ids := {str(one) for model, ids in doomed.items() if not issubclass(model, Hideable) for one in ids}:
+            for identity, changes in Proposal.objects.visible_to(actor).values_list("id", "changes").iterator(200):
+                if not ids.isdisjoint(ids_within(json.dumps(changes))):
+                    yield identity
 
     def guard(self, actor: Actor, writes: Sequence[Write[Proposal]], *, undoing: bool) -> None:
         for write in writes:

@@ -1,6 +1,6 @@
 """The rules for the graph's tables, in every space."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from itertools import count
@@ -9,13 +9,12 @@ from uuid import UUID
 
 from django.db.models import Q
 
-from knowledge.actions.tables.base import Loss, Protected, TableRules, Write
+from knowledge.actions.tables.base import Doomed, Loss, Protected, TableRules, Write
 from knowledge.actor import Actor, ActorKind
-from knowledge.messages import say
-from knowledge.models import Branch, Entity, Observation, Override, Relation, Space, State
+from knowledge.messages import aside, join, named, say
+from knowledge.models import Branch, Entity, Material, Observation, Override, Page, Relation, State, Tracked
 from knowledge.models.batching import batches
-from knowledge.models.graph import SPACES_WITH_UNIQUE_NAMES, GraphRow, InSpace, is_map, name_key, noun_for
-from knowledge.queries.reasoning.types import SUPERSEDED
+from knowledge.models.graph import GraphRow, InSpace, is_map, name_key, noun_for
 from knowledge.queries.vaults import switches_of
 from knowledge.text.block_merging import merge_texts
 from knowledge.text.folding import clip
@@ -35,14 +34,22 @@ def _leaves(write: Write[Any]) -> bool:
     return isinstance(write.row, GraphRow) and write.row.branch_id is not None and write.alters("branch_id")
 
 
+def _named(row: GraphRow) -> str:
+    return named(row._meta.verbose_name_raw, clip(str(row), 80))
+
+
 def _free_name(name: str, is_taken: Callable[[str], bool], layout: str) -> str:
     return next(other for number in count(2) if not is_taken(other := layout.format(name, number)))
 
 
 class _SpaceRules(TableRules[Row]):
-    def retired(self, row: Row) -> Row:
-        row.state = State.TRASHED
-        return row
+    is_exported = False
+
+    def hides_with(self, row: Row) -> Mapping[str, type[Tracked]]:
+        references = super().hides_with(row)
+        if row.space_rules.hides_with_sources:
+            return references
+        return {column: target for column, target in references.items() if target is not Entity}
 
     def held_by(self, ids: list[UUID]) -> list[tuple[type[GraphRow], Q]]:
         """The rows that can be seen only while these can."""
@@ -58,14 +65,14 @@ class _SpaceRules(TableRules[Row]):
         if not reason and (
             held := next(self._held(replace(actor, kind=ActorKind.PERSON), writes, Q(by_person=True)), None)
         ):
-            reason = f'A person wrote the {held._meta.verbose_name} "{clip(str(held), 80)}", which would go too.'
+            reason = say("A person wrote the {row}, which would go too.", row=_named(held))
         if reason and not switches_of(actor).assistants_edit_directly:
             raise Protected(reason)
 
     def dependants(self, actor: Actor, writes: Sequence[Write[Row]], changing: set[UUID]) -> Iterator[str]:
         for held in self._held(actor, writes, Q()):
             if held.id not in changing:
-                yield f'The {held._meta.verbose_name} "{clip(str(held), 80)}" ({held.id}) would go out of sight too.'
+                yield say("The {row} would go out of sight too.", row=join("", [_named(held), aside(f" ({held.id})")]))
 
     def _held(self, actor: Actor, writes: Sequence[Write[Row]], test: Q) -> Iterator[GraphRow]:
         for ids in batches((write.row.id for write in writes if _leaves(write)), 400):
@@ -142,21 +149,35 @@ class EntityRules(_WritingRules[Entity]):
 
     def objection(self, write: Write[Entity]) -> str:
         node = write.before
-        if node and write.alters("status") and write.row.status == SUPERSEDED:
+        if node and write.alters("status") and write.row.status in node.space_rules.overruling_statuses:
             persons_texts = Observation.objects.filter(entity=node, by_person=True, state=State.LIVE)
             if node.by_person or persons_texts.exists():
                 return say("A person wrote the {row}, which would be superseded.", row=self.describe(node))
         return super().objection(write)
 
     def describe(self, row: Entity) -> str:
-        return f'{noun_for(row)} "{clip(row.name, 80)}"'
+        return named(noun_for(row), clip(row.name, 80))
+
+    def purged_with(self, actor: Actor, doomed: Doomed) -> Iterator[UUID]:
+        """Nodes go with the documents they were drawn from, unless a person worked on them or another has them."""
+        yield from super().purged_with(actor, doomed)
+        for ids in batches([*doomed.get(Page, ()), *doomed.get(Material, ())], 200):
+            nodes = Entity.objects.visible_to(actor).filter(Q(origin_page__in=ids) | Q(origin_material__in=ids))
+            if not (drawn := set(nodes.filter(by_person=False).values_list("id", flat=True))):
+                continue
+            at_nodes = Q(source__in=nodes) | Q(target__in=nodes)
+            edges = Relation.objects.visible_to(actor).filter(at_nodes, state=State.LIVE)
+            kept = {*Observation.objects.filter(entity__in=nodes, by_person=True).values_list("entity", flat=True)}
+            kept |= {end for ends in edges.filter(by_person=True).values_list("source", "target") for end in ends}
+            kept |= {*edges.filter(target=None).exclude(target_key__in=ids).values_list("source", flat=True)}
+            yield from drawn - kept
 
     def searched_as(self, write: Write[Entity]) -> list[tuple[str, UUID]]:
         is_found_alike = not write.alters(*(name for name in self.fields if name not in _NOT_WRITING))
         return [] if is_found_alike else [(Entity.TABLE, write.row.id)]
 
     def prepare(self, actor: Actor, row: Entity) -> None:
-        row.name_key = name_key(row.name) if row.space in SPACES_WITH_UNIQUE_NAMES else None
+        row.name_key = name_key(row.name) if row.space_rules.has_unique_names else None
 
     def held_by(self, ids: list[UUID]) -> list[tuple[type[GraphRow], Q]]:
         return [
@@ -175,7 +196,7 @@ class EntityRules(_WritingRules[Entity]):
         arriving = [
             write.row
             for write in sorted(writes, key=lambda write: write.alters("name", "state", "branch_id"))
-            if write.row.state == State.LIVE and write.row.space in SPACES_WITH_UNIQUE_NAMES
+            if write.row.state == State.LIVE and write.row.space_rules.has_unique_names
         ]
         changing = {write.row.id for write in writes}
         live = Entity.objects.visible_to(actor).filter(state=State.LIVE)
@@ -237,16 +258,24 @@ class RelationRules(_WritingRules[Relation]):
     )
 
     def describe(self, row: Relation) -> str:
-        return f'relation "{clip(row.type, 80)}" ({row.id})'
+        return join("", [_named(row), aside(f" ({row.id})")])
+
+    def purged_with(self, actor: Actor, doomed: Doomed) -> Iterator[UUID]:
+        """Loose relations went to the trash with the entity whose name they bear."""
+        yield from super().purged_with(actor, doomed)
+        trashed = Relation.objects.visible_to(actor).filter(state=State.TRASHED)
+        for ids in batches(doomed.get(Entity, ()), 200):
+            names = Entity.objects.filter(id__in=ids).exclude(name_key=None).values("name_key")
+            yield from trashed.filter(Q(source_key__in=names) | Q(target_key__in=names)).values_list("id", flat=True)
 
     def make_room(self, actor: Actor, writes: Sequence[Write[Relation]]) -> Iterator[str]:
         others = Relation.objects.visible_to(actor).filter(state=State.LIVE)
         changing = {write.row.id for write in writes}
         for row in (write.row for write in writes if write.alters("state")):
-            if row.space == Space.MINDMAP and row.state == State.LIVE and row.target_id:
+            if row.space_rules.has_one_edge_per_pair and row.state == State.LIVE and row.target_id:
                 ends = (row.source_id, row.target_id)
                 if set(others.filter(source_key__in=ends, target_key__in=ends).values_list("id", flat=True)) - changing:
-                    yield "The two nodes have been connected again since, so they would have two edges."
+                    yield say("The two nodes have been connected again since, so they would have two edges.")
 
     def prepare(self, actor: Actor, row: Relation) -> None:
         row.source_key = row.source_id or name_key(row.loose_source)
@@ -260,4 +289,10 @@ class OverrideRules(_SpaceRules[Override]):
     groups = (("importance",), ("state",))
 
     def describe(self, row: Override) -> str:
-        return f"branch's {row}"
+        return say("branch's {change}", change=str(row))
+
+    def purged_with(self, actor: Actor, doomed: Doomed) -> Iterator[UUID]:
+        yield from super().purged_with(actor, doomed)
+        if ids := {one for model, ids in doomed.items() if issubclass(model, GraphRow) for one in ids}:
+            overrides = Override.objects.visible_to(actor).values_list("id", "row_id")
+            yield from (identity for identity, row_id in overrides if row_id in ids)

@@ -26,6 +26,8 @@ class MaterialRules(TableRules[Material]):
     model = Material
     groups = (("name",), ("folder",), ("paths",), ("aliases",), ("state",))
     searchable = True
+    unshown_fields = ("paths",)
+    is_exported = False
 
     def describe(self, row: Material) -> str:
         return join("", [named("material", clip(row.name, 80)), aside(f" (id: {clip(row.source_id, 200)})")])
@@ -47,10 +49,6 @@ class MaterialRules(TableRules[Material]):
 
     def prepare(self, actor: Actor, row: Material) -> None:
         row.folder_key = paths.folder_key(row.folder)
-
-    def retired(self, row: Material) -> Material:
-        row.state = State.TRASHED
-        return row
 
     def dependants(self, actor: Actor, writes: Sequence[Write[Material]], changing: set[UUID]) -> Iterator[str]:
         leaving = [write.row for write in writes if write.row.state == State.TRASHED and write.alters("state")]

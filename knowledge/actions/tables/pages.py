@@ -1,7 +1,7 @@
 """The rules for pages, including the one that matters most: people's writing is theirs."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from uuid import UUID
 
 from knowledge.actions.derived import refresh_pages
@@ -64,6 +64,9 @@ class PageRules(TableRules[Page]):
         ("state",),
     )
     searchable = True
+    unshown_fields = ("blocks",)
+    is_exported = False
+    has_own_words = True
 
     def groups_of(self, row: Page) -> tuple[tuple[str, ...], ...]:
         return _GROUPS_OF_A_NOTE if row.kind == PageKind.NOTE else self.groups
@@ -123,9 +126,11 @@ class PageRules(TableRules[Page]):
             row.touched_by_person = True
             row.belongs_to_person |= row.kind == PageKind.NOTE
 
-    def retired(self, row: Page) -> Page:
-        row.state = State.TRASHED
-        return row
+    def named_by(self, row: Page) -> Iterable[str]:
+        return row.source_ids
+
+    def before_purging(self, ids: Sequence[UUID]) -> None:
+        refresh_pages([], replacing=list(Page.objects.filter(id__in=ids)))
 
     def merge(self, row: Page, start: Page, goal: Page, group: tuple[str, ...]) -> list[Loss]:
         if "body" not in group:

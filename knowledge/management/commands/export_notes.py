@@ -30,5 +30,7 @@ class Command(GraphiumCommand):
         )
         self.stdout.write(f"Exported vault {vault.slug} to {report.root}.")
         self.stdout.write(f"{notes} ({report.verbatim:,} exactly as imported), {pages}, {materials}.")
+        if report.counts["table"]:
+            self.stdout.write(f"{counted(report.counts['table'], 'other table')}, in the folder Tables.")
         if report.failures:
             raise CommandError(f"{counted(len(report.failures), 'file')} could not be written, as listed above.")

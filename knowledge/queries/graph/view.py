@@ -15,6 +15,7 @@ from knowledge.models import Branch, Entity, Material, Observation, Override, Pa
 from knowledge.models.batching import batches
 from knowledge.models.graph import MAIN, OnBranch, name_key
 from knowledge.models.prepared import fetch
+from knowledge.models.spaces import DEFAULT_SPACE, SPACES
 
 Row = TypeVar("Row", bound=OnBranch)
 
@@ -37,7 +38,7 @@ class Scope:
     """Without a `branch` it is main. Without a `map_id` it is the whole space."""
 
     actor: Actor
-    space: Space = Space.MEMORY
+    space: Space = DEFAULT_SPACE
     branch: Branch | None = None
     map_id: UUID | None = None
 
@@ -244,7 +245,6 @@ def _live_rows(query: tuple[Actor, Space, UUID | None, type[Any], bool], keys: l
     if map_id and (model is Entity or not keys):
         on_map = Entity.objects.filter(map=map_id).values("id")
         rows = rows.filter(map=map_id) if model is Entity else rows.filter(**{f"{KEY_FIELDS[model][0]}__in": on_map})
-    if space == Space.REASONING and model is Relation:
-        # A path reads every edge, and nothing there shows who made one.
-        rows = rows.defer("author", "editor", "updated_at", "vault", "version")
+    if model is Relation:
+        rows = rows.defer(*SPACES[space].unread_on_edges)
     return rows.only("branch", "position", *_BRIEF_FIELDS[model]) if brief else rows

@@ -88,8 +88,8 @@ export class Edits {
     this.#write("remove_source", { node, source }, { preview });
   }
 
-  undo(operationId, confirm = false) {
-    this.#takeBack("undo", { operation_id: operationId, confirm });
+  undo(operationId, confirm = false, seen = "") {
+    this.#takeBack("undo", { operation_id: operationId, confirm, seen });
   }
 
   stepBack(redo) {
@@ -103,7 +103,7 @@ export class Edits {
       if (refusal.code !== "CONFIRM_REQUIRED") return this.#giveUp(refusal, write);
       this.store.drop(write);
       ask([texts.undoConflict, make("ul", { className: "g-bullets" }, ...refusal.obstacles.map((one) => make("li", {}, one)))], {
-        [texts.undoAnyway]: () => this.undo(refusal.operation_id ?? given.operation_id, true),
+        [texts.undoAnyway]: () => this.undo(refusal.operation_id ?? given.operation_id, true, refusal.seen),
         [texts.cancel]: () => {},
       });
     };
