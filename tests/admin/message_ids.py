@@ -8,7 +8,7 @@ from pathlib import Path
 import knowledge
 from knowledge.actions.knowledge import NOTHING_CITED
 from knowledge.actions.tables import TABLES
-from knowledge.messages import named, term
+from knowledge.messages import Message, named, term
 from knowledge.models import Advice, PageKind, ProposalState, Ruling, Space, State
 from knowledge.models.pages import ASTERISM_TYPES
 from knowledge.queries.claims import CERTAINTIES
@@ -37,6 +37,7 @@ STORED_WITH_WORDING = {
     "update": ["summary", "message"],
 }
 
+COLUMNS = [rules.word_for(name) for rules in TABLES.values() if rules.is_shown for name in rules.fields]
 # What reaches `term` and `named` in a variable.
 TERMS = (
     *PageKind.values,
@@ -50,6 +51,7 @@ TERMS = (
     Role.TAG,
     Role.QUESTION,
     NOTHING_CITED,
+    *(word for word in COLUMNS if isinstance(word, Message)),
 )
 NOUNS = (*PageKind.values, "map", "node", *(rules.model._meta.verbose_name_raw for rules in TABLES.values()))
 

@@ -194,7 +194,8 @@ def test_a_purge_leaves_nothing_of_a_row_that_led_to_it(lab, table, route):
     assert {"Change", "Operation"} <= set(places_holding(lab, SECRET))
     purge(lab.person, [maker.end.id])
     assert (stored(row), places_holding(lab, SECRET)) == (None, [])
-    assert stored(bystander) and Change.objects.filter(row_id=bystander.id).exists()
+    assert stored(bystander)
+    assert Change.objects.filter(row_id=bystander.id).exists()
 
 
 def test_every_table_comes_back_from_a_backup_and_new_ones_are_exported(lab):

@@ -1,6 +1,7 @@
 """Going back in one space and on one branch. It is the one undo over many operations, so it erases no history."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -8,10 +9,11 @@ from uuid import UUID
 
 from django.db.models import Min
 
-from knowledge.actions.operation import Recorder, operation
+from knowledge.actions.operation import check_may_write, operation
 from knowledge.actions.proposing import Outcome, draft_proposal, file_proposal, outcome_of
 from knowledge.actions.replay import Transition, plan_transitions
-from knowledge.actions.reversal import standing
+from knowledge.actions.reversal import Reversal, reverse_in_batches, standing
+from knowledge.actions.series import BATCH_ITEMS
 from knowledge.actions.tables import TABLES
 from knowledge.actions.tables.base import Protected
 from knowledge.actions.undo import (
@@ -142,28 +144,43 @@ def _number_before(scope: Scope, steps: int) -> int:
 
 
 def _go_back(scope: Scope, action: str, summary: str, find_number: Callable[[], int]) -> WentBack:
-    with operation(scope.actor, action, summary) as recorder:
-        number = find_number()
-        check_not_pruned(scope.actor, number)
-        later = list(operations_on_branch(scope).filter(number__gt=number))
-        plan = plan_transitions(scope.actor, _transitions(recorder, scope, later))
-        estimate = Estimate([describe_effect(write) for write in plan.writes], plan.obstacles)
-        if not plan.writes:
-            return WentBack(estimate, Outcome(None))
-        # A merge is main's to take back. The branch leaves it in force.
-        on_main = operations_on_branch(Scope(scope.actor, scope.space)).filter(number__gt=number)
-        merges = set(on_main.values_list("id", flat=True)) if scope.branch else set()
-        in_force = [one for one in standing(later) if one.id not in merges]
+    actor = scope.actor
+    check_may_write(actor)
+    later = operations_on_branch(scope).filter(number__gt=find_number())
+    if Change.objects.filter(operation__in=later)[BATCH_ITEMS:].exists():
+        reversal, judged = _reversal(scope, find_number())
+        # A proposal is accepted or rejected as a whole, so it is not split.
+        with suppress(Protected):
+            check_may_undo(actor, judged, reversal.plan)
+            return WentBack(*reverse_in_batches(actor, reversal, action, summary, lambda recorder: None))
+    with operation(actor, action, summary) as recorder:
+        reversal, judged = _reversal(scope, find_number())
+        if not reversal.plan.writes:
+            return WentBack(reversal.estimate, Outcome(None))
         try:
-            check_may_undo(scope.actor, in_force or later, plan)
-            take_back(recorder, plan, in_force)
+            check_may_undo(actor, judged, reversal.plan)
+            take_back(recorder, reversal.plan, reversal.operations)
         except Protected as protected:
-            proposal = draft_proposal(recorder, summary, protected.message, plan.writes, None)
-            return WentBack(estimate, file_proposal(recorder, proposal))
-    return WentBack(estimate, outcome_of(recorder))
+            proposal = draft_proposal(recorder, summary, protected.message, reversal.plan.writes, None)
+            return WentBack(reversal.estimate, file_proposal(recorder, proposal))
+    return WentBack(reversal.estimate, outcome_of(recorder))
 
 
-def _transitions(recorder: Recorder, scope: Scope, later: Sequence[Operation]) -> list[Transition]:
+def _reversal(scope: Scope, number: int) -> tuple[Reversal, list[Operation]]:
+    """With the operations whose makers decide who may go back."""
+    check_not_pruned(scope.actor, number)
+    later = list(operations_on_branch(scope).filter(number__gt=number))
+    transitions = _transitions(scope, later)
+    plan = plan_transitions(scope.actor, transitions)
+    estimate = Estimate([describe_effect(write) for write in plan.writes], plan.obstacles)
+    # A merge is main's to take back. The branch leaves it in force.
+    on_main = operations_on_branch(Scope(scope.actor, scope.space)).filter(number__gt=number)
+    merges = set(on_main.values_list("id", flat=True)) if scope.branch else set()
+    in_force = [one for one in standing(later) if one.id not in merges]
+    return Reversal(in_force, {one.id: set() for one in in_force}, transitions, plan, estimate, ()), in_force or later
+
+
+def _transitions(scope: Scope, later: Sequence[Operation]) -> list[Transition]:
     """From each row's present state to the one that it had before the first of these operations changed it."""
     goals: dict[str, dict[UUID, Snapshot | None]] = {table: {} for table in BRANCHED_TABLES}
     for batch in batches(sorted(later, key=lambda one: one.number)):
@@ -176,7 +193,7 @@ def _transitions(recorder: Recorder, scope: Scope, later: Sequence[Operation]) -
     transitions = [
         Transition(table, row.id, take_snapshot(row, blobs), of_table[row.id])
         for table, of_table in goals.items()
-        for row in TABLES[table].model.objects.visible_to(recorder.actor).in_bulk(list(of_table)).values()
+        for row in TABLES[table].model.objects.visible_to(scope.actor).in_bulk(list(of_table)).values()
         if _goes_back(scope, row, of_table[row.id])
     ]
     store_blobs(scope.actor.vault_id, blobs)

@@ -110,7 +110,7 @@ def _offer(
     offered.date = body.date or note.date
     _note_file(recorder, note, noted, offered)
     summary = say('Take the text of {path} for note "{title}"', path=note.path, title=clip(page.title, 200))
-    reason = "The same lines were edited in the file and in the note since the last import."
+    reason = say("The same lines were edited in the file and in the note since the last import.")
     proposal = draft_proposal(recorder, summary, reason, [Write(page, offered), Write(record, noted)], page.id)
     proposal.fingerprint = fingerprint
     offers.withdraw(record)

@@ -25,6 +25,9 @@ class SwitchesRules(TableRules[Switches]):
     def describe(self, row: Switches) -> str:
         return say("vault's switches")
 
+    def word_for(self, column: str) -> str:
+        return column
+
     def guard(self, actor: Actor, writes: Sequence[Write[Switches]], *, undoing: bool) -> None:
         raise Refusal("FORBIDDEN", "Only a person sets a vault's switches, in the admin.")
 

@@ -198,7 +198,7 @@ def _offer(
     summary = say(
         'Take the Graphium app\'s version of {kind} "{title}"', kind=write.row.kind, title=clip(write.before.title, 200)
     )
-    reason = "The same lines, or the title, were edited in the app and here since the last import."
+    reason = say("The same lines, or the title, were edited in the app and here since the last import.")
     proposal = draft_proposal(recorder, summary, reason, [write, Write(record, noted)], write.row.id)
     proposal.fingerprint = fingerprint
     offers.withdraw(record)
