@@ -59,9 +59,9 @@ class Form(HTMLParser):
         elif tag == "textarea" and "name" in given:
             self._area = given["name"]
             self._forms[-1][1][self._area] = ""
-        elif tag == "input" and "name" in given and self._forms and given.get("type") != "submit":
-            if given.get("type") not in ("checkbox", "radio") or "checked" in given:
-                self._forms[-1][1][given["name"]] = given.get("value") or ""
+        elif tag == "input" and "name" in given and self._forms:
+            is_sent = given.get("type") not in ("checkbox", "radio", "submit") or "checked" in given
+            self._forms[-1][1].update({given["name"]: given.get("value") or ""} if is_sent else {})
 
     def handle_data(self, data):
         if self._area:
