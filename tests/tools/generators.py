@@ -101,7 +101,7 @@ class Generators:
 
     def submit_procedure(self):
         task = self._start("start_procedure_task")
-        blocks = re.findall(r"^\[(\w+)\] ([^\[\n]*?)([a-z]{4,})", task.partition("=== USER")[2], re.MULTILINE)
+        blocks = re.findall(r"^\[(\w+)\] ([^\[\n]*?)\b([a-z]{4,})\b", task.partition("=== USER")[2], re.MULTILINE)
         marked = [{"blockId": block, "text": f"{start}[tool:: {word}]"} for block, start, word in blocks[-1:]]
         return {"taskId": marker("taskId", task), "output": {"blocks": marked}}
 
