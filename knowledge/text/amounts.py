@@ -29,6 +29,7 @@ _ENDS_IN_MEASURE = re.compile(
 )
 _SPACED_THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?: \d{3})+(?!\d)")
 _SPACED_EXPONENT = re.compile(r"([x×] ?10) ?- (?=\d)")
+_NAMES_A_FORCE = re.compile(r"(?:force|rcf|centrifug\w*|spin|遠心力?)$", re.IGNORECASE)
 _ROUGHLY = re.compile(r"(?:[~≈∼$*\s]|about|around|approx(?:imately|\.)?|ca\.?|at|for|from|約|およそ)*", re.IGNORECASE)
 _RANGE = re.compile(r"\s*(?:-{1,2}|—|~|to|から|→|->)\s*")
 _TOLERANCE = re.compile(r"\s*(?:±|\+/?-)\s*")
@@ -111,9 +112,9 @@ def ends_of(first: Quantity, last: Quantity) -> tuple[float, float] | None:
     return (low, high) if _scale(first).dimension == _scale(last).dimension and math.isfinite(high - low) else None
 
 
-def amount_of_label(name: str, value: str, style: NumberStyle) -> Amount | None:
-    """The name settles shorthand: under `speed`, 500 g is a force."""
-    return read_amount(value, style, measure_of(name, None))
+def amount_of_label(name: str, value: str, style: NumberStyle | None) -> Amount | None:
+    """The name settles shorthand: under `speed` or `rcf`, 500 g is a force."""
+    return read_amount(value, style, "speed" if _NAMES_A_FORCE.search(name) else measure_of(name, None))
 
 
 def measure_of(name: str, amount: Amount | None) -> str:

@@ -6,7 +6,15 @@ from dataclasses import dataclass, replace
 from typing import NoReturn
 
 from knowledge.refusals import Refusal
-from knowledge.text.amounts import BARE_NUMBER, MEASURE_OF_DIMENSION, Amount, measure_of, qualified_name, read_amount
+from knowledge.text.amounts import (
+    BARE_NUMBER,
+    MEASURE_OF_DIMENSION,
+    Amount,
+    amount_of_label,
+    measure_of,
+    qualified_name,
+    read_amount,
+)
 from knowledge.text.folding import clip, one_line
 from knowledge.text.quantities import narrowed
 
@@ -68,7 +76,7 @@ def read_conditions(text: str) -> list[Condition]:
     name = ""
     for clause in _AND.split(_BETWEEN.sub(r"\1 to ", text)):
         for written_name, sign, value in _comparisons(clause.strip()):
-            amount = read_amount(value, None, measure_of(written_name or name, None))
+            amount = amount_of_label(written_name or name, value, None)
             if not amount or amount.remark:
                 _refuse(clause, f"{clip(value, 60)!r} is no number with a known unit. For words, use the text argument")
             # As in `time > 2 h and < 5 h`.

@@ -227,3 +227,12 @@ def test_the_same_value_in_another_unit_is_no_difference(lab):
         str(lab.note(time, f"1. Mill the powder.\n2. Anneal at 600 °C for {time}.").id) for time in ("2 h", "120 min")
     ]
     assert "2 the same in all" in lab("compare_notes", noteIds=ids)
+
+
+def test_a_force_in_g_is_found_by_its_usual_names_and_an_empty_answer_blames_the_wording(lab):
+    lab.note("Spin", "Centrifuge at 16,000 rcf for 30 s. Keep at -80 °C.")
+    lab.note("Labelled", "Spun at [force:: 14000 g].")
+    for name in ("centrifugal force", "rcf", "force"):
+        assert "Spin [" in lab("find_notes_using", condition=f"{name} >= 13000 g")
+    assert "Labelled [" in lab("find_notes_using", condition="force >= 13000 g")
+    assert 'ask for just "temperature"' in lab("find_notes_using", condition="freezer temperature = -80 °C")

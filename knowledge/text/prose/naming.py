@@ -12,7 +12,7 @@ _GENERAL_NAMES = {
     "temperature": "temp 温度",
     "time": "duration period 時間",
     "pressure": "圧力",
-    "speed": "rpm rcf force g rotation centrifugation centrifuge spin 回転数 回転速度 遠心力",
+    "speed": "rpm rcf force g rotation relative centrifugal centrifugation centrifuge spin 回転数 回転速度 遠心力",
     "mass": "weight amount 質量 重量 重さ 量",
     "volume": "amount 体積 容量 液量 量",
     "amount": "moles 物質量 量",

@@ -146,6 +146,12 @@ def _why_none(call: Call, args: FindNotesUsing, found: conditions.Findings) -> s
         where = " in that folder" if args.folder else ""
         nor = " and no value read from the text meets it," if found.read else ""
         opening = f"No label{where} is named {names},{nor} so no note meets that. list_entities shows what is labelled."
+    for one in read_conditions(args.condition) if found.read else ():
+        if one.qualified_name:
+            opening += (
+                f' Every word of "{clip(one.qualified_name, 80)}" had to stand beside the value, and notes may word it'
+                f' otherwise: ask for just "{one.measure}".'
+            )
     if args.within != "note" and (len(read_conditions(args.condition)) > 1 or found.entities or args.within):
         opening += f" To look across steps: {call.again(within='note')}"
     return opening
