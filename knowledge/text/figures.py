@@ -93,6 +93,17 @@ def dropped_figures(old: str, new: str) -> list[str]:
     return _as_written(old, (quantity for quantity in distinct.values() if not _occurs(quantity, kept)))
 
 
+def says_the_same(said: Quantity, written: Quantity) -> bool:
+    """Whether a source's figure is the one that a sentence gives."""
+    if said.value == written.value and not (said.unit and written.unit):
+        return True
+    if said.other or written.other or said.unit_is_implied or written.unit_is_implied:
+        return _occurs(said, [_Figures([written])])
+    if not (said.unit and written.unit) or _is_same_unit(said.unit, written.unit):
+        return said.value == written.value
+    return _has_converted([written.value], written.unit, said)
+
+
 def _occurs(quantity: Quantity, texts: list[_Figures]) -> bool:
     if any(text.has_as_written(quantity) for text in texts) or any(text.has_converted(quantity) for text in texts):
         return True

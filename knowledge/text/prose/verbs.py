@@ -59,6 +59,7 @@ _JAPANESE_BENCH = (
     "|溶出|濃縮|蒸着|成膜|研磨|成形|封入|還流|凍結|解凍|染色|分注|滅菌|浸漬|脱気|熱処理|アニール|インキュベート|ボルテックス|プレス|反応"
 )
 _JAPANESE_GENERAL = "保持|維持|放置|静置|測定|回収|除去|保存|調整|調製|作製|観察|設置|セット|確認|投入|塗布|切断|記録"
+JAPANESE_ACTIONS = f"{_JAPANESE_BENCH}|{_JAPANESE_GENERAL}"
 _JAPANESE = compile_later(
     rf"(?P<bench>(?:{_JAPANESE_BENCH})(?=し|す|さ|を行|後|[。、 (（]|$)"
     r"|混ぜ|溶か|洗[ういっ]|冷や|温め|乾か|量[りるっ]|注[ぐい](?!意))"
