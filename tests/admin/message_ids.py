@@ -9,7 +9,7 @@ import knowledge
 from knowledge.actions.knowledge import NOTHING_CITED
 from knowledge.actions.tables import TABLES
 from knowledge.messages import Message, named, term
-from knowledge.models import Advice, PageKind, ProposalState, Ruling, Space, State
+from knowledge.models import Advice, Entity, Observation, PageKind, ProposalState, Relation, Ruling, Space, State
 from knowledge.models.pages import ASTERISM_TYPES
 from knowledge.queries.claims import CERTAINTIES
 from knowledge.queries.mindmap.nodes import Role
@@ -51,6 +51,7 @@ TERMS = (
     Role.TAG,
     Role.QUESTION,
     NOTHING_CITED,
+    *(model.TABLE for model in (Entity, Observation, Relation)),
     *(word for word in COLUMNS if isinstance(word, Message)),
 )
 NOUNS = (*PageKind.values, "map", "node", *(rules.model._meta.verbose_name_raw for rules in TABLES.values()))

@@ -37,7 +37,7 @@ def test_a_merge_starts_from_both_texts_and_refuses_a_page_that_moved_on(lab, br
     typed = {"keep": second.id, "body": f"Typed. {cite(run)}", f"version-{first.id}": 1, f"version-{second.id}": 1}
     lab("revise_topic", topicId=str(first.id), body=f"Newer. {cite(run)}")
     stale = browser.post(action_of(form, "merge"), typed)
-    assert all(text in stale.text for text in ("has changed since", "Typed.", "Newer."))
+    assert all(text in stale.text for text in ("was changed after you opened", "Typed.", "Newer."))
     browser.post(action_of(form, "merge"), typed | {f"version-{first.id}": 2})
     assert Page.objects.get(kind="topic", state=State.LIVE).id == second.id
 

@@ -329,15 +329,19 @@ def test_the_ledger_is_per_dataset_and_an_edited_claim_is_unsent(lab, browser, t
     assert mark("a", exportedAt=exported_at)["editedSince"] == [typed["Guess"]]
 
 
-def test_undoing_an_early_merge_takes_the_details_of_a_later_one_with_its_text(lab, run):
+def test_undoing_an_early_merge_leaves_a_later_one_with_its_source_and_details(lab, run):
     lab.claims(lab.note("A", "First."), "Lost")
     before = Page.objects.get(kind="claim")
     first = lab.claims(lab.note("B", "Second."), merge())
     lab.claims(run, merge("Decided.", **DECISION))
     assert "decision_frame" in Page.objects.get(kind="claim").details
-    lab("undo_operation", operationId=marker("operationId", first), confirm=True)
+    lab("undo_operation", operationId=marker("operationId", first))
     after = Page.objects.get(kind="claim")
-    assert (after.body, after.sources, after.details) == (before.body, before.sources, before.details)
+    assert (after.body, after.source_ids) == (
+        f"{before.body}\n## Finding\n\nDecided.\n",
+        [*before.source_ids, run.source_id],
+    )
+    assert "decision_frame" in after.details
 
 
 def test_a_source_without_located_evidence_does_not_corroborate(lab, run):

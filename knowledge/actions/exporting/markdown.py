@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from knowledge.actions.exporting.layout import Layout
 from knowledge.actor import Actor, describe_writer
+from knowledge.messages import Message
 from knowledge.models import Material, Page, PageKind, TextPart
 from knowledge.queries.claims import describe_claim_or_insight
 from knowledge.queries.knowledge import Reference as SourceReference
@@ -108,5 +109,12 @@ def _with_front_matter(text: str, fields: dict[str, object]) -> str:
     return extended if read_front_matter(extended).broken == own.broken else text
 
 
+class _Dumper(yaml.SafeDumper):
+    """It writes a Message as the text that it is."""
+
+
+_Dumper.add_representer(Message, lambda dumper, text: dumper.represent_str(str(text)))
+
+
 def _yaml(fields: dict[str, object]) -> str:
-    return yaml.safe_dump(fields, allow_unicode=True, sort_keys=False, width=2**31)
+    return yaml.dump(fields, Dumper=_Dumper, allow_unicode=True, sort_keys=False, width=2**31)

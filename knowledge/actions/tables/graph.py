@@ -11,7 +11,7 @@ from django.db.models import Q
 
 from knowledge.actions.tables.base import Doomed, Loss, Protected, TableRules, Write
 from knowledge.actor import Actor, ActorKind
-from knowledge.messages import aside, join, named, say
+from knowledge.messages import aside, join, named, say, term
 from knowledge.models import Branch, Entity, Material, Observation, Override, Page, Relation, State, Tracked
 from knowledge.models.batching import batches
 from knowledge.models.graph import GraphRow, InSpace, is_map, name_key, noun_for
@@ -234,7 +234,8 @@ class ObservationRules(_WritingRules[Observation]):
     groups = (("text", "role", "by_person"), ("details",), ("entity_id",), ("branch_id",), ("state",))
 
     def merge(self, row: Observation, start: Observation, goal: Observation, group: tuple[str, ...]) -> list[Loss]:
-        if "text" not in group or not row.role == start.role == goal.role:
+        # A text that was emptied or filled has no blocks to tell an addition from a replacement.
+        if "text" not in group or not (row.role == start.role == goal.role and start.text and goal.text):
             return super().merge(row, start, goal, group)
         merged = merge_texts(start.text, row.text, goal.text)
         row.text = merged.version.text
@@ -258,7 +259,7 @@ class RelationRules(_WritingRules[Relation]):
     )
 
     def describe(self, row: Relation) -> str:
-        return join("", [_named(row), aside(f" ({row.id})")])
+        return join("", [_named(row) if row.type else say("unlabelled edge"), aside(f" ({row.id})")])
 
     def purged_with(self, actor: Actor, doomed: Doomed) -> Iterator[UUID]:
         """Loose relations went to the trash with the entity whose name they bear."""
@@ -289,7 +290,12 @@ class OverrideRules(_SpaceRules[Override]):
     groups = (("importance",), ("state",))
 
     def describe(self, row: Override) -> str:
-        return say("branch's {change}", change=str(row))
+        return join("", [self._deed(row), aside(f" {row.row_id}")])
+
+    def _deed(self, row: Override) -> str:
+        if row.importance is None:
+            return say("branch's deletion of {table}", table=term(row.row_table))
+        return say("branch's importance of {table}", table=term(row.row_table))
 
     def purged_with(self, actor: Actor, doomed: Doomed) -> Iterator[UUID]:
         yield from super().purged_with(actor, doomed)

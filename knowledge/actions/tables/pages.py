@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from uuid import UUID
 
 from knowledge.actions.derived import refresh_pages
@@ -142,7 +143,11 @@ class PageRules(TableRules[Page]):
         """It stays with what others have added. A claim's or insight's additions say nothing without the rest."""
         if row.body == created.body or row.kind in DRAWN or row.state == State.TRASHED:
             return super().uncreated(row, created)
+        edited = copy(row)
         stays, losses = keep_additions(row, created)
+        if row.body == edited.body and stays:
+            # Others have replaced all of it, so to take anything back is to take their page away.
+            return super().uncreated(edited, created)
         if stays:
             return row, losses
         page, others = super().uncreated(row, created)

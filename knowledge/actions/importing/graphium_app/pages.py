@@ -96,8 +96,10 @@ def _take_text(page: Page, draft: Draft, base: Json) -> bool:
         body = Body(page.body, page.parsed)
     elif page.body in (converted.body, base.get("body")):
         body = Body(converted.body, converted.parsed)
+    elif "body" not in base:
+        body, is_clean = Body(converted.body, converted.parsed), False
     else:
-        merged = merge_texts(base.get("body", ""), page.body, converted.body)
+        merged = merge_texts(base["body"], page.body, converted.body)
         is_clean &= not merged.clashes
         try:
             body = read_body(merged.version.text)
