@@ -30,6 +30,8 @@ class Conflict:
     texts: Sequence[str] = ()
     writers: Sequence[Operation] = ()
     name: str = ""
+    removed: Sequence[str] = ()
+    """What they removed, and would come back."""
 
 
 @dataclass(frozen=True)
@@ -67,20 +69,18 @@ def check_consent(estimate: Estimate, *, confirm: bool, seen: str = "") -> None:
         raise ConfirmRequired(estimate)
 
 
-def estimate_of(
-    actor: Actor, plan: Plan, *, since: int, undoing: Collection[UUID] = (), verb: str = "restored"
-) -> Estimate:
+def estimate_of(actor: Actor, plan: Plan, *, since: int, undoing: Collection[UUID] = ()) -> Estimate:
     """`since` is the number of the last operation that the plan knows of, apart from those that it is `undoing`."""
     conflicts = []
     for at, row in enumerate(plan.moved_on):
         losses = plan.losses[row.id]
         writers = _writers(actor, row, losses, since, undoing) if at < _MOST_NAMED else []
-        conflicts.append(_conflict(row, losses, writers, is_undo=verb == "restored"))
+        conflicts.append(_conflict(row, losses, writers, is_undo=bool(undoing)))
     shown = [write for write in plan.writes if TABLES[write.row.TABLE].is_shown] or plan.writes
     effects: list[str] = [
         say("{row}: keeps only what others added to it", row=TABLES[write.row.TABLE].describe(write.row))
         if write.row.id in plan.outlasting
-        else describe_effect(write, verb)
+        else describe_effect(write, "restored" if undoing else "changed")
         for write in shown
     ]
     at_stake = {str(row_id): losses for row_id, losses in plan.losses.items()}
@@ -109,6 +109,7 @@ def describe_effect(write: Write[Any], verb: str = "restored") -> str:
 def _conflict(row: Tracked, losses: Sequence[Loss], writers: Sequence[Operation], *, is_undo: bool) -> Conflict:
     name = TABLES[row.TABLE].describe(row)
     texts = list(dict.fromkeys(loss.text for loss in losses if loss.text and loss.field != "state"))
+    removed = [loss.removed for loss in losses if loss.removed]
     who = join("; ", (join("", [one.who, aside(f" in operation {one.id}")]) for one in writers))
     sentences = [
         say("The {row} was changed afterwards; that change would go too.", row=name)
@@ -116,8 +117,11 @@ def _conflict(row: Tracked, losses: Sequence[Loss], writers: Sequence[Operation]
         else say("The {row} has changed since this was proposed; accepting replaces that change.", row=name),
         say("Changed by {writers}.", writers=who) if writers else "",
         say("At stake: {texts}", texts=first_of([f'"{clip(text, 200)}"' for text in texts], 3)) if texts else "",
+        say("Removed since: {texts}", texts=first_of([f'"{clip(text, 200)}"' for text in removed], 3))
+        if removed
+        else "",
     ]
-    return Conflict(row.id, join(" ", sentences), texts, writers, name)
+    return Conflict(row.id, join(" ", sentences), texts, writers, name, removed)
 
 
 def _writers(

@@ -13,7 +13,7 @@ from knowledge.actions.proposing import Outcome, outcome_of, save_or_propose
 from knowledge.actions.sourcing import losses, pooled_sources, rewritten_sources, set_sources, still_changed
 from knowledge.actions.tables.pages import persons_wording
 from knowledge.actor import Actor
-from knowledge.messages import aside, first_of, join, say
+from knowledge.messages import aside, first_of, join, say, term
 from knowledge.models import LINEAGE_TYPES, Page, PageKind, State
 from knowledge.queries.knowledge import get_maintained
 from knowledge.queries.links import links_to
@@ -238,7 +238,9 @@ def active(page: Page) -> Page:
     if page.state != State.LIVE:
         raise Refusal(
             "NOT_ACTIVE",
-            say("The {pages} is {state}. restore_page brings it back.", pages=name_pages([page]), state=page.state),
+            say(
+                "The {pages} is {state}. restore_page brings it back.", pages=name_pages([page]), state=term(page.state)
+            ),
         )
     return page
 

@@ -11,7 +11,7 @@ from knowledge.actions.replay import Plan, Transition, plan_transitions
 from knowledge.actions.tables import TABLES
 from knowledge.actions.undo import Consent, foresee_undo, undo_operations
 from knowledge.actor import Actor
-from knowledge.messages import say
+from knowledge.messages import say, term
 from knowledge.models import Change, Proposal, ProposalState
 from knowledge.queries.history import get_operation, group_of
 from knowledge.refusals import Refusal
@@ -69,7 +69,7 @@ def plan_proposal(actor: Actor, proposal: Proposal) -> Plan:
 
 def _estimate(actor: Actor, proposal: Proposal, plan: Plan) -> Estimate:
     filing = Change.objects.filter(row_id=proposal.id).values_list("operation__number", flat=True)
-    return estimate_of(actor, plan, since=min(filing, default=0) if plan.moved_on else 0, verb="changed")
+    return estimate_of(actor, plan, since=min(filing, default=0) if plan.moved_on else 0)
 
 
 def _pending(actor: Actor, proposal_ids: Sequence[UUID]) -> list[Proposal]:
@@ -84,7 +84,7 @@ def _pending(actor: Actor, proposal_ids: Sequence[UUID]) -> list[Proposal]:
                 say(
                     'The proposal "{summary}" is already {state}.',
                     summary=clip(proposal.summary, 80),
-                    state=proposal.state,
+                    state=term(proposal.state),
                 ),
             )
     return list(found.values())

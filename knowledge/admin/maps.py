@@ -18,7 +18,7 @@ from knowledge.admin.base import STALE, page_number
 from knowledge.admin.graph_purging import confirm_and_purge
 from knowledge.admin.shelving import SHELVED
 from knowledge.admin.site import attempt, back, screen, show
-from knowledge.admin.stale_forms import take_in_changes
+from knowledge.admin.stale_forms import take_in_changes, texts_opened
 from knowledge.admin.visitors import actor_of, find_row, may_write
 from knowledge.admin.wording import said
 from knowledge.models import Entity, State
@@ -80,9 +80,7 @@ def edit(request: HttpRequest, map_id: UUID) -> HttpResponse:
 def save(request: HttpRequest, map_id: UUID) -> HttpResponse:
     on_map, form = map_at(request, map_id), MapForm(request.POST)
     stored = _stored(request, on_map)
-    # A map's texts are several rows, so the form carries them as they were opened instead of a version.
-    opened = {name: unify_newlines(request.POST.get(f"opened-{name}", text)) for name, text in stored.items()}
-    if not take_in_changes(form, opened, stored):
+    if not take_in_changes(form, texts_opened(request.POST, stored), stored):
         messages.error(request, gettext(STALE))
     elif form.is_valid():
         changed = {name: text for name, text in form.cleaned_data.items() if unify_newlines(text) != stored[name]}

@@ -17,17 +17,20 @@ from knowledge.actions.reasoning.deciding import add_to_decision, resolve_decisi
 from knowledge.actions.reasoning.editing import edit_node
 from knowledge.actions.reasoning.fields import LABEL_CHARACTERS
 from knowledge.actions.reasoning.placing import Answer, NewNode
+from knowledge.actor import Actor
 from knowledge.admin.graph_purging import confirm_and_purge
 from knowledge.admin.reasoning import node_at, reasoning_section
 from knowledge.admin.reasoning_wording import type_name
 from knowledge.admin.shelving import SHELVED
 from knowledge.admin.site import attempt, back, screen, show
+from knowledge.admin.stale_forms import take_in_changes, texts_opened, version_given
 from knowledge.admin.visitors import actor_of, may_write
 from knowledge.admin.wording import said
 from knowledge.models import Entity, State
 from knowledge.queries.graph.finding import version_of
 from knowledge.queries.reasoning.items import Entry, describe
 from knowledge.refusals import Refusal
+from knowledge.text.decoding import unify_newlines
 
 _MADE_BY_HAND = ("Goal", "Project", "Milestone", "Decision", "Question")
 
@@ -77,31 +80,30 @@ def edit(request: HttpRequest, node_id: UUID) -> HttpResponse:
     node, actor = node_at(request, node_id), actor_of(request)
     if not may_write(request):
         raise PermissionDenied
-    [item] = describe(actor, [Entry(node)], with_edges=False)
-    initial = {
-        "label": node.name,
-        "summary": item.summary,
-        "content": item.content,
-        "expected_version": version_of(actor, node),
-    }
-    return _form(request, _("Edit"), EditForm(initial=initial), reverse("save_reasoning_node", args=[node_id]))
+    form = EditForm(initial=(stored := _texts(actor, node)) | {"expected_version": version_of(actor, node)})
+    return _form(request, _("Edit"), form, reverse("save_reasoning_node", args=[node_id]), opened=stored)
 
 
 @screen("admin/reasoning/<uuid:node_id>/save/", "save_reasoning_node", posts=True)
 def save(request: HttpRequest, node_id: UUID) -> HttpResponse:
     node, actor, form = node_at(request, node_id), actor_of(request), EditForm(request.POST)
-    if not form.is_valid():
-        return _form(request, _("Edit"), form, request.path)
-    if form.cleaned_data["expected_version"] != (version := version_of(actor, node)):
+    version, stored = version_of(actor, node), _texts(actor, node)
+    is_current = version_given(request.POST, "expected_version") == version
+    is_merged = take_in_changes(form, texts_opened(request.POST, stored), stored) and "opened-label" in request.POST
+    form.data = {**form.data, "expected_version": version}
+    if not (is_current or is_merged):
         messages.error(
             request, _("It has changed since you opened it. Below is what it says now; saving replaces that.")
         )
-        [item] = describe(actor, [Entry(node)], with_edges=False)
-        again = EditForm(form.cleaned_data | {"expected_version": version})
-        return _form(request, _("Edit"), again, request.path, stored=[node.name, item.summary, item.content])
-    if attempt(request, lambda: edit_node(actor, node.id, **form.cleaned_data), _("Saved.")):
+        return _form(request, _("Edit"), form, request.path, opened=stored, stored=list(stored.values()))
+    if form.is_valid() and attempt(request, lambda: edit_node(actor, node.id, **form.cleaned_data), _("Saved.")):
         return redirect("reasoning_node", node_id)
-    return _form(request, _("Edit"), form, request.path)
+    return _form(request, _("Edit"), form, request.path, opened=stored)
+
+
+def _texts(actor: Actor, node: Entity) -> dict[str, str]:
+    [item] = describe(actor, [Entry(node)], with_edges=False)
+    return {"label": node.name, "summary": unify_newlines(item.summary), "content": unify_newlines(item.content)}
 
 
 @screen("admin/reasoning/<uuid:node_id>/settle/", "settle_reasoning_node", posts=True)

@@ -93,6 +93,11 @@ class _Reasoning(SpaceScreens):
     entity_screen = "reasoning_node"
     purge_extent = gettext_lazy("The node goes for good, with its edges and its history. Backups keep their copies.")
 
+    def fields(self, row: GraphRow) -> dict[str, str]:
+        if isinstance(row, Observation):
+            return {_("Text"): row.text}
+        return super().fields(row) | ({_("Type"): type_name(row.type)} if isinstance(row, Entity) else {})
+
     def heading(self, names: Names, row: GraphRow) -> str:
         if isinstance(row, Entity):
             return f"{type_name(row.type)}: {clip(row.name, 120)}"

@@ -28,6 +28,11 @@ def take_in_changes(form: forms.BaseForm, opened: Mapping[str, Any], current: Ma
     return is_clean
 
 
+def texts_opened(data: Mapping[str, Any], current: Mapping[str, str]) -> dict[str, str]:
+    """Texts that lie in several rows have no one version, so their form carries them as `opened-<name>`."""
+    return {name: unify_newlines(data.get(f"opened-{name}", text)) for name, text in current.items()}
+
+
 def version_given(data: Mapping[str, Any], name: str = "opened_version") -> int:
     """No row has version 0, so a form that gives none counts as stale."""
     given = str(data.get(name, ""))

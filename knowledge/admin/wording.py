@@ -80,7 +80,8 @@ def said(text: str) -> str:
 
     Any other text, such as a summary that an earlier version stored, keeps its words.
     """
-    return translated(text, gettext) if isinstance(text, Message) else _IDS.sub("", str(text))
+    text = text if isinstance(text, str) else str(text)
+    return translated(text, gettext) if isinstance(text, Message) else _IDS.sub("", text)
 
 
 def writer(who: Operation | Mapping[str, str]) -> str:

@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
+from rapidfuzz import fuzz, process
+
 from knowledge.text.block_ids import BlockSpan, assign_ids
 from knowledge.text.merging import merge, shared_runs
 from knowledge.text.notes import parse_note
@@ -19,6 +21,11 @@ Value = TypeVar("Value")
 _START, _END, _BETWEEN_BLOCKS = " start", " end", " "
 _NUMBER = re.compile(r"[ \t]*\d{1,9}[.)] |")
 _ITEM = re.compile(r"[ \t>]*(?:\d{1,9}[.)]|[-*+]) ")
+_HEADING = re.compile(r"#{1,6}[ \t]")
+_FRONT_MATTER = re.compile(r"\ufeff?---[ \t]*\r?\n.*\n(?:---|\.\.\.)\s*", re.DOTALL)
+_TABLE_HEAD = re.compile(r".*\|.*(?=\n[ \t>|:]*-[ \t|:-]*\r?(?:\n|$))")
+_WRITTEN_LINE = re.compile(r"[^\s>][^\r\n]*")
+_LEAST_LIKENESS = 60
 
 
 class Version(NamedTuple):
@@ -40,6 +47,8 @@ class Clash(NamedTuple):
 
     block_id: str
     ours: str
+    removed: str = ""
+    """What ours had removed, and is now back."""
 
 
 @dataclass(frozen=True)
@@ -71,14 +80,15 @@ class _Side:
 
 
 def _with_what_lies_between(version: Version) -> Iterator[BlockSpan]:
-    """A link's definition is in no block, and is known by its text."""
-    read = 0
+    """A link's definition is in no block, and is known by its text. A line without words is known by its place too."""
+    read, previous = 0, _START
     for span in (*version.spans, BlockSpan(_END, len(version.text), len(version.text), False)):
-        if between := version.text[read : span.start].strip():
-            start = version.text.index(between, read)
-            yield BlockSpan(_BETWEEN_BLOCKS + between, start, start + len(between), False)
+        for line in _WRITTEN_LINE.finditer(version.text, read, max(read, span.start)):
+            place = "" if any(map(str.isalnum, line[0])) else previous
+            start = max(read, version.text.rfind("\n", 0, line.start()) + 1)
+            yield BlockSpan(_BETWEEN_BLOCKS + line[0] + place, start, line.end(), False)
         yield span._replace(start=max(read, span.start))
-        read = max(read, span.end)
+        read, previous = max(read, span.end), span.id
 
 
 def merge_texts(base: str, ours: str, theirs: str) -> MergedBlocks:
@@ -133,17 +143,50 @@ class _Merging:
         places = _walked(after)
         runs = list(self._their_runs())
         arriving = {key for _, _, keys in runs for key in keys}
-        ours_added = {block.text for key, block in self.ours.items() if key not in self.base and key not in arriving}
         after = dict(pairwise(key for key in places if key not in arriving))
         for previous, replaced, keys in runs:
-            fresh = [key for key in keys if key in self.base or self.theirs[key].text not in ours_added]
-            if any(key not in self.base for key in fresh):
-                self._clash_over([key for key in replaced if key not in self.ours])
             previous = replaced[-1] if replaced else previous
-            for key in fresh:
+            added = self._added_after(previous, after)
+            shared = min(len(added), len(keys))
+            # Notes repeat their lines, so two additions are one only at one place, and if one is how the other begins.
+            if shared and _texts(self.ours, added[:shared]) == _texts(self.theirs, keys[:shared]):
+                shared *= self.base.keys().isdisjoint(keys[:shared])
+                previous, keys = (added[shared - 1] if shared else previous), keys[shared:]
+                replaced = [] if shared else replaced
+            elif added and self._goes_first(added[0], keys):
+                previous = added[-1]
+            if any(key not in self.base for key in keys):
+                self._clash_over([key for key in replaced if key not in self.ours])
+            for key in keys:
                 insert(key, previous)
                 previous = key
-        return [key for key in _walked(after) if self.kept.get(key)]
+        return self._with_front_matter_first([key for key in _walked(after) if self.kept.get(key)])
+
+    def _added_after(self, key: str, after: dict[str, str]) -> list[str]:
+        """Our additions at this place, past the blocks that either side removed."""
+        added: list[str] = []
+        while (key := after[key]) not in self.theirs or (key in self.base and key not in self.ours):
+            if key not in self.base:
+                added.append(key)
+            elif added:
+                break
+        return added
+
+    def _goes_first(self, ours: str, theirs: list[str]) -> bool:
+        """Whether our addition belongs to what stands before it, and would be cut off by theirs."""
+        text, others = self.ours[ours].text, _texts(self.theirs, theirs)
+        opens_a_section = any(map(_HEADING.match, others)) and not _HEADING.match(text)
+        is_quoted = ">" in self.sides[1].gap_before[ours] and not others[0].lstrip().startswith(">")
+        return opens_a_section or is_quoted or _indent(text) > _indent(others[0])
+
+    def _with_front_matter_first(self, order: list[str]) -> list[str]:
+        """Anywhere else it would be text, and a note has only one."""
+        firsts = dict.fromkeys(list(side)[1] for side in (self.theirs, self.ours))
+        fronts = [key for key in firsts if (block := self.kept.get(key)) and _FRONT_MATTER.fullmatch(block.text)]
+        if not (fronts := [key for key in fronts if key in order]):
+            return order
+        self.clashes += [Clash(key, self.ours[key].text) for key in fronts[1:]]
+        return [_START, fronts[0], *(key for key in order[1:] if key not in fronts)]
 
     def _their_runs(self) -> Iterator[tuple[str, list[str], list[str]]]:
         """The block before each stretch that they added or moved, the blocks that it replaces, and its own."""
@@ -152,14 +195,23 @@ class _Merging:
                 yield previous, [key for key in old if key not in self.theirs], new
 
     def _our_replacements(self) -> dict[str, str]:
-        """A block that was rewritten outright has a new id. It is told by standing where the old one stood."""
-        return {
+        """A block that was rewritten outright, or moved and edited, has a new id. It is told by its place or words."""
+        found = {
             gone: added
             for _, old, new in _differing(list(self.base), list(self.ours))
             for gone, added in zip(
                 [key for key in old if key not in self.ours], [key for key in new if key not in self.base], strict=False
             )
         }
+        taken = {*self.base, *found.values()}
+        unpaired = {key: block.text for key, block in self.ours.items() if key not in taken}
+        for key, block in self.base.items() if unpaired else ():
+            if key in self.ours or key in found or self.theirs.get(key, _Block("")).text == block.text:
+                continue
+            if best := process.extractOne(block.text, unpaired, scorer=fuzz.ratio, score_cutoff=_LEAST_LIKENESS):
+                found[key] = best[2]
+                del unpaired[best[2]]
+        return found
 
     def _clash_over(self, rewritten: list[str]) -> None:
         """They rewrote these blocks, which we had rewritten too, or removed."""
@@ -168,19 +220,30 @@ class _Merging:
                 self.clashes.append(Clash(ours, self.ours[ours].text))
                 self.kept[ours] = None
             elif not ours:
-                self.clashes.append(Clash(key, ""))
+                self.clashes.append(Clash(key, "", self.base[key].text))
 
     def joined(self) -> Version:
         parts, spans, length = [], [], 0
-        for previous, key in pairwise(self.order):
-            block = self.kept[key]
-            assert block is not None
+        for (previous, key), block in zip(pairwise(self.order), self._without_orphans(), strict=True):
             parts += [gap := self._gap(previous, key), block.text]
             length += len(gap)
             if not key.startswith(_BETWEEN_BLOCKS):
                 spans.append(BlockSpan(key, length, length + len(block.text), block.by_person))
             length += len(block.text)
         return Version("".join(parts), spans)
+
+    def _without_orphans(self) -> Iterator[_Block]:
+        """What lay in a list item that has gone is moved out, or its indentation would make it code."""
+        nested = {key for side in (self.ours, self.theirs) for key in _within_items(side)}
+        blocks = {key: block for key in self.order[1:] if (block := self.kept[key])}
+        orphans, shift = nested - set(_within_items(blocks)), 0
+        for key, block in blocks.items():
+            if _indent(block.text) < shift or not shift:
+                shift = _indent(block.text) if key in orphans else 0
+            indentation = re.match(r"[ \t]*", block.text)
+            assert indentation is not None
+            cut = next(at for at in range(len(indentation[0]) + 1) if len(indentation[0][:at].expandtabs(4)) >= shift)
+            yield block._replace(text=re.sub(rf"(?m)^{indentation[0][:cut]}", "", block.text)) if cut else block
 
     def _gap(self, previous: str, key: str) -> str:
         base, ours, theirs = (side.gaps.get((previous, key)) for side in self.sides)
@@ -190,9 +253,30 @@ class _Merging:
         if previous == _START or key == _END:
             return "" if previous == _START else self.sides[1].gap_before[_END]
         own = next(side.gap_before[key] for side in self.sides[1:] if key in side.blocks)
+        if ">" in own and (before := self.kept[previous]) and before.text.lstrip().startswith(">"):
+            return own
         newline = "\r\n" if "\r\n" in own else "\n"
         are_items = all(_ITEM.match(block.text) for block in (self.kept[previous], self.kept[key]) if block)
         return newline if are_items and own.count("\n") < 2 else 2 * newline
+
+
+def _texts(blocks: dict[str, _Block], keys: list[str]) -> list[str]:
+    return [blocks[key].text for key in keys]
+
+
+def _indent(text: str) -> int:
+    head = text[:200].expandtabs(4)
+    return len(head) - len(head.lstrip(" "))
+
+
+def _within_items(blocks: dict[str, _Block]) -> Iterator[str]:
+    """The blocks that are indented under a list item."""
+    outermost = None
+    for key, block in blocks.items():
+        if outermost is not None and _indent(block.text) > outermost:
+            yield key
+        else:
+            outermost = _indent(block.text) if _ITEM.match(block.text) else None
 
 
 def _either(base: Value, ours: Value, theirs: Value) -> Value:
@@ -201,6 +285,9 @@ def _either(base: Value, ours: Value, theirs: Value) -> Value:
 
 def _merged_within(base: str, ours: str, theirs: str) -> str | None:
     """An item that one side only renumbered is still the other side's to edit."""
+    # Rows that were written under one header would say something else under another.
+    if len({head and "".join(head[0].split()) for head in map(_TABLE_HEAD.match, (base, ours, theirs))}) > 1:
+        return None
     numbers = [found[0] for text in (base, ours, theirs) if (found := _NUMBER.match(text))]
     rests = [text[len(number) :] for text, number in zip((base, ours, theirs), numbers, strict=True)]
     merged = merge(*rests, keeps_both_additions=True)

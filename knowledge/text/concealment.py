@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from knowledge.text.blocks import Block
 
 _TOKEN = re.compile(
-    r"\\.|(`+)(?:(?!\1)[^\n]){1,2000}\1|<!--|-->|(?<!\d)%%|<(?P<end>/?)(?P<tag>[a-z][a-z0-9-]*)(?P<rest>(?:\s[^<>]*)?)/?>",
+    r"\\.|(`+)(?:(?!\1)[^\n]){1,2000}\1|\$[^\s$][^$\n]{0,2000}(?<!\s)\$(?!\d)|<!--"
+    r"|-->|(?<!\d)%%|<(?P<end>/?)(?P<tag>[a-z][a-z0-9-]*)(?P<rest>(?:\s[^<>]*)?)/?>",
     re.IGNORECASE,
 )
 _HIDING_TAGS = frozenset(
@@ -44,6 +45,7 @@ _EMPTY_TAGS = frozenset(
 )
 _HIDING_ATTRIBUTE = re.compile(r"\b(?:hidden|style|class|popover|color|size)\b", re.IGNORECASE)
 _FOLDED_CALLOUT = re.compile(r"[ \t]*>[ \t>]*\[![^\]\n]*\]-")
+_FOOTNOTE = re.compile(r"\[\^[^\]\s]+\]:.*+(?:\n(?:[ \t].*+|\r)?+)*+")
 _QUOTED = re.compile(r"[ \t]*>")
 
 
@@ -74,12 +76,19 @@ def concealments(body: str, blocks: Sequence[Block], offsets: Sequence[int]) -> 
                     if closed == tag:
                         break
         read = offset
-        found.append(frozenset(filter(None, [*+hiding, comment, _callout(body, offset)])))
+        found.append(frozenset(filter(None, [*+hiding, comment, _callout(body, offset), _footnote(body, offset)])))
     return found
 
 
 def _is_code(block: Block, offset: int) -> bool:
-    return block.kind == "code" and offset < block.end
+    return block.kind in ("code", "math") and offset < block.end
+
+
+def _footnote(body: str, offset: int) -> str:
+    """Indented lines below a footnote's label belong to it, and show only if something refers to it."""
+    label = body.rfind("\n[^", 0, offset) + 1
+    is_within = body.startswith("[^", label) and _FOOTNOTE.fullmatch(body, label, offset)
+    return "footnote" if is_within and body.startswith((" ", "\t"), body.rfind("\n", 0, offset) + 1) else ""
 
 
 def _callout(body: str, offset: int) -> str:

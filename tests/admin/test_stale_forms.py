@@ -7,6 +7,8 @@ from knowledge.actions.memory.entity_merging import merge_entities
 from knowledge.actions.memory.removing import delete_entities
 from knowledge.actions.mindmap.maps import create_map
 from knowledge.actions.mindmap.rebasing import rebased_notes
+from knowledge.actions.reasoning.capturing import capture
+from knowledge.actions.reasoning.placing import NewNode
 from knowledge.models import Entity, Observation, Page, State
 from knowledge.queries.graph.view import Scope
 from tests.admin.test_memory import names_on, store
@@ -75,3 +77,14 @@ def test_a_rename_on_a_branch_meets_the_names_of_main_and_the_duplicate_check(la
     assert sorted(names_on(branch)) == ["Probe", "Thermocouple"]
     form.send(name="Thermocuople", force="")
     assert Entity.objects.get(id=probe.id).name == "Thermocuople"
+
+
+def test_two_forms_of_a_typed_node_keep_both_changes(lab, browser):
+    goal = capture(lab.person, NewNode("Goal", "Reach zT 1", "By March.")).ids["uid"]
+    address = f"/admin/reasoning/{goal}/edit/"
+    first, second, third = (opened(browser, address, "summary") for _ in range(3))
+    first.send(summary="By May.")
+    second.send(label="Reach zT 2")
+    assert "has changed since you opened" in third.send(summary="By June.").text
+    values = opened(browser, address, "summary").values
+    assert (values["label"], values["summary"]) == ("Reach zT 2", "By May.")

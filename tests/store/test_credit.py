@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from knowledge.actions.graph.editing import edit_observation
+from knowledge.actions.graph.editing import edit_entity, edit_observation
 from knowledge.actions.proposals import accept_proposal, reject_proposals
 from knowledge.actions.reasoning.deciding import resolve_decision
 from knowledge.actions.undo import undo_operation
@@ -45,6 +45,8 @@ def test_archiving_what_a_person_wrote_or_titled_is_only_proposed(lab, topic):
         "<!-- {} -->",
         "~~{}~~",
         "> [!note]- Folded\n> {}",
+        "<details>\n\n$$\n</details>\n$$\n\n{}\n\n</details>",
+        "[^1]:\n    {}",
         "```\n\n{}\n\n```",
     ],
 )
@@ -56,13 +58,45 @@ def test_putting_a_persons_words_out_of_sight_is_only_proposed(lab, topic, cover
 
 def test_folding_away_its_own_words_is_an_assistants_right(lab, topic):
     own = "The tube is sealed under vacuum."
-    assert not swap(lab.assistant, topic, own, f"<details>\n\n{own}\n\n</details>\n\n%% an aside %%").proposal
+    assert not swap(
+        lab.assistant, topic, own, f"<details>\n\n{own}\n\n</details>\n\n%% an aside %% $x<s y> 1$"
+    ).proposal
 
 
-def test_a_paragraph_stays_a_persons_through_a_change_that_they_accept(lab, topic):
-    accept_proposal(lab.person, swap(lab.assistant, topic, "900 K", "880 K").proposal.id)
-    assert rewrite(lab.assistant, topic, lambda body: body.split("\n\n")[0]).proposal
-    assert "880 K" in body_of(topic)
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda first, warning: [first, warning.replace("900 K", "880 K")],
+        lambda first, warning: [warning.replace("heat", "ever heat"), first],
+        lambda first, warning: [first, warning[:14], warning[15:]],
+        lambda first, warning: [
+            first,
+            f"Tellurium boils off and the pressure inside rises until quartz gives way. {warning}",
+        ],
+    ],
+)
+def test_a_paragraph_stays_a_persons_through_a_change_that_they_accept(lab, topic, change):
+    first = body_of(topic).split("\n\n")[0]
+    blocks = change(first, WARNING)
+    accept_proposal(lab.person, rewrite(lab.assistant, topic, lambda _: paragraphs(*blocks, "Its own.")).proposal.id)
+    assert [span.by_person for span in Page.objects.get(id=topic.id).spans] == [one != first for one in blocks] + [
+        False
+    ]
+    assert rewrite(lab.assistant, topic, lambda _: first).proposal
+
+
+def test_a_second_copy_of_a_persons_words_and_the_address_of_their_link_are_theirs(lab, topic):
+    append(lab.person, topic, paragraphs("See the [sheet][sds].", WARNING, "[sds]: http://127.0.0.1/sds"))
+    assert swap(lab.assistant, topic, f"[sds].\n\n{WARNING}", "[sds].").proposal
+    assert swap(lab.assistant, topic, "127.0.0.1/sds", "127.0.0.1/other").proposal
+    assert not swap(lab.assistant, topic, "under vacuum", "in argon").proposal
+
+
+def test_a_changed_type_credits_nobody_with_the_name(lab):
+    press = store(Scope(lab.assistant), "Press")
+    edit_entity(colleague(lab), press.id, name="Press", kind="machine")
+    lab.use("memory")
+    assert "(machine) [test-client" in lab("recall", query="Press")
 
 
 def test_a_merge_in_the_admin_keeps_each_blocks_authorship(lab, browser, topic):

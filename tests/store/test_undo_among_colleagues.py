@@ -178,6 +178,22 @@ def test_a_changed_file_is_merged_with_an_edit_of_another_paragraph(lab):
     assert "9 h" in body_of(note)
 
 
+def test_a_conflict_with_a_removal_shows_what_was_removed(lab):
+    [topic] = topics(lab, 1)
+    edit = swap(lab.assistant, topic, "3 h", "4 h").operation
+    swap(colleague(lab), topic, "Milled for 4 h.\n\n", "")
+    with pytest.raises(ConfirmRequired, match=r'mika.*Removed since: "Milled for 4 h'):
+        undo_operation(lab.person, edit.id)
+
+
+def test_a_file_whose_path_a_remnant_holds_is_reported_with_its_new_one(lab):
+    lab.write({"Log.md": THREE})
+    imported = import_folder(lab.person, lab.folder).operation_id
+    append(colleague(lab), Page.objects.get(), "Mika's remark.")
+    undo_operation(lab.person, imported)
+    assert "it is at Log 2.md" in lab.import_files()["Log.md"].remark
+
+
 def many_notes(lab, count):
     lab.write({f"{number}.md": f"Note {number}." for number in range(count)})
 

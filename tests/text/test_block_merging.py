@@ -24,6 +24,22 @@ TABLE = "| a | b |\n|---|---|\n| 1 | 2 |"
         ("See [x]\n", "See [x]\n\n[x]: http://a.test\n", "Now see [x]\n", "Now see [x]\n\n[x]: http://a.test\n"),
         ("A\r\n\r\nB\r\n", "A\r\n\r\nB\r\n\r\nC\r\n", "A\r\n", "A\r\n\r\nC\r\n"),
         ("Draft", "Draft\n\nMine", "", "Mine"),
+        (
+            "# A\n- a\n# B\n- b",
+            "# A\n- a\n- ok\n# B\n- b",
+            "# A\n- a\n# B\n- b\n- ok",
+            "# A\n- a\n- ok\n# B\n- b\n- ok",
+        ),
+        ("A", "A\n\n# 2\n\nOK", "A\n\n# 3\n\nOK", "A\n\n# 3\n\nOK\n\n# 2\n\nOK"),
+        ("A", "A\n\nSame", "A\n\nSame\n\nMore", "A\n\nSame\n\nMore"),
+        ("A", "A\n\nOn A.", "A\n\n# Later\n\nB", "A\n\nOn A.\n\n# Later\n\nB"),
+        ("- a", "- a\n  - of a", "- a\n- b", "- a\n  - of a\n- b"),
+        ("Body", "---\nk: v\n---\nBody", "New\n\nBody", "---\nk: v\n---\n\nNew\n\nBody"),
+        ("A\n\nB", "> 1\n>\n> 2\n\nA\n\nB", "A\n\nB\n\n> 3\n>\n> 4", "> 1\n>\n> 2\n\nA\n\nB\n\n> 3\n>\n> 4"),
+        ("> 1", "> 1\n>\n> ours", "> 1\n>\n> theirs", "> 1\n>\n> theirs\n>\n> ours"),
+        ("A\n\nB", "A\n\n***\n\nB", "A\n\nB\n\n***\n\nC", "A\n\n***\n\nB\n\n***\n\nC"),
+        ("- a\n    - b", "- a\n    - b\n    - mine\n        - too", "", "- mine\n    - too"),
+        ("A\n\n[a]: x\n[b]: y", "A\n\n[a]: x\n[b]: y\n[c]: z", "A\n\n[a]: w\n[b]: y", "A\n\n[a]: w\n[b]: y\n[c]: z"),
     ],
 )
 def test_changes_to_different_blocks_are_all_kept(base, ours, theirs, merged):
@@ -38,6 +54,14 @@ def test_changes_to_different_blocks_are_all_kept(base, ours, theirs, merged):
         ("two", "Quite another thing", "one", "Quite another thing"),
         ("Fired at 900\n\nB", "Fired at 950\n\nB", "B", "Fired at 950"),
         ("Fired at 900\n\nB", "B", "Fired at 800\n\nB", ""),
+        (TABLE, f"{TABLE}\n| 3 | 4 |", "| b |\n|---|\n| 2 |", f"{TABLE}\n| 3 | 4 |"),
+        (
+            "A\n\nB\n\nIt ran for 30 h.",
+            "It ran for 30 h, I say.\n\nA\n\nB",
+            "A\n\nB\n\nIt ran for 3 h.",
+            "It ran for 30 h, I say.",
+        ),
+        ("A", "---\na: 1\n---\nA", "---\nb: 2\n---\nA", "---\na: 1\n---"),
     ],
 )
 def test_two_changes_to_one_block_clash_and_the_text_at_stake_is_named(base, ours, theirs, lost):

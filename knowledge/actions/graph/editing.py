@@ -125,7 +125,11 @@ def _rewrite(draft: Draft, row: GraphRow, **texts: str) -> None:
     check_size(*changed.values())
     if empty := [field for field, text in changed.items() if not text.strip()]:
         raise Refusal(
-            "INVALID_ARGUMENT", say("The {empty} is empty. Give one, or move the row to the trash.", empty=empty[0])
+            "INVALID_ARGUMENT",
+            say(
+                "The {empty} is empty. Give one, or move the row to the trash.",
+                empty=TABLES[row.TABLE].word_for(empty[0]),
+            ),
         )
     if changed:
         draft.change(row, **changed, by_person=row.by_person or draft.scope.actor.is_person)

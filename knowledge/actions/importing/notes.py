@@ -54,7 +54,11 @@ def store_notes(recorder: Recorder, notes: Sequence[NoteFile], records: Mapping[
             remark = f"{remark} Its note is in the trash and stays there.".strip()
         pages.append(page)
         results.append(FileResult(note.path, status, remark))
-    take_free_paths(actor, moving)
+    displaced = {page.id for page, _ in take_free_paths(actor, moving)}
+    for at, page in enumerate(pages):
+        if page.id in displaced:
+            remark = f"{results[at].remark} Another note has its path, so it is at {page.path}.".strip()
+            results[at] = FileResult(results[at].path, results[at].status, remark)
     recorder.save(*pages, *(records[note.path] for note in notes))
     return results
 

@@ -62,6 +62,8 @@ class Loss(NamedTuple):
     field: str
     text: str = ""
     block_id: str = ""
+    removed: str = ""
+    """The later work was to remove this text."""
 
 
 Doomed = Mapping[type[Tracked], Collection[UUID]]

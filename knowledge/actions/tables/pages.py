@@ -1,6 +1,7 @@
 """The rules for pages, including the one that matters most: people's writing is theirs."""
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from uuid import UUID
@@ -8,7 +9,7 @@ from uuid import UUID
 from knowledge.actions.derived import refresh_pages
 from knowledge.actions.free_paths import take_free_paths
 from knowledge.actions.tables.base import Loss, Protected, TableRules, Write, is_stamp_of
-from knowledge.actions.tables.page_merging import block_text, keep_additions, merge_text
+from knowledge.actions.tables.page_merging import block_text, keep_additions, merge_text, successors
 from knowledge.actor import Actor
 from knowledge.messages import aside, join, named, say
 from knowledge.models import DRAWN, LINEAGE_TYPES, Page, PageKind, State
@@ -20,7 +21,7 @@ from knowledge.queries.vaults import switches_of
 from knowledge.text import paths
 from knowledge.text.block_ids import wordings_at
 from knowledge.text.concealment import concealments
-from knowledge.text.folding import clip
+from knowledge.text.folding import clip, one_line
 
 _READ_FOR_DERIVED_ROWS = ("body", "blocks", "sources", "details", "title", "path", "folder", "date", "state")
 # A note's details are its former paths. They go with its path, so that taking back a rename leaves later writing alone.
@@ -37,6 +38,7 @@ _SHELVES: dict[str, set[str]] = {
     State.ARCHIVED: {State.ARCHIVED},
     State.TRASHED: {State.ARCHIVED, State.TRASHED},
 }
+_DEFINITION = re.compile(r"^ {0,3}(\[[^\]\n^][^\]\n]{0,200}\]):\s*\S+", re.MULTILINE)
 _SLOW_TO_READ = 20_000
 
 
@@ -50,7 +52,11 @@ def _persons_blocks(page: Page) -> list[tuple[str, frozenset[str]]]:
     if not (wordings := persons_wording(page)):
         return []
     covers = concealments(page.body, page.parsed.blocks, [span.start for span in page.spans if span.by_person])
-    return [(wording, cover | _SHELVES[page.state]) for wording, cover in zip(wordings, covers, strict=True)]
+    written = " ".join(wordings).casefold()
+    # The address of a link in their text is theirs too, though its definition lies in no block.
+    definitions = [one_line(found[0]) for found in _DEFINITION.finditer(page.body) if found[1].casefold() in written]
+    pairs = [*zip(wordings, covers, strict=True), *((one, frozenset[str]()) for one in dict.fromkeys(definitions))]
+    return [(wording, cover | _SHELVES[page.state]) for wording, cover in pairs]
 
 
 class PageRules(TableRules[Page]):
@@ -113,8 +119,11 @@ class PageRules(TableRules[Page]):
         for write in writes:
             if not write.before or (write.before.state == State.TRASHED and not write.alters("body")):
                 continue
-            had = _persons_blocks(write.before)
-            if lost := [wording for wording, cover in had if not any(now <= cover for now in kept[wording])]:
+            had = Counter(_persons_blocks(write.before))
+            # Two pages may share one copy of a block, but a page that says a thing twice has a reason.
+            if lost := [
+                text for (text, cover), count in had.items() if sum(now <= cover for now in kept[text]) < count
+            ]:
                 reason = say(
                     'A person wrote "{lost}" in the {row}.', lost=clip(lost[0], 80), row=self.describe(write.before)
                 )
@@ -160,7 +169,7 @@ class PageRules(TableRules[Page]):
         """A person's block stays theirs through a change that they accepted, and proposed labels get their name."""
         if not (page := write.after):
             return
-        if write.before and (theirs := {span.id for span in write.before.spans if span.by_person}):
+        if write.before and (theirs := successors(write.before, page)):
             page.blocks = [list(span._replace(by_person=span.by_person or span.id in theirs)) for span in page.spans]
         if ACCEPTED in page.curated:
             signed = [one | {"accepted_by": one["accepted_by"] or actor.user} for one in page.curated[ACCEPTED]]

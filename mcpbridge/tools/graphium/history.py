@@ -94,7 +94,7 @@ def undo_operation(call: Call, args: UndoOperation) -> str:
     verdict = (
         f"It needs confirm: true, with seen: {undone.estimate.token}"
         if undone.estimate.obstacles
-        else "Nothing is in the way."
+        else f"Nothing is in the way. seen: {undone.estimate.token}"
     )
     return "\n".join([f"Dry run of undoing: {summary}. Nothing was changed.", *_estimate(undone.estimate), verdict])
 

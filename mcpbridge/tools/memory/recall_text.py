@@ -106,7 +106,7 @@ def _by_relevance(found: Recalled) -> Iterator[tuple[Entity, Piece]]:
 
 def _who(row: GraphRow) -> str:
     writer = row.writer
-    return clip(writer["user"] if row.by_person else writer["client"] or writer["kind"], 40)
+    return clip(writer["user"] if writer["kind"] == "person" else writer["client"] or writer["kind"], 40)
 
 
 @lru_cache(maxsize=1024)
@@ -115,7 +115,7 @@ def _day(moment: datetime) -> date:
 
 
 def _source(row: GraphRow) -> str:
-    return f"{_who(row)}, {_day(row.created_at)}"
+    return f"{_who(row)}, {_day(row.updated_at if row.TEXT in row.credits else row.created_at)}"
 
 
 @dataclass(frozen=True)
