@@ -12,6 +12,7 @@ from decimal import Decimal
 from pathlib import Path
 
 from benchmarks.scratch import read_lines
+from benchmarks.statement_checks import measure, share
 from knowledge.text.evidence import best_passages
 from knowledge.text.figures import missing_figures
 from knowledge.text.notes import parse_note
@@ -124,15 +125,13 @@ def evidence_trials(folder: Path, chance: random.Random) -> Iterator[tuple[str, 
             yield claim["split"], any(one.start <= a and b <= one.end for one in passages for a, b in evidence)
 
 
-def share(outcomes: list[bool]) -> str:
-    return f"{sum(outcomes)} of {len(outcomes)} ({sum(outcomes) / max(1, len(outcomes)):.1%})"
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds lab-vault and scifact-claims")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--errors", action="store_true", help="print the sentences that were wrongly flagged or passed")
+    parser.add_argument("--half", choices=("first", "second", "both"), default="second", help="the first was built on")
+    parser.add_argument("--against", type=Path, help="another checkout, to time a save beside")
     options = parser.parse_args()
     vault, claims = options.data / "lab-vault" / "vault", options.data / "scifact-claims"
     if not vault.is_dir() or not claims.is_dir():
@@ -148,6 +147,8 @@ def main() -> None:
     for split in ("train", "dev", "all"):
         found = [hit for own_split, hit in trials if split in (own_split, "all")]
         print(f"scifact-claims, {split}, evidence among the passages: {share(found)}, target at least 90%")
+    for line in measure(options.data, options.half, options.against):
+        print(line, flush=True)
 
 
 if __name__ == "__main__":

@@ -80,7 +80,7 @@ def paper_tables(folder: Path, half: str) -> dict[str, list[list[str]]]:
     """Each table's rows, the first of them its headers. Cells that span are repeated, and stacked headers joined."""
     tables = {}
     for file in sorted(folder.glob("*.xml")):
-        for number, table in enumerate(ElementTree.parse(file).iter("table")):  # noqa: S314
+        for number, table in enumerate(ElementTree.parse(file).iter("table")):
             head, body = (_grid(table.findall(f"{part}/tr")) for part in ("thead", "tbody"))
             if head and body:
                 header = [" ".join(dict.fromkeys(filter(None, column))) for column in zip(*head, strict=False)]
@@ -119,4 +119,6 @@ def table_trials(tables: dict[str, list[list[str]]]) -> Iterator[Trial]:
         for (row, column), figure in chance.sample(sorted(cells.items()), min(len(cells), 40)):
             yield Trial(name, "cell", _worded("cell", chance, row=row, column=column, figure=figure), True)
             if others := sorted({one for key, one in cells.items() if row in key or column in key} - {figure}):
-                yield Trial(name, "cell", _worded("cell", chance, row=row, column=column, figure=chance.choice(others)), False)
+                yield Trial(
+                    name, "cell", _worded("cell", chance, row=row, column=column, figure=chance.choice(others)), False
+                )

@@ -8,7 +8,7 @@ from django.db import Error as DatabaseError
 from knowledge.actor import Actor
 from knowledge.messages import join, quoted, say, term
 from knowledge.models import MechanicalCheck, Page
-from knowledge.queries.source_check import CHECKED, CitedSources, as_stored, flags_basis, flags_of, uncited_figures
+from knowledge.queries.source_check import FLAGGED, CitedSources, as_stored, flags_basis, flags_of, uncited_figures
 from knowledge.text.folding import clip
 
 _MOST_REPORTED = 12
@@ -16,7 +16,7 @@ _MOST_REPORTED = 12
 
 def check_saved(actor: Actor, pages: Sequence[Page]) -> list[str]:
     """Store the pages' flags and return them as warnings. Call it after the commit: it reads whole sources."""
-    pages = [page for page in pages if page.kind in CHECKED]
+    pages = [page for page in pages if page.kind in FLAGGED]
     sources = CitedSources(actor, pages)
     warnings, rows = [], []
     for page in pages:
@@ -29,7 +29,7 @@ def check_saved(actor: Actor, pages: Sequence[Page]) -> list[str]:
                 'Source check ({kind}): "{sentence}" {detail}',
                 kind=term(flag.kind),
                 sentence=clip(flag.statement, 120),
-                detail=flag.detail,
+                detail=flag.reason,
             )
             for flag in flags
         ]

@@ -15,6 +15,7 @@ from knowledge.actions.tables.pages import persons_wording
 from knowledge.actor import Actor
 from knowledge.messages import aside, first_of, join, say, term
 from knowledge.models import LINEAGE_TYPES, Page, PageKind, State
+from knowledge.queries.claims import CONFIRMED_BY
 from knowledge.queries.knowledge import get_maintained
 from knowledge.queries.links import links_to
 from knowledge.queries.pages import get_page
@@ -166,7 +167,7 @@ def archive_pages(actor: Actor, page_ids: Sequence[str]) -> tuple[list[Page], Ou
     if not page_ids:
         raise Refusal("INVALID_ARGUMENT", "pageIds is empty. Give the ids of the pages to archive.")
     with operation(actor, "archive") as recorder:
-        named = dict.fromkeys(get_maintained(actor, page_id) for page_id in page_ids)
+        named = dict.fromkeys(get_maintained(actor, page_id, or_drawn=True) for page_id in page_ids)
         pages = [page for page in named if page.state == State.LIVE]
         if not pages:
             raise Refusal("NOTHING_TO_ARCHIVE", "Those pages are already archived or in the trash.")
@@ -178,7 +179,7 @@ def archive_pages(actor: Actor, page_ids: Sequence[str]) -> tuple[list[Page], Ou
 
 def restore_page(actor: Actor, page_id: str) -> tuple[Page, Outcome]:
     with operation(actor, "restore") as recorder:
-        page = get_maintained(actor, page_id)
+        page = get_maintained(actor, page_id, or_drawn=True)
         if page.state == State.LIVE:
             raise Refusal(
                 "NOT_FLAGGED", say("The {pages} is neither archived nor in the trash.", pages=name_pages([page]))
@@ -223,6 +224,8 @@ def confirm_sources(actor: Actor, page_id: str, expected_version: int) -> Writte
             )
         check_version(page, expected_version)
         set_sources(actor, page, page.source_ids)
+        if page.kind == PageKind.CLAIM:
+            page.sources = [entry | {CONFIRMED_BY: actor.user} for entry in page.sources]
         recorder.operation.summary = say("Confirm the sources of {pages}", pages=name_pages([page]))
         recorder.save(page)
     return Written(page, outcome_of(recorder), check_saved(actor, [page]))

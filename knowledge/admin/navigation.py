@@ -57,6 +57,7 @@ def sidebar(request: HttpRequest) -> list[dict[str, Any]]:
         _("Upkeep"): [
             item(_("Check"), "checklist", "check"),
             item(_("Source check"), "fact_check", "source_check"),
+            item(_("Check a draft"), "rule", "check_text"),
             proposals | {"badge": waiting_proposals(actor_of(request)), "badge_variant": "warning"},
             item(_("Operations"), "history", "knowledge_operation"),
             item(_("Trash and archive"), "delete", "trash"),

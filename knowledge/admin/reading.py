@@ -29,7 +29,7 @@ from knowledge.queries.history import list_operations
 from knowledge.queries.knowledge import references_of
 from knowledge.queries.links import links_from, links_to
 from knowledge.queries.procedures import procedure_of
-from knowledge.queries.source_check import CHECKED
+from knowledge.queries.source_check import FLAGGED
 from knowledge.queries.sources import get_source
 from knowledge.text.block_ids import BlockSpan
 from knowledge.text.folding import fold_name
@@ -88,7 +88,7 @@ def _knowledge(actor: Actor, page: Page) -> dict[str, Any]:
         "references": references,
         "facts": list(describe_claim_or_insight(page, references, actor)),
         "evidence": [(one["span"], sources[one["source"]]) for one in evidence if one["source"] in sources],
-        "doubts": len(doubts_in(actor, [page])) if page.kind in CHECKED else 0,
+        "doubts": len(doubts_in(actor, [page])) if page.kind in FLAGGED else 0,
         "contradicted": [one.target for one in links_from(actor, [page], [LinkType.CONTRADICTS]) if one.target]
         if page.kind in DRAWN
         else [],

@@ -43,6 +43,11 @@ KINDS: dict[str, Any] = {
     "not-in-source": _("Judged not in the source"),
     "unclear": _("Judged unclear"),
     "figure-not-found": _("Figure not found"),
+    "figure-misplaced": _("Figure misplaced"),
+    "name-not-found": _("Name not found"),
+    "opposite": _("Opposite of the source"),
+    "quotation-cut": _("Quotation cuts off a negation"),
+    "frame-contradicted": _("Frame against its evidence"),
     "passage-not-found": _("Passage not found"),
     "source-missing": _("Missing source"),
     "source-unreadable": _("Source unreadable"),
@@ -62,6 +67,7 @@ FIELDS: dict[str, Any] = {
 }
 FACTS: dict[str, Any] = {
     "status": _("State"),
+    "notCorroborated": _("Why a candidate"),
     "evidence": _("Evidence"),
     "epistemicStatus": _("Certainty"),
     "type": _("Type"),

@@ -3,18 +3,21 @@
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
-from knowledge.actor import Actor
+from knowledge.actor import Actor, ActorKind
 from knowledge.messages import join, quoted, say, term
-from knowledge.models import Page, PageKind
+from knowledge.models import Page, PageKind, Ruling
 from knowledge.models.pages import ASTERISM_TYPES
+from knowledge.queries.doubts import doubts_in
 from knowledge.queries.knowledge import CitedText, Reference, cited_texts
 from knowledge.queries.lineage import trace
-from knowledge.queries.sources import Source
+from knowledge.queries.pages import live_pages
+from knowledge.queries.sources import Source, fingerprint
 from knowledge.text.copies import is_copy, sketch_of
 from knowledge.text.folding import clip
 from knowledge.text.quotes import locate_quote
 
 CERTAINTIES = ("speculation", "interpretation", "observation", "established")
+CONFIRMED_BY = "confirmed_by"
 _LINEAGE_DEPTH = 20
 _MOST_COMPARED = 12
 
@@ -51,6 +54,34 @@ def is_corroborated(actor: Actor, evidenced: Sequence[CitedText]) -> bool:
     )
 
 
+def lack_of_corroboration(actor: Actor, claim: Page, evidenced: Sequence[CitedText]) -> str:
+    """Why the claim is only a candidate. Empty if it is Corroborated."""
+    if not is_corroborated(actor, evidenced):
+        return say("it takes located evidence in two independent sources.")
+    if not is_corroborated(actor, [cited for cited in evidenced if _is_a_persons_word(claim, cited)]):
+        return say("a source that an assistant wrote or handed in counts only once a person has confirmed it.")
+    # One that a curator has dismissed is not among these.
+    is_disputed = any(doubt.standing != Ruling.UNCLEAR for doubt in doubts_in(actor, [claim]))
+    if is_disputed or live_pages(actor).filter(id__in=claim.details.get("conflicts_with", ())).exists():
+        return say("a flag or a contradiction is open.")
+    return ""
+
+
+def _is_a_persons_word(claim: Page, cited: CitedText) -> bool:
+    """A person handed the source in, wrote the passage, or confirmed the claim for the source as it is now."""
+    source = cited.source
+    entry = next((one for one in claim.sources if one["id"] == source.source_id), {})
+    if entry.get(CONFIRMED_BY) and entry.get("basis") == fingerprint(source):
+        return True
+    if not isinstance(source, Page):
+        return bool(source.author.get("kind") == ActorKind.PERSON)
+    quoted = (one["span"] for one in claim.details["evidence"] if one["source"] == source.source_id)
+    places = filter(None, (locate_quote(cited.whole, span) for span in quoted))
+    return any(
+        block.by_person and block.start < end and start < block.end for start, end in places for block in source.spans
+    )
+
+
 def _origins(actor: Actor, source: Source) -> set[Source | None]:
     return {edge.far for edge in trace(actor, source, "upstream", _LINEAGE_DEPTH).edges}
 
@@ -84,7 +115,12 @@ def describe_claim_or_insight(page: Page, references: Sequence[Reference], actor
     """Names and values for a reader; nothing for other kinds of page."""
     if page.kind == PageKind.CLAIM:
         evidenced = evidenced_sources(actor, page, references)
-        yield "status", say("Corroborated") if is_corroborated(actor, evidenced) else say("candidate")
+        yield (
+            "status",
+            say("candidate") if (lack := lack_of_corroboration(actor, page, evidenced)) else say("Corroborated"),
+        )
+        if lack and len(evidenced) > 1:
+            yield "notCorroborated", lack
         yield "evidence", _evidence_standing(evidenced, references)
         yield "epistemicStatus", term(certainty_of(page))
         kind = asterism_type(page)

@@ -48,7 +48,7 @@ def _doubts(check: PageCheck) -> Iterator[Doubt]:
     page = check.page
     for flag in check.flags:
         identity = uuid.uuid5(page.id, repr((flag.kind, flag.statement, flag.detail)))
-        yield Doubt(identity, page, FLAGGED, flag.statement, flag.block_id, flag.detail, flag.kind)
+        yield Doubt(identity, page, FLAGGED, flag.statement, flag.block_id, flag.reason, flag.kind)
     for sentence, verdict in check.verdicts:
         identity = uuid.uuid5(verdict.id, f"{verdict.ruling} {verdict.basis}")
         yield Doubt(

@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 
 from knowledge.actor import Actor
 from knowledge.messages import aside, join, quoted, say, term
-from knowledge.models import Link, LinkType, Material, Name, Page, PageKind, State
+from knowledge.models import DRAWN, Link, LinkType, Material, Name, Page, PageKind, State
 from knowledge.queries.listing import Listing, page_of
 from knowledge.queries.pages import get_page, live_pages, live_pages_by_id
 from knowledge.queries.search import Filters, rank_pages
@@ -57,15 +57,15 @@ def summary_of(page: Page, length: int = 160) -> str:
     return clip(readable(next(prose, "")[: 20 * length]), length)
 
 
-def get_maintained(actor: Actor, page_id: str) -> Page:
-    """A topic or Q&A page by its exact id, which is all that a write accepts."""
+def get_maintained(actor: Actor, page_id: str, *, or_drawn: bool = False) -> Page:
+    """A topic or Q&A page by its exact id, which is all that a write accepts. With `or_drawn`, a claim or insight too."""
     if not id_in(page_id):
         raise Refusal(
             "NOT_FOUND",
             say("{page_id} is no page's id. list_topics gives the exact topicId.", page_id=repr(clip(page_id, 80))),
         )
     page = get_page(actor, page_id)
-    if page.kind not in MAINTAINED:
+    if page.kind not in MAINTAINED and not (or_drawn and page.kind in DRAWN):
         raise Refusal(
             "NOT_KNOWLEDGE_PAGE",
             say(

@@ -4,23 +4,27 @@ import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from itertools import starmap
 from typing import Any
 
 from knowledge.actor import Actor
-from knowledge.messages import as_json, from_json, say
-from knowledge.models import Extraction, Material, MechanicalCheck, Page, PageKind, Ruling, State, Verdict
+from knowledge.messages import as_json, from_json, join, say
+from knowledge.models import DRAWN, Extraction, Material, MechanicalCheck, Page, PageKind, Ruling, State, Verdict
 from knowledge.models.batching import batches
 from knowledge.queries.knowledge import MAINTAINED, CitedText, cited_texts, of_kinds
 from knowledge.queries.sources import Source, find_sources, fingerprint
-from knowledge.text.figures import missing_figures
+from knowledge.text.checks.faults import Fault, faults_of, source_says
+from knowledge.text.checks.polarity import contradicts_comparator, cut_negation, has_negation
 from knowledge.text.folding import clip, digest
 from knowledge.text.quantities import read_quantities
 from knowledge.text.quotes import locate_quote
 from knowledge.text.statements import Cited, Statement, statements_of
 
 CHECKED = (PageKind.CLAIM, PageKind.TOPIC, PageKind.ANSWER)
+FLAGGED = (*CHECKED, PageKind.INSIGHT)
+"""An insight goes beyond its claims on purpose, so no model judges it. Its figures and names must still be theirs."""
 # Raise this when the checks change, so that stored flags are worked out anew.
-_RULES = 3
+_RULES = 4
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,12 @@ class Flag:
     statement: str
     block_id: str
     detail: str
+    evidence: str = ""
+    """What the source says there."""
+
+    @property
+    def reason(self) -> str:
+        return join(" ", [self.detail, self.evidence])
 
 
 @dataclass(frozen=True)
@@ -93,10 +103,10 @@ class CitedSources:
 
 
 def cited_sentences(page: Page) -> list[Sentence]:
-    """All of a claim rests on its sources, its title included. Elsewhere a sentence rests on what it cites."""
+    """All of a claim or insight rests on its sources, its title included. Elsewhere a sentence rests on what it cites."""
     ids = page.block_ids
     statements: list[Statement] = statements_of(page.body, page.parsed)
-    if page.kind != PageKind.CLAIM:
+    if page.kind not in DRAWN:
         return [Sentence(page, one.text, ids[one.block], one.citations) for one in statements if one.citations]
     sources = tuple(Cited(entry["id"], "") for entry in page.sources)
     wording = {page.title: "", **{one.text: ids[one.block] for one in statements}}
@@ -112,15 +122,32 @@ def uncited_figures(page: Page) -> list[str]:
 def flags_of(page: Page, sources: CitedSources) -> list[Flag]:
     flags = [flag for sentence in cited_sentences(page) for flag in sentence_flags(sentence, sources)]
     for evidence in page.details.get("evidence", ()):
-        cited = sources.text(evidence["source"])
-        if cited and not locate_quote(cited.whole, evidence["span"]):
-            flags.append(Flag("passage-not-found", page.title, "", _not_found(evidence["span"], cited.source)))
+        if cited := sources.text(evidence["source"]):
+            found = _quotation_faults(evidence["span"], cited, least=6, sentence=page.title)
+            flags += [Flag(one.kind, page.title, "", one.detail, one.evidence) for one in found]
+    for frame_term in _frame_terms(page.details):
+        if contradicts_comparator(comparator := frame_term["comparator"], frame_term.get("span", "")):
+            detail = say(
+                'The frame says "{comparator}" of {item}, and its evidence is "{quote}".',
+                comparator=comparator,
+                item=clip(frame_term.get("item", ""), 60),
+                quote=clip(frame_term["span"], 200),
+            )
+            flags.append(Flag("frame-contradicted", page.title, "", detail))
     return list(dict.fromkeys(flags))
 
 
+def _frame_terms(value: object) -> Iterator[dict[str, Any]]:
+    if isinstance(value, dict) and "comparator" in value:
+        yield value
+    elif isinstance(value, dict | list):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from _frame_terms(part)
+
+
 def sentence_flags(sentence: Sentence, sources: CitedSources) -> Iterator[Flag]:
-    def flag(kind: str, detail: str) -> Flag:
-        return Flag(kind, sentence.text, sentence.block_id, detail)
+    def flag(kind: str, detail: str, evidence: str = "") -> Flag:
+        return Flag(kind, sentence.text, sentence.block_id, detail, evidence)
 
     is_complete = True
     for citation in sentence.citations:
@@ -136,18 +163,19 @@ def sentence_flags(sentence: Sentence, sources: CitedSources) -> Iterator[Flag]:
         elif cited is None:
             is_complete = False
             yield flag("source-unreadable", say('No text has been read from "{title}".', title=clip(source.title, 80)))
-        elif citation.passage and not locate_quote(cited.whole, citation.passage, least=1):
-            yield flag("passage-not-found", _not_found(citation.passage, source))
+        elif citation.passage:
+            yield from starmap(flag, _quotation_faults(citation.passage, cited, least=1, sentence=sentence.text))
     texts = [cited for source_id in sentence.source_ids if (cited := sources.text(source_id))]
-    wording = [text for cited in texts for text in (cited.whole, cited.source.title)]
-    if texts and is_complete and (missing := missing_figures(sentence.text, wording)):
-        figures = ", ".join(missing[:10])
-        yield flag(
-            "figure-not-found",
-            say("{figures} are in none of the sources that it cites.", figures=figures)
-            if missing[1:]
-            else say("{figure} is in none of the sources that it cites.", figure=figures),
-        )
+    if texts and is_complete:
+        yield from starmap(flag, faults_of(sentence.text, [(cited.source.title, cited.whole) for cited in texts]))
+
+
+def _quotation_faults(passage: str, cited: CitedText, *, least: int, sentence: str = "") -> Iterator[Fault]:
+    if not (span := locate_quote(cited.whole, passage, least=least)):
+        yield Fault("passage-not-found", _not_found(passage, cited.source))
+    elif not has_negation(sentence) and (whole := cut_negation(cited.whole, span)):
+        detail = say('"{passage}" leaves out a negation.', passage=clip(passage, 120))
+        yield Fault("quotation-cut", detail, source_says(cited.source.title, whole))
 
 
 def _not_found(passage: str, source: Source) -> str:
@@ -161,16 +189,16 @@ def flags_basis(page: Page, sources: CitedSources) -> str:
 
 
 def as_stored(flags: Sequence[Flag]) -> list[dict[str, Any]]:
-    return [asdict(flag) | {"detail": as_json(flag.detail)} for flag in flags]
+    return [asdict(flag) | {"detail": as_json(flag.detail), "evidence": as_json(flag.evidence)} for flag in flags]
 
 
 def _from_stored(flags: Sequence[dict[str, Any]]) -> list[Flag]:
-    return [Flag(**flag | {"detail": from_json(flag["detail"])}) for flag in flags]
+    return [Flag(**flag | {name: from_json(flag[name]) for name in ("detail", "evidence")}) for flag in flags]
 
 
 def check_pages(actor: Actor, pages: Sequence[Page] | None = None) -> Iterator[PageCheck]:
-    """The standing of these pages, or of every live claim, topic and Q&A page."""
-    chosen = of_kinds(actor, CHECKED).order_by("created_at", "id").iterator(200) if pages is None else pages
+    """The standing of these pages, or of every live claim, insight, topic and Q&A page."""
+    chosen = of_kinds(actor, FLAGGED).order_by("created_at", "id").iterator(200) if pages is None else pages
     for batch in batches(chosen, 200):
         sources = CitedSources(actor, batch)
         stored = {row.page_id: row for row in MechanicalCheck.objects.visible_to(actor).filter(page__in=batch)}
@@ -186,7 +214,8 @@ def check_pages(actor: Actor, pages: Sequence[Page] | None = None) -> Iterator[P
 
 def _standing(page: Page, flags: list[Flag], verdicts: dict[uuid.UUID, Verdict], sources: CitedSources) -> PageCheck:
     holding, unjudged = [], []
-    for sentence in {sentence.verdict_id: sentence for sentence in cited_sentences(page)}.values():
+    judged = cited_sentences(page) if page.kind in CHECKED else []
+    for sentence in {sentence.verdict_id: sentence for sentence in judged}.values():
         verdict = verdicts.get(sentence.verdict_id)
         if verdict and verdict.basis == sources.basis(sentence.source_ids):
             holding.append((sentence, verdict))

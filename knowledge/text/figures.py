@@ -5,14 +5,24 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from knowledge.text.amounts import MEASURE_OF_DIMENSION, measure_of
 from knowledge.text.folding import one_line
-from knowledge.text.quantities import Quantity, quantities_in_words, read_quantities
+from knowledge.text.patterns import compile_later
+from knowledge.text.quantities import Quantity, narrowed, quantities_in_words, read_quantities
 from knowledge.text.source_cache import SourceCache
-from knowledge.text.units import PERCENT, Unit, scale_of
+from knowledge.text.units import PERCENT, Unit, read_unit, scale_of
 
 # Rounding to the digits written is not enough alone: it would let 90 min pass as 2 h.
 _WIDEST_ROUNDING = 0.03
 _FLOAT_ERROR = 1e-9
+_NUMBERS_A_NAME = compile_later(r"(?:\b(?:[Tt]ype|[Cc]lass) |[A-Za-z]\d{1,2}/)$")
+_TABLE_REACH = 3000
+_NAME_BEFORE = compile_later(r"([^\W\d][\w ]{0,30}?)[*_]* ?(?:[:=|]|::| of| was| is| at|は)[ *_~]*$")
+_DEGREES = compile_later(r" ?(?:deg|度|[°º˚◦] ?C?|o?C\b)")
+_REST_OF_SERIES = compile_later(r"(?:(?:,? ?(?:and|or|to|vs\.?|[x×±/–~-])? ?|, )[\d.]+){1,12} ?")
+_UNIT_PLACE = compile_later(r"[(\[/] ?|, |\bin |[ \t](?=[^.\n]{1,80}\n)")
+_LONG_WORD = compile_later(r"[^\W\d_]{4,}")
+_NUMBER = compile_later(r"\d[\d.]*")
 
 
 class _Figures:
@@ -20,7 +30,10 @@ class _Figures:
 
     def __init__(self, quantities: Iterable[Quantity]) -> None:
         values: dict[Unit, set[float]] = defaultdict(set)
+        self.bare: dict[float, list[Quantity]] = defaultdict(list)
         for quantity in quantities:
+            if not quantity.unit or quantity.unit_is_implied:
+                self.bare[quantity.value].append(quantity)
             values[quantity.unit].add(quantity.value)
             if quantity.other:
                 values[quantity.other.unit].add(quantity.other.value)
@@ -78,9 +91,51 @@ def missing_figures(sentence: str, sources: Sequence[str]) -> list[str]:
     """The figures of the sentence, as written, that occur in none of the sources."""
     quantities = read_quantities(sentence)
     prepared = [_figures_of(source) for source in sources] if quantities else []
-    # A source's unit may stand where it cannot be read, as in a table from a PDF, so a bare number there will do.
-    doubtful = (quantity for quantity in quantities if not any(text.has_without_unit(quantity) for text in prepared))
-    return _as_written(sentence, (quantity for quantity in doubtful if not _occurs(quantity, prepared)))
+    asked = (one for one in quantities if one.unit or not _NUMBERS_A_NAME.search(sentence, 0, one.start))
+    doubtful = (one for one in asked if not _occurs(one, prepared) and not _occurs(_without_per_day(one), prepared))
+    unvouched = (
+        quantity
+        for quantity in doubtful
+        if not any(
+            figures.has_without_unit(quantity) and _may_have_its_unit(source, figures, quantity)
+            for source, figures in zip(sources, prepared, strict=True)
+        )
+    )
+    return _as_written(sentence, unvouched)
+
+
+def _may_have_its_unit(source: str, figures: _Figures, said: Quantity) -> bool:
+    """A bare number of the source will do only if its unit stands where it cannot be read, as in a PDF's table."""
+    dimension = scale_of(said.unit).dimension
+    for bare in figures.bare[said.value]:
+        line_start = source.rfind("\n", 0, bare.start) + 1
+        before, after = source[max(line_start, bare.start - 200) : bare.start], source[bare.end : bare.end + 200]
+        after = after.partition("\n")[0]
+        if _is_reference(before, after):
+            continue
+        if (named := _NAME_BEFORE.search(before)) and measure_of(named[1], None) == MEASURE_OF_DIMENSION.get(dimension):
+            return True
+        if _DEGREES.match(after) and MEASURE_OF_DIMENSION.get(dimension) == "temperature":
+            return True
+        # A unit may close a row or series, or head a table's column.
+        series = _REST_OF_SERIES.match(after)
+        places = [bare.end + series.end()] if series else []
+        if "|" in before + after or len(_LONG_WORD.findall(before + after)) <= len(_NUMBER.findall(before + after)) + 1:
+            places += [
+                found.end() for found in _UNIT_PLACE.finditer(source, max(0, bare.start - _TABLE_REACH), bare.start)
+            ]
+        if any(_is_same_unit(read_unit(narrowed(source[at : at + 40]), 0)[0], said.unit) for at in places):
+            return True
+    return False
+
+
+def _without_per_day(quantity: Quantity) -> Quantity:
+    """A source may give `40 mg/day` as `40 mg daily`."""
+    return replace(quantity, unit=tuple(factor for factor in quantity.unit if factor != ("day", -1)) or quantity.unit)
+
+
+def _is_reference(before: str, after: str) -> bool:
+    return before.endswith("[") and after.startswith("]")
 
 
 def dropped_figures(old: str, new: str) -> list[str]:

@@ -69,6 +69,8 @@ _TOKEN = compile_later(
 )
 _LARGE = {"千": 3, "万": 4, "億": 8, "thousand": 3, "million": 6, "billion": 9}
 _GAP = compile_later(r" {0,20}(?:\r?\n {0,4})?")
+# In the last digits, as crystallographers write it: 4.0327(1) Å.
+_UNCERTAINTY = compile_later(r"\(\d{1,2}\)")
 _REST_OF_NAME = compile_later(
     rf"(?:,[0-9]{{1,2}}'?){{0,8}}+(?!-?(?:fold|times?|x|X|steps?|cycles?|points?|to|and|or)(?!{LETTER}))-?{LETTER}"
     rf"(?:{LETTER}|[0-9]|[-.](?=[0-9]))*+"
@@ -286,7 +288,8 @@ def _parts_in_one(text: str, whole: Quantity, part: Quantity) -> int:
 
 
 def _unit_after(text: str, number_end: int) -> tuple[Unit, int]:
-    gap = _GAP.match(text, number_end)
+    uncertainty = _UNCERTAINTY.match(text, number_end)
+    gap = _GAP.match(text, uncertainty.end() if uncertainty else number_end)
     start = gap.end() if gap else number_end
     # As in `a 100-mL flask`.
     unit, end = read_unit(text, start + text.startswith("-", number_end))

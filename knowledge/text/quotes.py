@@ -92,7 +92,8 @@ def _blank_markup(text: str, *, numbers: bool, names: bool) -> str:
         kept = "^" if found["exponent"] else " " if found["line"] or found["reference"] else ""
         return kept.ljust(len(found[0]), _BLANK)
 
-    return _MARKUP.sub(blanked, text)
+    # PDFs give the ring of Å as a character of its own.
+    return _MARKUP.sub(blanked, text.replace("˚A", f"Å{_BLANK}"))
 
 
 class _Source:

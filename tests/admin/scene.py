@@ -154,6 +154,7 @@ def furnish(lab):
         "check": "/admin/check/",
         "merge": f"/admin/merge/?page={topic.id}&page={twin.id}",
         "source-check": "/admin/source-check/",
+        "check-text": "/admin/check-text/",
         "operation": f"/admin/knowledge/operation/{revision.id}/change/",
         "proposal": f"/admin/knowledge/proposal/{Proposal.objects.get().id}/change/",
         "undo-client": "/admin/undo-client/?client=test-client&since=2020-01-01T00:00",

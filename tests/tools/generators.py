@@ -96,6 +96,9 @@ class Generators:
         pages += [{"id": page_id, "body": self._cited()} for page_id in shown[: self.rng.randint(0, 1)]]
         return {"taskId": marker("taskId", task), "output": {"pages": pages}}
 
+    def check_text(self):
+        return {"text": f"{self._text()} {self._text()} {cite(self._page('note'))}"}
+
     def start_procedure_task(self):
         return {"sourceId": self._id("note")}
 

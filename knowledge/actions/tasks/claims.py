@@ -29,7 +29,7 @@ from knowledge.actions.tasks.switched import check_claims_on
 from knowledge.actor import Actor
 from knowledge.messages import aside, join, named, say, term
 from knowledge.models import Page, PageKind, Task, TaskKind
-from knowledge.queries.claims import evidenced_sources, is_corroborated
+from knowledge.queries.claims import evidenced_sources, lack_of_corroboration
 from knowledge.queries.knowledge import alike, nearest, of_kinds, references_of, titled
 from knowledge.queries.sources import Source, find_sources, get_source
 from knowledge.queries.tasks import get_task
@@ -155,12 +155,9 @@ def check_claims(actor: Actor, task: Task, answer: Any, report: Report) -> Savin
 
 def _promotions(actor: Actor, claims: list[Page]) -> list[str]:
     return [
-        say('"{title}" is Corroborated.', title=clip(claim.title, 80))
-        if is_corroborated(actor, evidenced_sources(actor, claim, references_of(actor, claim)))
-        else say(
-            '"{title}" stays a candidate: it takes located evidence in two independent sources.',
-            title=clip(claim.title, 80),
-        )
+        say('"{title}" stays a candidate: {lack}', title=clip(claim.title, 80), lack=lack)
+        if (lack := lack_of_corroboration(actor, claim, evidenced_sources(actor, claim, references_of(actor, claim))))
+        else say('"{title}" is Corroborated.', title=clip(claim.title, 80))
         for claim in claims
     ]
 

@@ -69,13 +69,17 @@ class _Names:
 
     def has(self, name: Name) -> bool:
         if " " in name.key:
-            return bool(re.search(rf"(?<![A-Za-z\d.]){name.key.split()[1]}(?![A-Za-z\d])", self._after_nouns(name.family)))
+            return bool(
+                re.search(rf"(?<![A-Za-z\d.]){name.key.split()[1]}(?![A-Za-z\d])", self._after_nouns(name.family))
+            )
         ending = r"(?!\d)" if name.key[-1].isdigit() and not name.elements else ""
-        return any(one.key == name.key for one in self.names) or bool(re.search(re.escape(name.key) + ending, self.squeezed))
+        return any(one.key == name.key for one in self.names) or bool(
+            re.search(re.escape(name.key) + ending, self.squeezed)
+        )
 
     def _after_nouns(self, noun: str) -> str:
         """`samples 1, 2 and 5` names three, and the first column of a table may name more."""
-        lists = re.findall(rf"(?i:{noun}|サンプル|検体)s?(.{{0,40}})|^ *\|([^|]*)", self.text, re.MULTILINE)
+        lists = re.findall(rf"(?i:{noun}|サンプル|検体)s?(?=(.{{0,40}}))|^ *\|([^|]*)", self.text, re.MULTILINE)
         return " ".join(part for pair in lists for part in pair)
 
     def has_element(self, symbol: str) -> bool:
@@ -110,9 +114,14 @@ def _doubt_name(name: Name, sentence: str, sources: Sequence[str]) -> Doubt | No
         other.written
         for one in known
         for other in one.names
-        if other.family == name.family or (rare and len(other.elements & name.elements) >= max(2, len(name.elements) - 1))
+        if other.family == name.family
+        or (rare and len(other.elements & name.elements) >= max(2, len(name.elements) - 1))
     }
-    lacks_an_element = len(rare) and not name.written.isupper() and any(not any(one.has_element(symbol) for one in known) for symbol in rare)
+    lacks_an_element = (
+        len(rare)
+        and not name.written.isupper()
+        and any(not any(one.has_element(symbol) for one in known) for symbol in rare)
+    )
     if not siblings and not lacks_an_element:
         return None
     return _at_best(name.written, "|".join(map(re.escape, siblings)), sentence, sources)
@@ -133,7 +142,12 @@ def _doubt_reagents(said: _Names, sources: Sequence[str]) -> Iterator[Doubt]:
         for spellings in kind if re.search(_pattern([one for all_ in kind for one in all_]), said.text) else ():
             if not (found := re.search(_pattern(spellings), said.text)):
                 continue
-            if any(_key(one) in _names_of(source).squeezed for source in sources for one in spellings if len(one) > 3 or not one.isascii()):
+            if any(
+                _key(one) in _names_of(source).squeezed
+                for source in sources
+                for one in spellings
+                if len(one) > 3 or not one.isascii()
+            ):
                 continue
             if not any(re.search(_pattern(spellings), _names_of(source).text) for source in sources):
                 others = _pattern([one for other in kind for one in other])

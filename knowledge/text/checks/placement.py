@@ -13,7 +13,7 @@ from knowledge.text.checks.names import names_in
 from knowledge.text.checks.reading import Doubt, Reading, reading_of
 from knowledge.text.checks.tables import Cell, cells_of
 from knowledge.text.checks.ties import HOLDING, Tie, action_tie, material_tie, sample_tie
-from knowledge.text.checks.words import words_of
+from knowledge.text.checks.words import VAGUE, words_of
 from knowledge.text.figures import says_the_same
 from knowledge.text.folding import one_line
 from knowledge.text.prose.owners import kind_of
@@ -25,14 +25,6 @@ from knowledge.text.units import scale_of
 _AMOUNTS = ("mass", "volume", "amount", "concentration")
 _FIRING = words_of("calcine anneal sinter fire bake pyrolyze carbonize reflux 焼成 焼結 仮焼 アニール")
 _HEATING = words_of("heat treat 加熱 熱処理")
-# They tell no material from another.
-_VAGUE = words_of(
-    """
-    solution aqueous mixture amount quantity total mass volume weight sample above resulting obtained prepared used added
-    add pure purity dry anhydrous fresh deionized deionised distilled DI ultrapure concentrated synthesis procedure
-    recipe authors take took need require call step reaction 量 溶液 水溶液 試料
-    """
-)
 _CLAUSE_BREAK = re.compile(r";|, |、| and | while | whereas | but | versus | vs\.? | against | compared ")
 _MOST_RIVALS = 3000
 
@@ -118,7 +110,7 @@ def _of_action(said: Reading, figure: Quantity, same: list[_Place], others: list
 
 def _of_material(said: Reading, figure: Quantity, same: list[_Place], others: list[_Place]) -> _Place | None:
     is_alone = all(one.start == figure.start for one in said.figures if one.unit)
-    named = (material_tie(said, figure).shared or (said.words if is_alone else frozenset())) - _VAGUE
+    named = (material_tie(said, figure).shared or (said.words if is_alone else frozenset())) - VAGUE
     ties = [place.tie(material_tie) for place in same]
     if not all(tie.own for tie in ties):
         return None
@@ -142,8 +134,14 @@ def _of_sample(said: Reading, figure: Quantity, same: list[_Place], others: list
         theirs = words_of(place.reading.text[slice(*(span := place.reading.sentence_at(place.figure.start)))])
         if any(one.source == place.source and span[0] <= one.figure.start < span[1] for one in same):
             return True
-        shared = {word for word in said.words & theirs if word.isalpha()} - _VAGUE - words_of(said.text[figure.start : figure.end])
-        return any(shared & words_of(one.reading.text[slice(*one.reading.sentence_at(one.figure.start))]) for one in same)
+        shared = (
+            {word for word in said.words & theirs if word.isalpha()}
+            - VAGUE
+            - words_of(said.text[figure.start : figure.end])
+        )
+        return any(
+            shared & words_of(one.reading.text[slice(*one.reading.sentence_at(one.figure.start))]) for one in same
+        )
 
     return next((place for place in others if place.tie(sample_tie).own & named.own and is_parallel(place)), None)
 
@@ -153,22 +151,25 @@ def _in_table(
 ) -> _Place | None:
     near, whole = _words_around(said, figure)
     cells = [cell for place in same if (cell := place.cell)]
-    if any(cell.is_label and words_of(said.text[figure.start : figure.end]) <= cell.row | cell.column for cell in cells):
+    if any(
+        cell.is_label and words_of(said.text[figure.start : figure.end]) <= cell.row | cell.column for cell in cells
+    ):
         if len({one.start for one in said.figures}) > 1:
             return None
     rivals = [(place, cell) for place in others if (cell := place.cell) and not cell.is_label]
-    rows, columns = (
-        near if any(label and label <= near for _, cell in rivals if (label := getattr(cell, axis))) else whole
-        for axis in ("row", "column")
-    )
+    rows = near if any(cell.row and cell.row_in(near) <= near for _, cell in rivals) else whole
+    columns = near if any(cell.column and cell.column <= near for _, cell in rivals) else whole
 
     def standing(cell: Cell) -> float:
-        return _fit(cell.row, rows) + _fit(cell.column, columns)
+        return _fit(cell.row_in(rows), rows) + _fit(cell.column, columns)
 
     def beats(rival: Cell, cell: Cell) -> bool:
-        by_row, by_column = _lead(rival.row, cell.row, rows), _lead(rival.column, cell.column, columns)
+        by_row, by_column = (
+            _lead(rival.row_in(rows), cell.row_in(rows), rows),
+            _lead(rival.column, cell.column, columns),
+        )
         if rival.table != cell.table:
-            return standing(rival) > max(standing(cell), 1) and _fit(rival.row, rows) == 1
+            return standing(rival) > max(standing(cell), 1) and _fit(rival.row_in(rows), rows) == 1
         return min(by_row, by_column) >= 0 and max(by_row, by_column) > 0
 
     winners = [(place, rival) for place, rival in rivals if all(beats(rival, cell) for cell in cells)]
@@ -206,3 +207,22 @@ def _words_around(said: Reading, figure: Quantity) -> tuple[frozenset[str], froz
     edges = [0, *(found.end() for found in _CLAUSE_BREAK.finditer(text)), len(text)]
     start, stop = max(at for at in edges if at <= figure.start), min(at for at in edges if at >= figure.end)
     return words_of(text[start:stop]), words_of(text)
+
+
+def figure_instead(sentence: str, written: str, sources: Sequence[str]) -> Doubt:
+    """For a figure that no source has: the place with one of its kind that shares most words with the sentence."""
+    said, best, most = Reading(sentence), Doubt(written, ""), 0
+    kinds = {_kind(one) for one in said.figures if one_line(sentence[one.start : one.end]) == written}
+    # Its unit would match any figure of the kind.
+    named = said.words - {word for word in words_of(written) if word.isalpha()}
+    for position, reading in enumerate(map(reading_of, sources)):
+        for span, words in zip(reading.sentences, reading.sentence_words, strict=True):
+            if len(named & words) > most and (
+                alike := [one for one in reading.figures_in(span) if _kind(one) in kinds]
+            ):
+                best, most = Doubt(written, reading.quote(alike[0].start), position, alike[0].start), len(named & words)
+    return best
+
+
+def _kind(figure: Quantity) -> str:
+    return kind_of(_dimension(figure)) or _dimension(figure)

@@ -19,30 +19,38 @@ _LETTERS = compile_later(r"[^\W\d_]")
 class Cell:
     figure: Quantity
     table: int
-    line: Span
-    row: frozenset[str]
+    names: tuple[frozenset[str], ...]
+    """Of its row. Any one of them may be used alone."""
     column: frozenset[str]
     wording: str
     """Its row's name, its column's name and its text."""
     is_label: bool
     """It stands in a header, or in the cell that names its row."""
 
+    @property
+    def row(self) -> frozenset[str]:
+        return frozenset().union(*self.names)
+
+    def row_in(self, words: frozenset[str]) -> frozenset[str]:
+        """Its row's name, as a sentence with these words would have it."""
+        return frozenset().union(*(name for name in self.names if name <= words)) or self.row
+
 
 def _cells(text: str) -> dict[int, list[Cell]]:
     reading = reading_of(text)
     cells: dict[int, list[Cell]] = {}
-    for table in _TABLE.finditer(reading.text) if "|" in text else ():
+    for table in _TABLE.finditer(text) if "|" in text else ():
         for cell in _cells_of(reading, table.span()):
             cells.setdefault(cell.figure.start, []).append(cell)
     return cells
 
 
 def _cells_of(reading: Reading, table: Span) -> Iterator[Cell]:
-    text = reading.text
+    text = reading.written
     lines = [line.span() for line in _LINE.finditer(text, *table)]
     rows = [_spans(text, line) for line in lines]
     header, names = [text[slice(*span)].strip() for span in rows[0]], [""]
-    for position, (line, row) in enumerate(zip(lines, rows, strict=True)):
+    for position, row in enumerate(rows):
         texts = [text[slice(*span)].strip() for span in row]
         if position > 1 and texts:
             # A row is named by its first cell and the words beside that. An empty first cell repeats the one above.
@@ -53,7 +61,7 @@ def _cells_of(reading: Reading, table: Span) -> Iterator[Cell]:
             for figure in reading.figures_in(span):
                 wording = f"{' '.join(names)}, {column}: {texts[at]}"
                 is_label = not position or at < len(names)
-                yield Cell(figure, table[0], line, words_of(" ".join(names)), words_of(column), wording, is_label)
+                yield Cell(figure, table[0], tuple(map(words_of, names)), words_of(column), wording, is_label)
 
 
 def _spans(text: str, line: Span) -> list[Span]:

@@ -57,8 +57,26 @@ _OPENING = compile_later(r"[(\[][^()\[\]]{0,80}$")
 _TOKEN = compile_later(r"(?:[^\s,;:()]|[,:](?=\S)|(?<=[^\s(])\([^()\s]*\)|\([^()\s]*\)(?=[^\s,.;)]))+|\S")
 _JAPANESE_AFTER = compile_later(r"\)? ?の([^、。をとにでがはへ]{1,24})")
 _JAPANESE_BEFORE = compile_later(r"([^、。をとにでがはへ]{1,24})[をは( ]{0,2}$")
-_LINKS = frozenset("of the a an its".split())
-_COPULAS = frozenset("was were is are used added weighed amounted totalled to = : about approximately".split())
+_CONTENTS = compile_later(r"[^#,.;]{0,40}?\b(?:solution|solvent|mixture|suspension) (?:containing|of)\b(.{0,120})")
+_LINKS = frozenset(["of", "the", "a", "an", "its"])
+_COPULAS = frozenset(
+    [
+        "was",
+        "were",
+        "is",
+        "are",
+        "used",
+        "added",
+        "weighed",
+        "amounted",
+        "totalled",
+        "to",
+        "=",
+        ":",
+        "about",
+        "approximately",
+    ]
+)
 _LONGEST_NAME = 7
 
 
@@ -70,16 +88,20 @@ def action_tie(reading: Reading, figure: Quantity) -> Tie:
     dimension = scale_of(figure.unit).dimension
     alike = (one for one in reading.figures_in(sentence) if one.unit and scale_of(one.unit).dimension == dimension)
     taken = {_action_at(reading.text, actions, one) for one in alike}
+    taken |= {at - 1 for at in taken if at and actions[at].words <= HOLDING}
     words, at = set(actions[own].words), own
     # `sintered at 900 °C and held for 2 h`, and `dried under stirring at 80 °C`, are about the first verb too.
     while at and (
-        actions[at].words <= HOLDING or _ACCOMPANYING.search(reading.text, max(0, actions[at].start - 40), actions[at].start)
+        actions[at].words <= HOLDING
+        or _ACCOMPANYING.search(reading.text, max(0, actions[at].start - 40), actions[at].start)
     ):
         at -= 1
         words |= actions[at].words if at not in taken or actions[own].words <= HOLDING else set()
     shared = words.union(*(action.words for at, action in enumerate(actions) if at not in taken))
     if words <= HOLDING and sentence[0]:
-        shared = shared.union(*(one.words for one in _actions(reading.text, reading.sentence_at(max(0, sentence[0] - 3)))))
+        shared = shared.union(
+            *(one.words for one in _actions(reading.text, reading.sentence_at(max(0, sentence[0] - 3))))
+        )
     return Tie(frozenset(words), frozenset(shared))
 
 
@@ -131,6 +153,9 @@ def material_tie(reading: Reading, figure: Quantity) -> Tie:
         own = own or _name_after(re.split(r"[)\]]", after, maxsplit=1)[-1])
     else:
         own = _name_after(after) or _name_before(before)
+        # The volume of a solution holds for what is dissolved in it.
+        if contents := _CONTENTS.match(after):
+            return Tie(own, own | words_of(contents[1]))
     shared = words_of(text) if "respectively" in text or "それぞれ" in text or " each" in text else own
     return Tie(own, shared)
 
@@ -166,7 +191,11 @@ def _ends_name(token: str, words: list[str]) -> bool:
     if word in _LINKS or token == "A" or (word == "containing" and bool(words)):
         return word == "containing"
     verb = verb_of(word)
-    return token in ",;:" or word in SMALL_WORDS or bool(verb and (verb.form == Form.ING or (words and verb.form == Form.PAST)))
+    return (
+        token in ",;:"
+        or word in SMALL_WORDS
+        or bool(verb and (verb.form == Form.ING or (words and verb.form == Form.PAST)))
+    )
 
 
 def sample_tie(reading: Reading, figure: Quantity) -> Tie:

@@ -5,18 +5,108 @@ from knowledge.text.quantities import narrowed
 from knowledge.text.tokens import pieces, terms_of_piece
 
 SMALL_WORDS = frozenset(
-    """
-    a about above after against all also an and any approximately are around as at be been before being below between
-    both but by can could did do does during each for from further had has have in into is it its may more most much of
-    on only onto or other our over per respectively same should so some such than that the their them then there these
-    they this those through to under until up upon us via was we were when where whereas which while whose will with
-    within would
-    """.split()
+    [
+        "a",
+        "about",
+        "above",
+        "after",
+        "against",
+        "all",
+        "also",
+        "an",
+        "and",
+        "any",
+        "approximately",
+        "are",
+        "around",
+        "as",
+        "at",
+        "be",
+        "been",
+        "before",
+        "being",
+        "below",
+        "between",
+        "both",
+        "but",
+        "by",
+        "can",
+        "could",
+        "did",
+        "do",
+        "does",
+        "during",
+        "each",
+        "for",
+        "from",
+        "further",
+        "had",
+        "has",
+        "have",
+        "in",
+        "into",
+        "is",
+        "it",
+        "its",
+        "may",
+        "more",
+        "most",
+        "much",
+        "of",
+        "on",
+        "only",
+        "onto",
+        "or",
+        "other",
+        "our",
+        "over",
+        "per",
+        "respectively",
+        "same",
+        "should",
+        "so",
+        "some",
+        "such",
+        "than",
+        "that",
+        "the",
+        "their",
+        "them",
+        "then",
+        "there",
+        "these",
+        "they",
+        "this",
+        "those",
+        "through",
+        "to",
+        "under",
+        "until",
+        "up",
+        "upon",
+        "us",
+        "via",
+        "was",
+        "we",
+        "were",
+        "when",
+        "where",
+        "whereas",
+        "which",
+        "while",
+        "whose",
+        "will",
+        "with",
+        "within",
+        "would",
+    ]
 )
 _JAPANESE_WORD = compile_later(r"[ァ-ヶー]{2,}|[一-鿿々]+")
 _JAPANESE = compile_later(r"[ぁ-ヿ一-鿿々]+")
 # `Sample A` has a name, and `A sample` has none.
-_LETTER_A = compile_later(r"(?<=[^\s.!?][ (-])A\b|(?<=[ぁ-鿿])A(?![A-Za-z\d])|^\W*A(?![A-Za-z\d]| (?!is|was|has|had)[a-z\d])")
+_LETTER_A = compile_later(
+    r"(?<=[^\s.!?][ (-])A\b|(?<=[ぁ-鿿])A(?![A-Za-z\d])|^\W*A(?![A-Za-z\d]| (?!is|was|has|had)[a-z\d])"
+)
 
 
 def words_of(text: str) -> frozenset[str]:
@@ -30,3 +120,13 @@ def words_of(text: str) -> frozenset[str]:
 
 def is_japanese(text: str) -> bool:
     return not text.isascii() and bool(_JAPANESE.search(text))
+
+
+VAGUE = words_of(
+    """
+    solution aqueous mixture amount quantity total mass volume weight sample above resulting obtained prepared used added
+    add pure purity anhydrous fresh deionized deionised distilled DI ultrapure concentrated synthesis procedure
+    recipe authors take took need require call step reaction 量 溶液 水溶液 試料
+    """
+)
+"""They tell no material, and no note, from another."""

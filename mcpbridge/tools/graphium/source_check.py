@@ -1,9 +1,12 @@
 """Checking knowledge pages against their sources, sentence by sentence."""
 
+from itertools import accumulate
+
 from pydantic import Field
 
 from knowledge.actions.tasks import source_check as judging
 from knowledge.models import Decision, Ruling
+from knowledge.queries import text_check
 from knowledge.queries.doubts import Doubt, doubts_of
 from knowledge.queries.listing import slice_of
 from knowledge.queries.pages import get_page
@@ -11,9 +14,11 @@ from knowledge.queries.source_check import check_pages
 from knowledge.text.folding import clip
 from mcpbridge.arguments import Arguments, Paged
 from mcpbridge.registry import Call, Effect, tool
-from mcpbridge.replies import counted, headings_once, markers, named, paged
+from mcpbridge.replies import NOTICE, counted, headings_once, markers, named, paged, reply_bytes, size
 from mcpbridge.task_text import Submission, report_reply, task_reply
 from mcpbridge.tools.graphium.topics import Language
+
+_SENTENCES_AT_ONCE = 40
 
 
 class ListSourceCheck(Paged):
@@ -22,8 +27,8 @@ class ListSourceCheck(Paged):
 
 @tool(Effect.READS)
 def list_source_check(call: Call, args: ListSourceCheck) -> str:
-    """List the sentences of claims, topics and Q&A pages that need review: judged contradicted, not in the source or
-    unclear, or flagged for a missing source, passage or figure. No flag does not mean supported."""
+    """List the sentences of knowledge pages that need review: judged contradicted, not in the source or unclear, or
+    flagged by the check on saving. No flag does not mean supported."""
     checks = list(check_pages(call.actor, [get_page(call.actor, args.page_id)] if args.page_id else None))
     rulings = [verdict.ruling for check in checks for _, verdict in check.verdicts]
     head = (
@@ -65,6 +70,38 @@ def _entry(doubt: Doubt) -> str:
 
 def _sentence(text: str, block_id: str) -> str:
     return f'- "{clip(text, 240)}" {markers(blockId=block_id) if block_id else "(title)"}'
+
+
+class CheckText(Paged):
+    text: str = Field(description="Markdown. A sentence may cite with [[source:ID]].")
+
+
+@tool(Effect.READS)
+def check_text(call: Call, args: CheckText) -> str:
+    """Check a draft before you say or save it. Each sentence is read against what it cites, or else against the
+    likeliest note or file; you get that passage, any flag, and the sentences with no source."""
+    checked = text_check.check_text(call.actor, args.text, offset=args.offset, limit=_SENTENCES_AT_ONCE)
+    head = (
+        f"{counted(checked.total, 'sentence')}. A passage without a flag is only the nearest one: read it before you"
+        " rely on it."
+    )
+    # The call that continues would repeat the whole text.
+    parts = [head, NOTICE, *map(_checked, checked.items)]
+    count = max(1, sum(used < reply_bytes() - 200 for used in accumulate(size(part) + 1 for part in parts)) - 2)
+    if (end := args.offset + min(count, len(checked.items))) < checked.total:
+        parts[count + 2 :] = [f"Checked sentences {args.offset + 1}-{end}. For the rest, call again with offset: {end}"]
+    return "\n".join(parts)
+
+
+def _checked(one: text_check.CheckedSentence) -> str:
+    standing = (
+        "FLAGGED" if one.flags else "passage found" if one.passage else "no passage" if one.cites else "NO SOURCE"
+    )
+    lines = [f'- {standing}: "{clip(one.text, 160)}"', *(f"{flag.kind}: {flag.reason}" for flag in one.flags[:5])]
+    if passage := one.passage:
+        quote = "" if any(passage.quote in flag.evidence for flag in one.flags) else f': "{passage.quote}"'
+        lines.append(f"{named(passage.source)}, {passage.place}{quote}")
+    return "\n  ".join(lines)
 
 
 class StartSourceCheck(Arguments):

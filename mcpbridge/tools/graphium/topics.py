@@ -146,7 +146,7 @@ class ArchivePage(Stamped):
 
 @tool(Effect.CHANGES)
 def archive_page(call: Call, args: ArchivePage) -> str:
-    """Archive topics or Q&A pages, which takes them out of search and lists."""
+    """Archive topics or Q&A pages, or retract claims or insights. That takes them out of search and lists."""
     pages, outcome = actions.archive_pages(call.actor, args.page_ids)
     return written(outcome, [f"Archived {name_pages(pages)}."])
 
@@ -157,7 +157,7 @@ class RestorePage(Stamped):
 
 @tool(Effect.CHANGES)
 def restore_page(call: Call, args: RestorePage) -> str:
-    """Bring a topic or Q&A page back from the archive or the trash."""
+    """Bring a knowledge page back from the archive or the trash."""
     page, outcome = actions.restore_page(call.actor, args.page_id)
     return written(outcome, [f"Restored {name_pages([page])}.", f"topicId: {page.id}"])
 

@@ -1,0 +1,190 @@
+"""Sentences that say the opposite of their source: another direction, or a negation more or less."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from knowledge.text.checks.reading import Doubt, Reading, Span, reading_of
+from knowledge.text.checks.words import is_japanese, words_of
+from knowledge.text.patterns import compile_later
+
+# These turn a direction round, and are none by themselves.
+_LACKING = r"loss|lack\w*|deficien\w+|deletion|depletion|knock-?(?:out|down)|ablation|silencing|absence"
+_OPPOSITES = (
+    (
+        r"increas\w*|rises?|rose|risen|rising|rais\w+|higher|highest|greater|larger|more|elevat\w+|enhanc\w+|improv\w+"
+        r"|promot(?:es?|ed|ing|ion)|boost\w*|up-?regulat\w+|augment\w*|stimulat\w+|activat(?:es|ed)|accelerat\w+|faster"
+        r"|stronger|better|longer|prolong\w*|gain(?:s|ed)?|grew|grows|induc(?:es|ed)|facilitat\w+|positively|high"
+        r"|増加|増大|上昇|向上|促進|改善|増え|上が|上げ|高(?=[いくかま])|大き[いくか]|強(?=[いくかま])|速[いくか]|長[いくか]",
+        r"decreas\w*|falls?|fell|fallen|falling|lower\w*|lowest|less|fewer|smaller|reduc\w+|diminish\w*|declin\w+"
+        r"|drop(?:s|ped)|impair\w*|inhibit(?:s|ed|ing|ion)?|suppress(?:es|ed|ing|ion)?|down-?regulat\w+|attenuat\w+|slow\w*"
+        r"|weak(?:er|en\w*)|wors\w+|shorte\w+|prevent\w*|block(?:s|ed)|repress(?:es|ed)|abolish\w*|abrogat\w+|negatively"
+        rf"|low|{_LACKING}"
+        r"|減少|低下|低減|抑制|阻害|悪化|減[っるりら]|下が|下げ|低(?=[いくかま])|小さ[いくか]|弱(?=[いくかま])|遅[いくか]|短[いくか]",
+    ),
+    (r"above|over(?= \d)|exceed\w*|以上", r"below|under(?= \d)|以下|未満"),
+    (r"stable|安定", r"unstable|不安定"),
+    (r"soluble|可溶", r"insoluble|不溶"),
+    (r"dependent", r"independent"),
+    (r"present", r"absent"),
+    (r"effective", r"ineffective"),
+    (r"n-type|n型", r"p-type|p型"),
+    (r"endothermic|吸熱", r"exothermic|発熱"),
+    (r"hydrophilic|親水", r"hydrophobic|疎水"),
+)
+_DIRECTION = compile_later(
+    "(?<![A-Za-z])(?:"
+    + "|".join(f"(?P<up{at}>{up})|(?P<down{at}>{down})" for at, (up, down) in enumerate(_OPPOSITES))
+    + ")(?![A-Za-z])",
+    re.IGNORECASE,
+)
+_NEGATION = compile_later(
+    r"\b(?:not(?! only)|no(?!\. ?\d)|never|neither|cannot|none|fail(?:s|ed)? to|unable to|unrelated|unaffected|unchanged)\b"
+    r"|n['’]t\b|(?<!少)な(?:い|かった)|ません|(?<=[せれら])ず"
+)
+_CLAUSE_BREAK = compile_later(r"[;:] |,? (?:but|whereas|while|although|though|however|yet)\b|が、|一方")
+_QUESTION = compile_later(
+    r"\b(?:[Ww]hether|hypothes\w+|[Ii]f|[Ee]ffects? of .* in|[Tt]o (?:test|assess|determine))\b|\?|かどうか"
+)
+_THAN = compile_later(r"\b(?:than|compared (?:with|to)|versus)\b")
+_BEFORE_QUOTATION = compile_later(
+    r"\b(?:[Nn]o|[Nn]ot|[Nn]ever|[Nn]either|nor|cannot|[Ww]ithout|[a-z]+n['’]t)[*_]*\s+[*_]*$"
+)
+_AFTER_QUOTATION = compile_later(
+    r"(?:され|でき|られ|[しれ]|[はがも](?:見|認め|観察さ|検出さ)ら?れ|で[はも]?|[はがも])?(?:ない|なかった|ず|せず|ません)"
+)
+_LEAST_SHARE = 0.5
+_LEAST_WORDS = 2
+
+
+class _Stance(NamedTuple):
+    words: frozenset[str]
+    directions: dict[int, list[tuple[bool, str]]]
+    """By pair of opposites: whether each is the first of its pair, and how it is written."""
+    negation: str
+    denied: frozenset[str]
+    """The words that the negation is about."""
+    than: frozenset[str]
+
+
+def _stance(text: str) -> _Stance:
+    directions: dict[int, list[tuple[bool, str]]] = {}
+    for found in _DIRECTION.finditer(text):
+        group = str(found.lastgroup)
+        directions.setdefault(int(group.lstrip("updown")), []).append((group.startswith("up"), found[0]))
+    if all(re.fullmatch(_LACKING, word.lower()) for _, word in directions.get(0, ())):
+        directions.pop(0, None)
+    negation, than = _NEGATION.search(text), _THAN.search(text)
+    denied = ""
+    if negation and is_japanese(text):
+        denied = re.split("[、がはもを](?=.*[一-鿿])", text[: negation.start()])[-1]
+    elif negation:
+        denied = " ".join(re.split("[,;(]", text[negation.end() :])[0].split()[:4])
+    return _Stance(
+        words_of(_NEGATION.sub(" ", _DIRECTION.sub(" ", text))),
+        directions,
+        negation[0] if negation else "",
+        words_of(denied),
+        words_of(text[than.end() :]) if than else frozenset(),
+    )
+
+
+def opposites(sentence: str, sources: Sequence[str]) -> list[Doubt]:
+    """At most one: where the places that match the sentence best all say the opposite."""
+    said = _stance(sentence)
+    if _CLAUSE_BREAK.search(sentence) or len(said.words) < _LEAST_WORDS:
+        return []
+    spoken = words_of(sentence)
+    matches = [
+        (len(said.words & theirs.words), position, reading, span, theirs)
+        for position, reading in enumerate(map(reading_of, sources))
+        for span, theirs in _clauses(reading, said.words)
+    ]
+    best = max((match[0] for match in matches), default=0)
+    doubts = []
+    for shared, position, reading, span, theirs in sorted(matches, key=lambda match: -match[0]):
+        if shared < best - 1:
+            break
+        if subject := _opposed(said, spoken, theirs, words_of(reading.text[slice(*span)])):
+            doubts += [Doubt(subject, reading.quote(span[0]), position, span[0])] if shared == best else []
+        elif said.directions.keys() <= theirs.directions.keys() and (
+            shared == best or said.directions or said.negation
+        ):
+            return []
+    return doubts[:1]
+
+
+def _clauses(reading: Reading, words: frozenset[str]) -> Iterator[tuple[Span, _Stance]]:
+    """Those that have most of these words."""
+    least = max(_LEAST_WORDS, _LEAST_SHARE * len(words))
+    for (start, end), theirs in zip(reading.sentences, reading.sentence_words, strict=True):
+        if len(words & theirs) >= least and end - start < 1000 and not _QUESTION.search(reading.text, start, end):
+            breaks = [found.start() for found in _CLAUSE_BREAK.finditer(reading.text, start, end)]
+            for span in zip([start, *breaks], [*breaks, end], strict=True):
+                if len(words & (stance := _stance(reading.text[slice(*span)])).words) >= least:
+                    yield span, stance
+
+
+def _opposed(said: _Stance, spoken: frozenset[str], theirs: _Stance, written: frozenset[str]) -> str:
+    """The word of the sentence, or the negation, in which it differs. Empty if it does not, or if that is unclear."""
+    if said.than and theirs.than and not said.than & theirs.than:
+        return ""
+    turned = [
+        ours[-1][1]
+        for pair, ours in said.directions.items()
+        if (others := theirs.directions.get(pair))
+        and _sign(ours) != _sign(others)
+        # With more such words on one side, which of them answers to which is a guess.
+        and (len(ours) == len(others) or {up for up, _ in ours}.isdisjoint(up for up, _ in others))
+    ]
+    if bool(said.negation) == bool(theirs.negation):
+        return turned[0] if turned and not said.negation else ""
+    is_about_it = said.denied & written if said.negation else theirs.denied & spoken
+    is_same_way = all(pair in theirs.directions for pair in said.directions) and not turned
+    return (said.negation or theirs.negation) if is_about_it and is_same_way else ""
+
+
+def _sign(directions: list[tuple[bool, str]]) -> bool:
+    """Less of one thing giving less of another says what more of it giving more does."""
+    return sum(not is_up for is_up, _ in directions) % 2 == 0
+
+
+def has_negation(text: str) -> bool:
+    return bool(_NEGATION.search(text) or re.search(r"\b(?:without|absent|free|lacks?)\b", text))
+
+
+def cut_negation(source: str, span: Span) -> str:
+    """The sentence, if a quotation at `span` leaves out the negation that stands right beside it."""
+    before = _BEFORE_QUOTATION.search(source, max(0, span[0] - 16), span[0])
+    return reading_of(source).quote(span[0]) if before or _AFTER_QUOTATION.match(source, span[1]) else ""
+
+
+_COMPARING = {
+    "lt": r"<(?!=)|below|under|less than|lower than|未満|より(?:低|小|少)",
+    "le": r"≤|≦|<=|at most|up to|no more than|以下",
+    "gt": r">(?!=)|above|over|more than|greater than|higher than|exceed|超|より(?:高|大|多)",
+    "ge": r"≥|≧|>=|at least|no less than|以上",
+}
+
+
+def contradicts_comparator(comparator: str, evidence: str) -> bool:
+    """Whether a frame's quoted evidence has only the opposite of its comparator."""
+    stance = _stance(evidence)
+    if comparator in ("present", "absent"):
+        is_denied = bool(stance.negation or re.search(r"\b(?:absent|absence|without|free|lack)", evidence))
+        return (
+            is_denied
+            if comparator == "present"
+            else not is_denied and bool(re.search(r"present|detected|observed|検出", evidence))
+        )
+    if stance.negation and not re.search("no (?:more|less) than", evidence):
+        return False
+    if comparator in ("increases", "decreases"):
+        ways = {is_up for is_up, _ in stance.directions.get(0, ())}
+        return ways == {comparator == "decreases"}
+    ways = {
+        found.lastgroup[0] == "g"
+        for found in re.finditer("|".join(f"(?P<{name}>{words})" for name, words in _COMPARING.items()), evidence)
+        if found.lastgroup
+    }
+    return comparator in _COMPARING and ways == {comparator[0] == "l"}
