@@ -44,7 +44,8 @@ def _flagged(name: str, call: Call, ids: dict[str, str], trials: list[Trial]) ->
     outcomes = defaultdict(list)
     for trial in trials:
         outcomes[trial.is_true].append(is_flagged(call, trial.text, ids[trial.source]))
-    yield f"{name}: misplaced flagged {share(outcomes[False])}, target 85%; true flagged {share(outcomes[True])}, target 3%"
+    yield f"{name}, misplaced flagged: {share(outcomes[False])}, target at least 85%"
+    yield f"{name}, true flagged: {share(outcomes[True])}, target at most 3%"
 
 
 def _timed(call: Call, tool: str, **arguments: str) -> tuple[str, float]:
@@ -68,7 +69,8 @@ def _found(call: Call, folder: Path, trials: list[Trial], names: Mapping[str, st
         )
         found.append(trial.source in named or is_same)
     check, search = statistics.median(checks), statistics.median(searches)
-    yield f"check_text finds a note that says so: {share(found)}, target 90%; {check:.1f} ms, {check / search:.1f} searches"
+    yield f"check_text finds a note that says so: {share(found)}, target at least 90%"
+    yield f"check_text takes {check:.1f} ms a sentence, or {check / search:.1f} searches, target at most 3"
 
 
 def measure(data: Path, half: str, against: Path | None) -> Iterator[str]:

@@ -14,6 +14,7 @@ from knowledge.refusals import Refusal
 from knowledge.text.decoding import storable
 from knowledge.text.folding import clip
 from mcpbridge.arguments import Stamped, parse_arguments
+from mcpbridge.marks import with_marks
 from mcpbridge.registry import Call, Effect, Tool, every_tool
 from mcpbridge.registry import Reply as Reply
 from mcpbridge.replies import as_json, within_limit
@@ -40,8 +41,9 @@ def _answer(tools: Mapping[str, Tool], actor: Actor, name: str, given: dict[str,
     """Whatever goes wrong is raised as a refusal."""
     try:
         tool = tools.get(name) or _refuse_unknown(tools, actor, name)
-        answer = _run(tool, actor, given)
-        return answer if isinstance(answer, Reply) else Reply(answer if tool.answers_json else within_limit(answer))
+        if tool.effect in (Effect.READS, Effect.PREPARES) and not tool.shows_doubts_itself:
+            return with_marks(actor, given, lambda: _reply(tool, actor, given))
+        return _reply(tool, actor, given)
     except Refusal:
         raise
     except DatabaseError as error:
@@ -54,6 +56,11 @@ def _answer(tools: Mapping[str, Tool], actor: Actor, name: str, given: dict[str,
         logger.exception("%s failed", name)
         cause = clip(storable(f"{type(error).__name__}: {error}"), 300)
         raise Refusal("INTERNAL_ERROR", f"{cause}. The server's log has the details.") from error
+
+
+def _reply(tool: Tool, actor: Actor, given: dict[str, Any]) -> Reply:
+    answer = _run(tool, actor, given)
+    return answer if isinstance(answer, Reply) else Reply(answer if tool.answers_json else within_limit(answer))
 
 
 def _run(tool: Tool, actor: Actor, given: dict[str, Any]) -> str | Reply:

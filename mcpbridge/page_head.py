@@ -11,9 +11,12 @@ from knowledge.queries.knowledge import MAINTAINED, Reference, references_of
 from knowledge.queries.links import ResolvedLink, links_from, links_to
 from knowledge.queries.pages import extent_of
 from knowledge.queries.source_check import located_passages
+from knowledge.queries.standing import marks_of
 from knowledge.text.folding import clip
+from mcpbridge.marks import mark_line
 from mcpbridge.replies import counted, moment, named, reply_bytes, size, some, title_of
 
+_MARKS_SHOWN = 6
 _LINKS_SHOWN = 8
 _MOST_LINES = 60
 
@@ -61,6 +64,10 @@ def _facts(actor: Actor, page: Page) -> Iterator[str]:
 
 
 def _knowledge_facts(actor: Actor, page: Page) -> Iterator[str]:
+    marks = marks_of(actor, [page])[page.id]
+    yield from map(mark_line, marks[:_MARKS_SHOWN])
+    if more := marks[_MARKS_SHOWN:]:
+        yield "⚠ Also doubted: " + some(dict.fromkeys(f"{mark.block_id} ({mark.standing})" for mark in more), 60)
     if persons := [span.id for span in page.spans if span.by_person]:
         yield f"A person wrote these blocks; a rewrite must keep them word for word: {some(persons, 40)}"
     references = references_of(actor, page)

@@ -85,6 +85,8 @@ class Tool:
     """Its JSON is also sent as structured content."""
     output: type[BaseModel] | None = None
     """The shape of its structured content."""
+    shows_doubts_itself: bool = False
+    """Its subject is the check, so no marks are added to its replies."""
 
     @cached_property
     def schema(self) -> Schema:

@@ -28,6 +28,7 @@ _ADVICE_BY_TOOL = {
     "search_notes": "This server holds the user's own notes and sources. Answer questions about their work from it,"
     " starting with search_notes, and name the note and block behind each statement. If it holds no answer, say so."
     " Save a note only when the user asks.",
+    "check_text": "Before you give an answer with figures, pass it to check_text.",
     "recall": "Call recall before a task, and remember what you learn.",
     "get_ai_context": "Search a mind map before you add to it, and enrich a node that is there rather than repeat it.",
     "mindgraph_retrieve": "Answer from mindgraph_retrieve, and say which statements are only asserted and which are"

@@ -5,10 +5,13 @@ from contextlib import suppress
 
 from django.db import Error as DatabaseError
 
+from knowledge.actions.operation import announce, vault_lock
 from knowledge.actor import Actor
 from knowledge.messages import join, quoted, say, term
 from knowledge.models import MechanicalCheck, Page
+from knowledge.models.checks import DOUBTS
 from knowledge.queries.source_check import FLAGGED, CitedSources, as_stored, flags_basis, flags_of, uncited_figures
+from knowledge.refusals import Refusal
 from knowledge.text.folding import clip
 
 _MOST_REPORTED = 12
@@ -34,10 +37,13 @@ def check_saved(actor: Actor, pages: Sequence[Page]) -> list[str]:
             for flag in flags
         ]
     # The write has been made, and must not look failed for the sake of a cache.
-    with suppress(DatabaseError):
+    with suppress(DatabaseError, Refusal):
         MechanicalCheck.objects.bulk_create(
             rows, update_conflicts=True, unique_fields=["page"], update_fields=["basis", "flags"]
         )
+        if flagged := [row.page_id for row in rows if row.flags]:
+            with vault_lock(actor.vault_id) as number:
+                announce(actor.vault_id, number, DOUBTS, flagged)
     if (more := len(warnings) - _MOST_REPORTED) > 0:
         warnings[_MOST_REPORTED:] = [say("Source check: {more} more flags; see list_source_check.", more=more)]
     return [*warnings, *_unchecked([sentence for page in pages for sentence in uncited_figures(page)])]

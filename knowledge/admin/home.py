@@ -1,6 +1,7 @@
 """Home, and the search over everything."""
 
 import shlex
+from uuid import UUID
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
@@ -18,9 +19,11 @@ from knowledge.queries.attention import jobs_in, waiting_proposals
 from knowledge.queries.doubts import doubts_in
 from knowledge.queries.graph.view import Scope, View
 from knowledge.queries.history import operation_groups
+from knowledge.queries.marked_search import search_with_marks
 from knowledge.queries.materials import search_materials
 from knowledge.queries.memory.browsing import outlines
-from knowledge.queries.search import Filters, search_pages
+from knowledge.queries.search import Filters
+from knowledge.queries.standing import Mark
 from knowledge.queries.upkeep import check_knowledge
 from knowledge.refusals import Refusal
 from knowledge.text.decoding import storable
@@ -65,9 +68,10 @@ def search(request: HttpRequest) -> HttpResponse:
     actor, text, kind = actor_of(request), storable(request.GET.get("q", "")).strip(), request.GET.get("kind", "")
     number = page_number(request)
     offset, pages, files, entities, problem = (number - 1) * _HITS, None, None, None, ""
+    marks: dict[UUID, list[Mark]] = {}
     try:
         if text and kind not in (_FILES, _MEMORY):
-            pages = search_pages(
+            pages, marks = search_with_marks(
                 actor, text, Filters(kinds=[kind] if kind in SECTIONS else []), offset=offset, limit=_HITS
             )
         if text and kind == _FILES:
@@ -88,6 +92,7 @@ def search(request: HttpRequest) -> HttpResponse:
         kind=kind,
         tabs=[("", _("All")), *SECTIONS.items(), (_FILES, _("Materials")), (_MEMORY, _("Memory"))],
         pages=pages,
+        marked_hits=[(hit, marks[hit.page.id][:3]) for hit in (pages.items if pages else ())],
         files=files,
         entities=entities,
         problem=problem,

@@ -31,6 +31,7 @@ from knowledge.queries.links import links_from, links_to
 from knowledge.queries.procedures import procedure_of
 from knowledge.queries.source_check import FLAGGED
 from knowledge.queries.sources import get_source
+from knowledge.queries.standing import marks_of
 from knowledge.text.block_ids import BlockSpan
 from knowledge.text.folding import fold_name
 from knowledge.text.mermaid import MOST_STEPS
@@ -49,10 +50,15 @@ def read_page(request: HttpRequest, page_id: UUID) -> HttpResponse:
         page, page_number(request, "offset") if aim is None and "offset" in request.GET else (aim or (0, 0))[0]
     )
 
+    marks = marks_of(actor, [page])[page.id]
+    doubted = {mark.block_id for mark in marks}
+
     def classes(span: BlockSpan) -> str:
         is_cited = aim and span.start < aim[1] and aim[0] < span.end
         return " ".join(
-            ["g-text-cited"] * bool(is_cited) + ["g-text-persons"] * (span.by_person and page.kind != PageKind.NOTE)
+            ["g-text-cited"] * bool(is_cited)
+            + ["g-text-doubted"] * (span.id in doubted)
+            + ["g-text-persons"] * (span.by_person and page.kind != PageKind.NOTE)
         )
 
     steps = procedure_of(actor, page, limit=MOST_STEPS)
@@ -72,6 +78,7 @@ def read_page(request: HttpRequest, page_id: UUID) -> HttpResponse:
         more_steps=steps.total - len(steps.items),
         lineage=diagrams.lineage(actor, page),
         label_sets=label_sets(page),
+        marks=marks[:_MOST_LISTED],
         backlinks=backlinks[:_MOST_LISTED],
         more_backlinks=len(backlinks[_MOST_LISTED:]),
         operations=list_operations(actor, row_id=page.id, limit=5).items,

@@ -42,6 +42,8 @@ KINDS: dict[str, Any] = {
     "contradicted": _("Judged contradicted"),
     "not-in-source": _("Judged not in the source"),
     "unclear": _("Judged unclear"),
+    "flagged": _("Flagged"),
+    "stale": _("Source changed"),
     "figure-not-found": _("Figure not found"),
     "figure-misplaced": _("Figure misplaced"),
     "name-not-found": _("Name not found"),

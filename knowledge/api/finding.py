@@ -9,10 +9,11 @@ from ninja import Query, Router
 from pydantic import BaseModel, Field, field_validator
 
 from knowledge.api.base import Paged, Paging, Request, Text, answering, paged
-from knowledge.api.shapes import Named, named
+from knowledge.api.shapes import MarkOut, Named, named
 from knowledge.models import MaterialType, PageKind
 from knowledge.queries import lineage, materials
-from knowledge.queries.search import Filters, Hit, search_pages
+from knowledge.queries.marked_search import search_with_marks
+from knowledge.queries.search import Filters, Hit
 from knowledge.queries.sources import get_source
 
 router = Router(tags=["search and lineage"])
@@ -39,6 +40,8 @@ class PageHit(Named):
     snippet: str
     score: float | None
     is_by_meaning: bool
+    is_by_assistant: bool = False
+    doubted: list[MarkOut] = []
 
 
 class MaterialSearch(Paging):
@@ -76,11 +79,12 @@ class Lineage(BaseModel):
 @router.get("/search", response=answering(Paged[PageHit]))
 def search(request: Request, given: Query[Search]) -> Any:
     filters = Filters(kinds=given.kind, folder=given.folder, tag=given.tag, since=given.since, before=given.before)
-    return paged(search_pages(request.auth, given.q, filters, offset=given.offset, limit=given.limit), given, _page_hit)
+    hits, marks = search_with_marks(request.auth, given.q, filters, offset=given.offset, limit=given.limit)
+    return paged(hits, given, lambda hit: _page_hit(hit) | {"doubted": [one._asdict() for one in marks[hit.page.id]]})
 
 
 def _page_hit(hit: Hit) -> dict[str, Any]:
-    return vars(hit) | named(hit.page)
+    return vars(hit) | named(hit.page) | {"is_by_assistant": hit.page.author.get("kind", "person") != "person"}
 
 
 @router.get("/search/materials", response=answering(Paged[MaterialHit]))

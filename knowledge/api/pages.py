@@ -9,13 +9,14 @@ from pydantic import BaseModel, Field
 from knowledge.actions.notes import set_state
 from knowledge.actor import Actor
 from knowledge.api.base import WRITTEN, Paged, Paging, Request, Text, Version, answering, done, paged
-from knowledge.api.shapes import Named, PageSummary, named, page_summary
+from knowledge.api.shapes import MarkOut, Named, PageSummary, named, page_summary
 from knowledge.messages import say
 from knowledge.models import Page, PageKind, State
 from knowledge.queries.claims import describe_claim_or_insight
 from knowledge.queries.knowledge import references_of
 from knowledge.queries.listing import page_of
 from knowledge.queries.pages import get_page
+from knowledge.queries.standing import marks_of
 from knowledge.refusals import Refusal
 from knowledge.text import paths
 
@@ -41,6 +42,7 @@ class PageOut(PageSummary):
     references: list[Reference]
     facts: dict[str, str] = Field(description="Of a claim or insight: its standing and certainty, in words.")
     details: dict[str, Any]
+    doubted: list[MarkOut] = []
 
 
 class PageFilter(Paging):
@@ -84,6 +86,7 @@ def router_for(kind: PageKind) -> Router:
             ],
             "facts": dict(describe_claim_or_insight(page, references, request.auth)),
             "details": page.details,
+            "doubted": [mark._asdict() for mark in marks_of(request.auth, [page])[page.id]],
         }
 
     def shelve(method: str, path: str, state: State) -> None:

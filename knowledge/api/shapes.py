@@ -36,6 +36,13 @@ class PageSummary(Stored):
     date: datetime
 
 
+class MarkOut(BaseModel):
+    block_id: str = Field(description="Empty for the title.")
+    sentence: str
+    standing: str = Field(description="contradicted, not-in-source, flagged or stale")
+    reason: str
+
+
 class MaterialOut(Stored):
     size: int
     mime_type: str

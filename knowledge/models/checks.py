@@ -5,6 +5,9 @@ from django.db import models
 from knowledge.models.base import Authored, InVault
 from knowledge.models.pages import Page
 
+DOUBTS = "doubts"
+"""In the feed, it tells every process that a sentence has been flagged or judged."""
+
 
 class MechanicalCheck(InVault):
     """The flags on a page's sentences. It is a cache: when its basis is out of date, readers work them out anew."""

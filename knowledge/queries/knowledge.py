@@ -58,7 +58,7 @@ def summary_of(page: Page, length: int = 160) -> str:
 
 
 def get_maintained(actor: Actor, page_id: str, *, or_drawn: bool = False) -> Page:
-    """A topic or Q&A page by its exact id, which is all that a write accepts. With `or_drawn`, a claim or insight too."""
+    """A topic or Q&A page by its exact id, which is all that a write accepts. `or_drawn` adds the other kinds."""
     if not id_in(page_id):
         raise Refusal(
             "NOT_FOUND",

@@ -125,7 +125,7 @@ class HitReader:
     def hits(self, ranking: Ranking) -> Listing[Hit]:
         if unread := [match.id for match in ranking.matches if match.id not in self._read]:
             pages = live_pages_by_id(
-                self._actor, unread, "kind", "title", "body", "blocks", "path", "date", "updated_at"
+                self._actor, unread, "kind", "title", "body", "blocks", "path", "date", "updated_at", "author"
             )
             self._read |= {key: (page, Passages(page.body, page.spans, ranking.weights)) for key, page in pages.items()}
         hits = [_hit(match, *self._read[match.id]) for match in ranking.matches if match.id in self._read]

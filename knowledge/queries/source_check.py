@@ -103,7 +103,7 @@ class CitedSources:
 
 
 def cited_sentences(page: Page) -> list[Sentence]:
-    """All of a claim or insight rests on its sources, its title included. Elsewhere a sentence rests on what it cites."""
+    """All of a claim or insight, with its title, rests on its sources. Elsewhere a sentence rests on what it cites."""
     ids = page.block_ids
     statements: list[Statement] = statements_of(page.body, page.parsed)
     if page.kind not in DRAWN:

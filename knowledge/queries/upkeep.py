@@ -1,6 +1,7 @@
 """The checks of the knowledge layer that take no model, and the advice of the last reviews."""
 
 import uuid
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -13,6 +14,7 @@ from knowledge.queries.knowledge import MAINTAINED, Reference, references_of_pag
 from knowledge.queries.links import links_from, links_to
 from knowledge.queries.pages import live_pages
 from knowledge.queries.sources import Source, fingerprint
+from knowledge.queries.staleness import stale_sentences
 from knowledge.search.twins import twins_by_meaning
 from knowledge.text.folding import clip, fold_name
 from knowledge.text.link_keys import link_key
@@ -55,9 +57,12 @@ def check_knowledge(actor: Actor) -> tuple[int, list[Finding]]:
     pages = list(live_pages(actor).filter(kind__in=[*MAINTAINED, *DRAWN]).order_by("created_at", "id"))
     by_id = {str(page.id): page for page in pages}
     findings = [*_contradictions(by_id), *_duplicates(actor, pages), *_links(actor, pages), *_advice(actor, by_id)]
+    behind = []
     for batch in batches(pages, 200):
         for page, references in zip(batch, references_of_pages(actor, batch), strict=True):
             findings += _sources(page, references)
+            behind += [(page, references)] if any(one.has_changed for one in references) else []
+    findings += _changed_sources(actor, behind)
     dismissed = set(Decision.objects.visible_to(actor).filter(outcome=Decision.DISMISSED).values_list("id", flat=True))
     findings = [finding for finding in findings if finding.id not in dismissed] if dismissed else findings
     return len(pages), sorted(findings, key=lambda finding: list(Problem).index(finding.problem))
@@ -125,14 +130,30 @@ def _sources(page: Page, references: list[Reference]) -> Iterator[Finding]:
         )
     if gone and len(gone) == len(references):
         yield Finding(Problem.ARCHIVE_CANDIDATE, [page], say("All of its sources are gone."))
-    if changed := [title_and_id(one.title, one.id) for one in references if one.has_changed and not one.is_gone]:
-        sources = [one.source for one in references if one.source and one.has_changed]
-        yield Finding(
-            Problem.SOURCE_CHANGED,
-            [page],
-            say("Changed after this page was written: {changed}.", changed=first_of(changed, _MOST_NAMED)),
-            sources,
+
+
+def _changed_sources(actor: Actor, resting: Sequence[tuple[Page, list[Reference]]]) -> Iterator[Finding]:
+    """One finding for each source, with the sentences that its change touches."""
+    pages: dict[Source, list[Page]] = defaultdict(list)
+    touched: dict[Source | None, dict[str, None]] = defaultdict(dict)
+    for page, references in resting:
+        for one in references:
+            if one.source and one.has_changed and not one.is_gone:
+                pages[one.source].append(page)
+        for reference, sentence in stale_sentences(actor, page, references):
+            touched[reference.source][quoted(clip(sentence.text, 100))] = None
+    for source, citing in pages.items():
+        changed = title_and_id(source.title, source.source_id)
+        reason = (
+            say(
+                "{changed} has changed since, where these rest on it: {sentences}",
+                changed=changed,
+                sentences=first_of(list(touched[source]), _MOST_NAMED),
+            )
+            if touched[source]
+            else say("{changed} has changed since, but not in a passage that a sentence rests on.", changed=changed)
         )
+        yield Finding(Problem.SOURCE_CHANGED, citing, reason, [source])
 
 
 def _advice(actor: Actor, by_id: dict[str, Page]) -> Iterator[Finding]:

@@ -12,34 +12,11 @@ _TOKEN = re.compile(
     r"|-->|(?<!\d)%%|<(?P<end>/?)(?P<tag>[a-z][a-z0-9-]*)(?P<rest>(?:\s[^<>]*)?)/?>",
     re.IGNORECASE,
 )
-_HIDING_TAGS = frozenset(
-    [
-        "audio",
-        "canvas",
-        "datalist",
-        "del",
-        "details",
-        "dialog",
-        "head",
-        "iframe",
-        "math",
-        "noembed",
-        "noframes",
-        "noscript",
-        "object",
-        "rp",
-        "s",
-        "script",
-        "select",
-        "strike",
-        "style",
-        "svg",
-        "template",
-        "textarea",
-        "title",
-        "video",
-    ]
-)
+_HIDING_TAGS_WRITTEN = """
+    audio canvas datalist del details dialog head iframe math noembed noframes noscript object rp s script select
+    strike style svg template textarea title video
+"""
+_HIDING_TAGS = frozenset(_HIDING_TAGS_WRITTEN.split())
 _EMPTY_TAGS = frozenset(
     ["area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr"]
 )

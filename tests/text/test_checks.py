@@ -7,7 +7,7 @@ SYNTHESIS = """Zinc nitrate (2.5 g, 8 mmol) was dissolved in 40 mL of ethanol, a
 The gel was dried at 90 °C for 12 h and then calcined at 550 °C and held for 3 h under argon. This gave ZnFe2O4.
 
 Sample A reached a density of 95%, while sample B reached 88%. K12 and K14 gave 1.2 V and 1.5 V, respectively.
-Longer milling lowered the thermal conductivity. The pellet did not crack during cooling. As others found [6], it is 6 K.
+Longer milling lowered the thermal conductivity. The pellet did not crack during cooling. As in [6], it is 6 K.
 
 | Run | Hardness (GPa) | Grain size (µm) |
 |---|---|---|

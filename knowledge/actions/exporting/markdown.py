@@ -15,6 +15,7 @@ from knowledge.queries.claims import describe_claim_or_insight
 from knowledge.queries.knowledge import Reference as SourceReference
 from knowledge.queries.knowledge import references_of
 from knowledge.queries.links import ResolvedLink, spells_path
+from knowledge.queries.standing import marks_of
 from knowledge.text import paths
 from knowledge.text.folding import clip
 from knowledge.text.front_matter import read_front_matter
@@ -91,6 +92,10 @@ def _knowledge_fields(actor: Actor, page: Page, layout: Layout) -> dict[str, obj
         "related": [link(other["id"]) for other in page.details.get("related_claims", ())],
         **dict(describe_claim_or_insight(page, references, actor)),
         "quoted_evidence": page.details.get("evidence"),
+        "doubted": [
+            {"sentence": mark.sentence, "standing": str(mark.standing), "reason": mark.reason}
+            for mark in marks_of(actor, [page])[page.id]
+        ],
     }
     return {name: value for name, value in fields.items() if value}
 

@@ -1,11 +1,13 @@
 """The rules for what models, exports and curators note about pages. Undo removes these rows."""
 
 from collections.abc import Iterable, Sequence
+from uuid import UUID
 
 from knowledge.actions.tables.base import Row, TableRules, Write
 from knowledge.actor import Actor
 from knowledge.messages import say
 from knowledge.models import Advice, Decision, SentRecord, Verdict
+from knowledge.models.checks import DOUBTS
 
 
 class _OpenRules(TableRules[Row]):
@@ -20,6 +22,9 @@ class _OpenRules(TableRules[Row]):
 class VerdictRules(_OpenRules[Verdict]):
     model = Verdict
     groups = (("ruling", "basis", "source_id", "quote", "place", "rationale"),)
+
+    def searched_as(self, write: Write[Verdict]) -> list[tuple[str, UUID]]:
+        return [(DOUBTS, write.row.page_id)]
 
     def named_by(self, row: Verdict) -> Iterable[str]:
         return [row.source_id]

@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 
 from knowledge.extract.isolated import extract_file
-from knowledge.extract.results import ExtractionError
+from knowledge.extract.result import ExtractionError
 from knowledge.management.base import GraphiumCommand, add_vault_argument, counted, person_at_terminal
 from knowledge.queries.text_check import check_text
 from knowledge.queries.vaults import find_vault

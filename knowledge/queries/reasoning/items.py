@@ -9,22 +9,25 @@ from typing import Any
 from uuid import UUID
 
 from knowledge.actor import Actor
-from knowledge.messages import say, term
+from knowledge.messages import join, say, term
 from knowledge.models import Entity, Material, Observation, Page, PageKind, Proposal, Space, State
 from knowledge.models.graph import BETWEEN_PARTS, joined
 from knowledge.queries.claims import describe_claim_or_insight
 from knowledge.queries.graph.view import Edge, Scope, View
-from knowledge.queries.knowledge import references_of_pages, summary_of
+from knowledge.queries.knowledge import cited_texts, references_of_pages, summary_of
 from knowledge.queries.reasoning.types import DOCUMENT, NODE_TYPES, TYPE_OF_PAGE
 from knowledge.queries.sources import Source, find_sources
 from knowledge.refusals import Refusal
+from knowledge.text.checks.faults import faults_of
 from knowledge.text.folding import clip
 from knowledge.text.link_keys import id_in
+from knowledge.text.sentences import sentence_spans
 
 Row = Entity | Page | Material | Proposal
 
 ASSERTED = "asserted, not checked against a source"
 _STATEMENTS = ("Claim", "Evidence", "Observation")
+_MOST_CHECKED = 6
 _MEASURES = ("confidence", "salience")
 
 
@@ -62,6 +65,8 @@ class Item:
     props: dict[str, Any] = field(default_factory=dict)
     sources: list[Source] = field(default_factory=list)
     edges: list[Edge] = field(default_factory=list)
+    flags: list[str] = field(default_factory=list)
+    """What the mechanical check holds against a node that was drawn from a document."""
 
     @property
     def row(self) -> Row:
@@ -183,6 +188,10 @@ def _describe_nodes(actor: Actor, items: list[Item]) -> None:
     nodes = {item.row: item for item in items if isinstance(item.row, Entity)}
     observations = view_of(actor).observations(list(nodes))
     origins = find_sources(actor, [str(node.origin_id) for node in nodes if node.origin_id])
+    documents = cited_texts(
+        actor,
+        {origins[key] for node in nodes if (key := str(node.origin_id)) in origins and standing_of(node) == ASSERTED},
+    )
     for node, item in nodes.items():
         texts = {role: [one for one in observations[node.id] if one.role == role] for role in Role}
         item.summary, item.content = (joined(texts[role]) for role in (Role.SUMMARY, Role.CONTENT))
@@ -192,6 +201,14 @@ def _describe_nodes(actor: Actor, items: list[Item]) -> None:
         item.status = node.status
         item.sources = [origin] if (origin := origins.get(str(node.origin_id))) else []
         item.standing = standing_of(node)
+        if origin and item.standing == ASSERTED and (cited := documents.get(origin.source_id)):
+            said = [node.name, *(item.summary[start:end] for start, end in sentence_spans(item.summary))]
+            faults = (
+                fault
+                for sentence in said[:_MOST_CHECKED]
+                for fault in faults_of(sentence, [(origin.title, cited.whole)])
+            )
+            item.flags = [*dict.fromkeys(join(" ", [fault.detail, fault.evidence]) for fault in faults)][:3]
         item.attributed = {
             role: BETWEEN_PARTS.join(_attributed(part, node) for part in texts[role] if part.text)
             for role in (Role.SUMMARY, Role.CONTENT)

@@ -14,7 +14,8 @@ from knowledge.text.source_cache import SourceCache
 
 _LABELLED = "sample|specimen|run|batch|pellet|device|lot|strain|patient|mouse|plate|well|cell|group|experiment|film"
 _NAME = compile_later(
-    rf"(?<![A-Za-z\d])(?:(?i:{_LABELLED})s? (?:#|No\. ?)?(?P<label>[A-Z]{{1,2}}|\d{{1,4}}[a-z]?)(?![A-Za-z\d%°]|[.,-]\d)"
+    rf"(?<![A-Za-z\d])(?:(?i:{_LABELLED})s? (?:#|No\. ?)?(?P<label>[A-Z]{{1,2}}|\d{{1,4}}[a-z]?)"
+    r"(?![A-Za-z\d%°]|[.,-]\d)"
     r"|(?P<name>[A-Z][A-Za-z]*+(?:[-_]?\d++(?:\.\d++)?+[A-Za-z]*+|\([A-Z][A-Za-z\d]*+\)\d*+[A-Za-z]*+)*+))"
     r"|(?:試料|サンプル|検体)\s?(?P<japanese>[A-Z]{1,2}|\d{1,4})(?![A-Za-z\d])"
 )

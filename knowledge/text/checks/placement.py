@@ -151,11 +151,10 @@ def _in_table(
 ) -> _Place | None:
     near, whole = _words_around(said, figure)
     cells = [cell for place in same if (cell := place.cell)]
-    if any(
-        cell.is_label and words_of(said.text[figure.start : figure.end]) <= cell.row | cell.column for cell in cells
-    ):
-        if len({one.start for one in said.figures}) > 1:
-            return None
+    written = words_of(said.text[figure.start : figure.end])
+    is_a_name = any(cell.is_label and written <= cell.row | cell.column for cell in cells)
+    if is_a_name and len({one.start for one in said.figures}) > 1:
+        return None
     rivals = [(place, cell) for place in others if (cell := place.cell) and not cell.is_label]
     rows = near if any(cell.row and cell.row_in(near) <= near for _, cell in rivals) else whole
     columns = near if any(cell.column and cell.column <= near for _, cell in rivals) else whole

@@ -17,7 +17,8 @@ _OPPOSITES = (
         r"|stronger|better|longer|prolong\w*|gain(?:s|ed)?|grew|grows|induc(?:es|ed)|facilitat\w+|positively|high"
         r"|増加|増大|上昇|向上|促進|改善|増え|上が|上げ|高(?=[いくかま])|大き[いくか]|強(?=[いくかま])|速[いくか]|長[いくか]",
         r"decreas\w*|falls?|fell|fallen|falling|lower\w*|lowest|less|fewer|smaller|reduc\w+|diminish\w*|declin\w+"
-        r"|drop(?:s|ped)|impair\w*|inhibit(?:s|ed|ing|ion)?|suppress(?:es|ed|ing|ion)?|down-?regulat\w+|attenuat\w+|slow\w*"
+        r"|drop(?:s|ped)|impair\w*|inhibit(?:s|ed|ing|ion)?|suppress(?:es|ed|ing|ion)?|down-?regulat\w+"
+        r"|attenuat\w+|slow\w*"
         r"|weak(?:er|en\w*)|wors\w+|shorte\w+|prevent\w*|block(?:s|ed)|repress(?:es|ed)|abolish\w*|abrogat\w+|negatively"
         rf"|low|{_LACKING}"
         r"|減少|低下|低減|抑制|阻害|悪化|減[っるりら]|下が|下げ|低(?=[いくかま])|小さ[いくか]|弱(?=[いくかま])|遅[いくか]|短[いくか]",

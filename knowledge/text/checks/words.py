@@ -4,103 +4,14 @@ from knowledge.text.patterns import compile_later
 from knowledge.text.quantities import narrowed
 from knowledge.text.tokens import pieces, terms_of_piece
 
-SMALL_WORDS = frozenset(
-    [
-        "a",
-        "about",
-        "above",
-        "after",
-        "against",
-        "all",
-        "also",
-        "an",
-        "and",
-        "any",
-        "approximately",
-        "are",
-        "around",
-        "as",
-        "at",
-        "be",
-        "been",
-        "before",
-        "being",
-        "below",
-        "between",
-        "both",
-        "but",
-        "by",
-        "can",
-        "could",
-        "did",
-        "do",
-        "does",
-        "during",
-        "each",
-        "for",
-        "from",
-        "further",
-        "had",
-        "has",
-        "have",
-        "in",
-        "into",
-        "is",
-        "it",
-        "its",
-        "may",
-        "more",
-        "most",
-        "much",
-        "of",
-        "on",
-        "only",
-        "onto",
-        "or",
-        "other",
-        "our",
-        "over",
-        "per",
-        "respectively",
-        "same",
-        "should",
-        "so",
-        "some",
-        "such",
-        "than",
-        "that",
-        "the",
-        "their",
-        "them",
-        "then",
-        "there",
-        "these",
-        "they",
-        "this",
-        "those",
-        "through",
-        "to",
-        "under",
-        "until",
-        "up",
-        "upon",
-        "us",
-        "via",
-        "was",
-        "we",
-        "were",
-        "when",
-        "where",
-        "whereas",
-        "which",
-        "while",
-        "whose",
-        "will",
-        "with",
-        "within",
-        "would",
-    ]
-)
+_SMALL_WORDS_WRITTEN = """
+    a about above after against all also an and any approximately are around as at be been before being below between
+    both but by can could did do does during each for from further had has have in into is it its may more most much
+    of on only onto or other our over per respectively same should so some such than that the their them then there
+    these they this those through to under until up upon us via was we were when where whereas which while whose will
+    with within would
+"""
+SMALL_WORDS = frozenset(_SMALL_WORDS_WRITTEN.split())
 _JAPANESE_WORD = compile_later(r"[ァ-ヶー]{2,}|[一-鿿々]+")
 _JAPANESE = compile_later(r"[ぁ-ヿ一-鿿々]+")
 # `Sample A` has a name, and `A sample` has none.
@@ -122,11 +33,9 @@ def is_japanese(text: str) -> bool:
     return not text.isascii() and bool(_JAPANESE.search(text))
 
 
-VAGUE = words_of(
-    """
-    solution aqueous mixture amount quantity total mass volume weight sample above resulting obtained prepared used added
-    add pure purity anhydrous fresh deionized deionised distilled DI ultrapure concentrated synthesis procedure
+VAGUE = words_of("""
+    solution aqueous mixture amount quantity total mass volume weight sample above resulting obtained prepared used
+    added add pure purity anhydrous fresh deionized deionised distilled DI ultrapure concentrated synthesis procedure
     recipe authors take took need require call step reaction 量 溶液 水溶液 試料
-    """
-)
+""")
 """They tell no material, and no note, from another."""

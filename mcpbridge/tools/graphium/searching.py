@@ -13,8 +13,9 @@ from knowledge.models import PageKind, Property
 from knowledge.queries import pages
 from knowledge.queries.listing import slice_of
 from knowledge.queries.literal_search import LiteralHit, search_literally
+from knowledge.queries.marked_search import search_with_marks
 from knowledge.queries.materials import best_files
-from knowledge.queries.search import Filters, Hit, search_pages
+from knowledge.queries.search import Filters, Hit
 from knowledge.refusals import Refusal
 from knowledge.search.fusion import embedding_once
 from knowledge.text.dates import read_date
@@ -22,10 +23,13 @@ from knowledge.text.folding import clip
 from mcpbridge.arguments import Paged
 from mcpbridge.hits import file_hit, page_hit
 from mcpbridge.hits import how_found as how_found
+from mcpbridge.marks import mark_line
 from mcpbridge.registry import Call, Effect, tool
 from mcpbridge.replies import MATERIAL_NOTICE, as_json, counted, markers, paged, reply_bytes, size, title_of
 
 FOLDER = "Only this folder and its children."
+
+_MARKS_OF_A_HIT = 3
 
 
 class SearchNotes(Paged):
@@ -67,7 +71,7 @@ def search_notes(call: Call, args: SearchNotes) -> str:
     if args.literal and args.query:
         return _literal_matches(call, args, filters)
     with embedding_once():
-        hits = search_pages(call.actor, args.query, filters, offset=args.offset, limit=args.limit)
+        hits, marks = search_with_marks(call.actor, args.query, filters, offset=args.offset, limit=args.limit)
         # The other filters say nothing about a file.
         with_files = args.query and not args.offset and filters == Filters(kinds=[], properties=[], folder=args.folder)
         files = _files(call, args) if with_files else ""
@@ -85,7 +89,13 @@ def search_notes(call: Call, args: SearchNotes) -> str:
     ranks = count(args.offset + 1)
 
     def render(hit: Hit) -> str:
-        return f"{next(ranks)}. {page_hit(hit, with_change=bool(args.changed_since))}"
+        lines = [f"{next(ranks)}. {page_hit(hit, with_change=bool(args.changed_since))}"]
+        lines += ["written by an assistant"] if hit.page.author.get("kind", "person") != "person" else []
+        shown = {"", hit.block_id, *(place.block_id for place in hit.places)}
+        near = [mark for mark in marks[hit.page.id] if mark.block_id in shown][:_MARKS_OF_A_HIT]
+        more = len(marks[hit.page.id]) - len(near)
+        lines += [*map(mark_line, near), *([f"{counted(more, 'more doubt')} on this page"] if more else [])]
+        return "\n   ".join(lines)
 
     return paged(call, head + remark, hits, "hits", render, after=files)
 

@@ -1,7 +1,5 @@
 """Checking knowledge pages against their sources, sentence by sentence."""
 
-from itertools import accumulate
-
 from pydantic import Field
 
 from knowledge.actions.tasks import source_check as judging
@@ -14,7 +12,7 @@ from knowledge.queries.source_check import check_pages
 from knowledge.text.folding import clip
 from mcpbridge.arguments import Arguments, Paged
 from mcpbridge.registry import Call, Effect, tool
-from mcpbridge.replies import NOTICE, counted, headings_once, markers, named, paged, reply_bytes, size
+from mcpbridge.replies import counted, headings_once, markers, named, paged
 from mcpbridge.task_text import Submission, report_reply, task_reply
 from mcpbridge.tools.graphium.topics import Language
 
@@ -25,7 +23,7 @@ class ListSourceCheck(Paged):
     page_id: str = Field("", description="Only this page, with its supported sentences too.")
 
 
-@tool(Effect.READS)
+@tool(Effect.READS, shows_doubts_itself=True)
 def list_source_check(call: Call, args: ListSourceCheck) -> str:
     """List the sentences of knowledge pages that need review: judged contradicted, not in the source or unclear, or
     flagged by the check on saving. No flag does not mean supported."""
@@ -85,12 +83,7 @@ def check_text(call: Call, args: CheckText) -> str:
         f"{counted(checked.total, 'sentence')}. A passage without a flag is only the nearest one: read it before you"
         " rely on it."
     )
-    # The call that continues would repeat the whole text.
-    parts = [head, NOTICE, *map(_checked, checked.items)]
-    count = max(1, sum(used < reply_bytes() - 200 for used in accumulate(size(part) + 1 for part in parts)) - 2)
-    if (end := args.offset + min(count, len(checked.items))) < checked.total:
-        parts[count + 2 :] = [f"Checked sentences {args.offset + 1}-{end}. For the rest, call again with offset: {end}"]
-    return "\n".join(parts)
+    return paged(call, head, checked, "sentences", _checked)
 
 
 def _checked(one: text_check.CheckedSentence) -> str:
@@ -111,7 +104,7 @@ class StartSourceCheck(Arguments):
     language: Language | None = None
 
 
-@tool(Effect.PREPARES)
+@tool(Effect.PREPARES, shows_doubts_itself=True)
 def start_source_check(call: Call, args: StartSourceCheck) -> str:
     """Begin judging whether sources say what the sentences citing them say. You get each sentence with its best
     passages; answer with submit_source_check."""

@@ -12,6 +12,7 @@ from knowledge.actions.tasks.protocol import task_to_read
 from knowledge.jobs.in_process import read_source_now
 from knowledge.models import Page, PageKind
 from knowledge.queries import knowledge, upkeep
+from knowledge.queries.doubts import doubts_in
 from knowledge.queries.listing import slice_of
 from knowledge.refusals import Refusal
 from mcpbridge.arguments import Arguments, Paged, Stamped
@@ -27,9 +28,9 @@ LANGUAGE = "Default: that of the source."
 CITING = "Markdown. End each grounded sentence with [[source:<id>]] or [[source:<id>|words copied from it]]."
 _REVISE = "Read the source, then revise_topic, naming it in sources."
 _AFTER_A_CHANGE: dict[str, str] = {
-    PageKind.CLAIM: "Run start_claim_task on the source and merge what it now says into this claim, or have a curator"
-    " confirm or archive the claim in the admin.",
-    PageKind.INSIGHT: "Have a curator confirm or archive the insight in the admin.",
+    PageKind.CLAIM: "Run start_claim_task on the source and merge what it now says into this claim, retract it with"
+    " archive_page, or have a curator confirm it.",
+    PageKind.INSIGHT: "Retract the insight with archive_page, or have a curator confirm it.",
 }
 
 
@@ -168,6 +169,8 @@ def check_knowledge(call: Call, args: Paged) -> str:
     orphaned pages."""
     checked, findings = upkeep.check_knowledge(call.actor)
     head = f"Checked {counted(checked, 'knowledge page')}: {counted(len(findings), 'finding')}."
+    if doubts := len(doubts_in(call.actor)):
+        head += f" Source check has {counted(doubts, 'open doubt')}; list_source_check lists them."
     under = headings_once()
 
     def render(finding: upkeep.Finding) -> str:
@@ -175,7 +178,7 @@ def check_knowledge(call: Call, args: Paged) -> str:
         keep = f" keepId: {finding.pages[0].id}" if finding.problem is upkeep.Problem.DUPLICATE else ""
         line = f"- {pages}{': ' if pages else ''}{finding.reason}{keep}"
         if finding.problem is upkeep.Problem.SOURCE_CHANGED:
-            line += f" {_AFTER_A_CHANGE.get(finding.pages[0].kind, _REVISE)}"
+            line += "".join(dict.fromkeys(f" {_AFTER_A_CHANGE.get(page.kind, _REVISE)}" for page in finding.pages))
         return under(f"■ {finding.problem}", line)
 
     return paged(call, head, slice_of(findings, args.offset, 500), "findings", render) if findings else head

@@ -71,6 +71,7 @@ def item_json(item: Item) -> Json:
     optional = {
         "status": item.status,
         "standing": item.standing,
+        "flags": item.flags,
         "content": clip(item.told_content, 600),
         "kind": getattr(row, "kind", ""),
         "sources": [named_json(source) for source in item.sources[:_SOURCES_SHOWN]],
@@ -113,6 +114,7 @@ def item_piece(item: Item) -> Piece:
         f"({'; '.join(filter(None, facts))})",
         clip(entry.passage or item.told_summary, 400),
         clip(item.told_content, 400),
+        *(f"⚠ FLAGGED: {flag}" for flag in item.flags),
         f"props: {clip(as_json(item.props), 300)}" if item.props else "",
         f"from: {some(map(named, item.sources), _SOURCES_SHOWN)}" if item.sources else "",
         *(_edge_seen_from(edge, row) for edge in item.edges[:_EDGES_SHOWN]),
