@@ -27,7 +27,7 @@ ESSENTIALS = "essentials"
 _ESSENTIAL_TOOLS = (
     *("search_notes", "find_notes_using", "compare_notes"),
     *("get_note", "get_note_steps", "get_source_text"),
-    *("check_text", "list_source_check", "create_note", "save_answer", "undo_operation"),
+    *("check_text", "create_note", "save_answer", "undo_operation"),
 )
 CHOICES = (*TOOLSETS, ESSENTIALS)
 

@@ -70,7 +70,7 @@ def lack_of_corroboration(actor: Actor, claim: Page, evidenced: Sequence[CitedTe
 def _is_a_persons_word(claim: Page, cited: CitedText) -> bool:
     """A person handed the source in, wrote the passage, or confirmed the claim for the source as it is now."""
     source = cited.source
-    entry = next((one for one in claim.sources if one["id"] == source.source_id), {})
+    entry: dict[str, object] = next((one for one in claim.sources if one["id"] == source.source_id), {})
     if entry.get(CONFIRMED_BY) and entry.get("basis") == fingerprint(source):
         return True
     if not isinstance(source, Page):

@@ -28,6 +28,9 @@ TAKES_A_TERM = {
     "check_is_curator": 1,
     "within": 0,
     "flag": 0,
+    "Flag": 0,
+    "Fault": 0,
+    "told": 0,
 }
 # The calls that store what they are given, so that only a Message can be translated.
 TAKES_A_MESSAGE = {"operation": [2], "summarise": [0], "draft_proposal": [1, 2], "Recorder": [2]}

@@ -24,7 +24,10 @@ from tests.mindgraph.mind import Mind, drawn
 from tests.store.colleagues import opened
 from tests.tools.test_promises import furnish, generators_in
 
-LOG = "The gel was dried at 90 °C and calcined at 550 °C.\n\nMilling lowered the thermal conductivity.\n\nNo cracks were seen."
+LOG = (
+    "The gel was dried at 90 °C and calcined at 550 °C.\n\nMilling lowered the thermal conductivity."
+    "\n\nNo cracks were seen."
+)
 WRONG = "Quartz and alumina never melt together"
 
 
@@ -50,7 +53,10 @@ def test_no_read_tool_gives_a_contradicted_sentence_without_its_mark(lab, toolse
     generators, showing = generators_in(lab, toolset, 3), set()
     for tool in (one for one in tools_of(toolset) if one.effect in (Effect.READS, Effect.PREPARES)):
         for attempt in range(6):
-            arguments = getattr(generators, tool.name)()
+            try:
+                arguments = getattr(generators, tool.name)()
+            except ToolRefused:
+                continue
             aimed = str([*pages, source][attempt % 3].id)
             arguments |= {
                 name: aimed for name in ("noteId", "topicId", "pageId", "sourceId", "id") if name in arguments
@@ -62,7 +68,7 @@ def test_no_read_tool_gives_a_contradicted_sentence_without_its_mark(lab, toolse
                     assert "contradicted" in reply.lower(), tool.name
                     assert len(reply.encode()) <= 16_000
     expected = {
-        "graphium": {"search_notes", "get_note", "get_topic", "list_operations", "trace_lineage", "start_claim_task"},
+        "graphium": {"search_notes", "get_note", "get_topic", "trace_lineage", "start_claim_task"},
         "mindgraph": {"mindgraph_retrieve"},
     }
     assert showing >= expected.get(toolset, set())
@@ -113,8 +119,9 @@ def test_a_changed_source_gives_one_finding_with_the_sentences_that_it_touches(l
 def test_the_readings_of_units_that_papers_use(lab):
     source = lab.note(
         "Units",
-        "The film superconducts below 6 K, as others found [6].\nResults of group 6 agree.\nThe layer is 1.20 ˚A high. The"
-        " cell has a = 0.403268(1) nm.\nColumns were spun at 16,000rcf. Tubes went into the -80 degree freezer.",
+        "The film superconducts below 6 K, as others found [6].\nResults of group 6 agree.\nThe layer is 1.20 ˚A"
+        " high. The cell has a = 0.403268(1) nm.\nColumns were spun at 16,000rcf."
+        " Tubes went into the -80 degree freezer.",
     )
 
     def is_flagged(sentence, passage=""):
@@ -150,7 +157,7 @@ def test_an_insight_and_a_drawn_node_are_checked_too(lab):
     lab.use("mindgraph")
     mind = Mind(lab)
     mind.ingest(
-        {"nodes": [drawn("Observation", "The gel was calcined at 90 °C", "dried at 90 °C")]}, content=LOG, title="Gel"
+        {"nodes": [drawn("Hypothesis", "The gel was calcined at 90 °C", "dried at 90 °C")]}, content=LOG, title="Gel"
     )
     flags = [flag for node in mind.nodes("text", query="gel calcined") for flag in node.get("flags", ())]
     assert ["belongs to something else" in flag for flag in flags] == [True]

@@ -65,7 +65,7 @@ class Item:
     props: dict[str, Any] = field(default_factory=dict)
     sources: list[Source] = field(default_factory=list)
     edges: list[Edge] = field(default_factory=list)
-    flags: list[str] = field(default_factory=list)
+    flags: Sequence[str] = ()
     """What the mechanical check holds against a node that was drawn from a document."""
 
     @property
@@ -190,7 +190,7 @@ def _describe_nodes(actor: Actor, items: list[Item]) -> None:
     origins = find_sources(actor, [str(node.origin_id) for node in nodes if node.origin_id])
     documents = cited_texts(
         actor,
-        {origins[key] for node in nodes if (key := str(node.origin_id)) in origins and standing_of(node) == ASSERTED},
+        {origins[key] for node in nodes if (key := str(node.origin_id)) in origins and _is_checked(node)},
     )
     for node, item in nodes.items():
         texts = {role: [one for one in observations[node.id] if one.role == role] for role in Role}
@@ -201,7 +201,7 @@ def _describe_nodes(actor: Actor, items: list[Item]) -> None:
         item.status = node.status
         item.sources = [origin] if (origin := origins.get(str(node.origin_id))) else []
         item.standing = standing_of(node)
-        if origin and item.standing == ASSERTED and (cited := documents.get(origin.source_id)):
+        if origin and _is_checked(node) and (cited := documents.get(origin.source_id)):
             said = [node.name, *(item.summary[start:end] for start, end in sentence_spans(item.summary))]
             faults = (
                 fault
@@ -213,6 +213,11 @@ def _describe_nodes(actor: Actor, items: list[Item]) -> None:
             role: BETWEEN_PARTS.join(_attributed(part, node) for part in texts[role] if part.text)
             for role in (Role.SUMMARY, Role.CONTENT)
         }
+
+
+def _is_checked(node: Entity) -> bool:
+    """A snippet is the document's own text."""
+    return node.type != "Snippet" and not node.by_person
 
 
 def standing_of(row: Row) -> str:

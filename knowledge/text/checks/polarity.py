@@ -19,8 +19,8 @@ _OPPOSITES = (
         r"decreas\w*|falls?|fell|fallen|falling|lower\w*|lowest|less|fewer|smaller|reduc\w+|diminish\w*|declin\w+"
         r"|drop(?:s|ped)|impair\w*|inhibit(?:s|ed|ing|ion)?|suppress(?:es|ed|ing|ion)?|down-?regulat\w+"
         r"|attenuat\w+|slow\w*"
-        r"|weak(?:er|en\w*)|wors\w+|shorte\w+|prevent\w*|block(?:s|ed)|repress(?:es|ed)|abolish\w*|abrogat\w+|negatively"
-        rf"|low|{_LACKING}"
+        r"|weak(?:er|en\w*)|wors\w+|shorte\w+|prevent\w*|block(?:s|ed)|repress(?:es|ed)"
+        rf"|abolish\w*|abrogat\w+|negatively|low|{_LACKING}"
         r"|減少|低下|低減|抑制|阻害|悪化|減[っるりら]|下が|下げ|低(?=[いくかま])|小さ[いくか]|弱(?=[いくかま])|遅[いくか]|短[いくか]",
     ),
     (r"above|over(?= \d)|exceed\w*|以上", r"below|under(?= \d)|以下|未満"),
@@ -40,7 +40,8 @@ _DIRECTION = compile_later(
     re.IGNORECASE,
 )
 _NEGATION = compile_later(
-    r"\b(?:not(?! only)|no(?!\. ?\d)|never|neither|cannot|none|fail(?:s|ed)? to|unable to|unrelated|unaffected|unchanged)\b"
+    r"\b(?:not(?! only)|no(?!\. ?\d)|never|neither|cannot|none|fail(?:s|ed)? to"
+    r"|unable to|unrelated|unaffected|unchanged)\b"
     r"|n['’]t\b|(?<!少)な(?:い|かった)|ません|(?<=[せれら])ず"
 )
 _CLAUSE_BREAK = compile_later(r"[;:] |,? (?:but|whereas|while|although|though|however|yet)\b|が、|一方")
