@@ -33,7 +33,7 @@ class Verbatim(Arguments):
 
 
 VerbatimText = Annotated[str, BeforeValidator(lambda value: storable(value) if isinstance(value, str) else value)]
-Offset = Annotated[int, Field(ge=0, lt=2**31, description="Where to continue; a cut reply gives it.")]
+Offset = Annotated[int, Field(ge=0, lt=2**31, description="A cut reply gives it.")]
 
 
 class Paged(Arguments):
