@@ -28,7 +28,7 @@ def vault_of(notes: Mapping[str, str], command: list[str] = MANAGE) -> Iterator[
             Path(folder, name).write_text(text, encoding="utf-8")
         subprocess.run([*command, "import_notes", folder], env=environment_with(env), check=True, capture_output=True)
         with connect([*command, "mcp_serve"], environment_with(env)) as call:
-            listed = "\n".join(every_part(call, "search_notes", query="", limit=50))
+            listed = "\n".join(every_part(call, "search_notes", kind="note", limit=50))
             yield call, {name: one for one, name in re.findall(r"noteId: (\S+) .*path: ([^,]+),", listed)}
 
 
