@@ -79,9 +79,7 @@ def check_text(actor: Actor, text: str, *, offset: int = 0, limit: int | None = 
 def _check_cited(draft: Page, statement: Statement, sources: CitedSources) -> CheckedSentence:
     sentence, said = Sentence(draft, statement.text, "", statement.citations), Reading(statement.text)
     texts = [cited for source_id in sentence.source_ids if (cited := sources.text(source_id))]
-    best = max(
-        _candidates(said, texts, {}), key=lambda one: (one.nearest.has_figure, one.nearest.share_here), default=None
-    )
+    best = max(_candidates(said, texts, {}), key=lambda one: one.nearest.closeness, default=None)
     return CheckedSentence(statement.text, True, best and best.passage, list(sentence_flags(sentence, sources)))
 
 
@@ -105,9 +103,10 @@ class _Finder:
         near = [
             one
             for one in _candidates(said, texts, weights)
-            if one.nearest.share_here >= (_LEAST_BESIDE_A_FIGURE if one.nearest.has_figure else _LEAST_BY_WORDS_ALONE)
+            if one.nearest.is_tied
+            or one.nearest.share_here >= (_LEAST_BESIDE_A_FIGURE if one.nearest.has_figure else _LEAST_BY_WORDS_ALONE)
         ]
-        near.sort(key=lambda one: (not one.nearest.has_figure, -one.nearest.share_here - one.nearest.share_anywhere))
+        near.sort(key=lambda one: one.nearest.closeness, reverse=True)
         doubted: list[tuple[_Candidate, list[Flag]]] = []
         passing = None
         for one in near:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from knowledge.text.checks.reading import Reading, reading_of
+from knowledge.text.checks.ties import action_tie, material_tie
 from knowledge.text.checks.words import VAGUE, words_of
 from knowledge.text.figures import says_the_same
 
@@ -16,6 +17,12 @@ class Nearest(NamedTuple):
     share_here: float
     share_anywhere: float
     has_figure: bool
+    is_tied: bool
+    """The figure stands beside a material or action that the sentence names."""
+
+    @property
+    def closeness(self) -> tuple[bool, bool, float]:
+        return self.is_tied, self.has_figure, self.share_here + self.share_anywhere
 
 
 def nearest_sentence(said: Reading, title: str, source: str, weights: Mapping[str, float]) -> Nearest | None:
@@ -32,11 +39,12 @@ def nearest_sentence(said: Reading, title: str, source: str, weights: Mapping[st
     shared = [(span, words & theirs) for span, theirs in zip(reading.sentences, reading.sentence_words, strict=True)]
     options = []
     for span, found in filter(lambda pair: pair[1], shared):
-        same = (one.start for one in reading.figures_in(span) for figure in said.figures if says_the_same(figure, one))
-        start = next(same, None)
-        options.append((start is not None, share(found), -(span[0] if start is None else start)))
+        same = [one for one in reading.figures_in(span) if any(says_the_same(figure, one) for figure in said.figures)]
+        tied = [one for one in same if words & (material_tie(reading, one).own | action_tie(reading, one).own)]
+        start = next((one.start for one in (*tied, *same)), span[0])
+        options.append((bool(tied), bool(same), share(found), -start))
     if not options:
         return None
-    has_figure, here, start = max(options)
+    is_tied, has_figure, here, start = max(options)
     anywhere = share(words_of(title).union(*(found for _, found in shared)))
-    return Nearest(-start, reading.quote(-start), here, anywhere, has_figure)
+    return Nearest(-start, reading.quote(-start), here, anywhere, has_figure, is_tied)
