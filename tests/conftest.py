@@ -1,8 +1,10 @@
+import gc
 import os
 import shutil
 import signal
 import tempfile
 from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -13,6 +15,7 @@ from hypothesis import settings as hypothesis_settings
 from benchmarks.scratch import scratch_database
 
 POSTGRES = os.environ.get("GRAPHIUM_TEST_POSTGRES", "")
+_MEMORY = Path("/dev/shm")
 _session = ExitStack()
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -22,6 +25,9 @@ hypothesis_settings.load_profile("seeded")
 def pytest_configure():
     # Started in a shell's background, we ignore Ctrl+C, and the commands that tests interrupt would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    # As on the command line. Python's default spends a tenth of the time collecting.
+    gc.set_threshold(50_000)
+    _keep_scratch_files_in_memory()
     # A developer's own settings must never lead a test to their real vault.
     for name in [name for name in os.environ if name.startswith("GRAPHIUM_") and "_TEST_" not in name]:
         del os.environ[name]
@@ -45,6 +51,45 @@ def pytest_unconfigure():
     _session.close()
 
 
+def _keep_scratch_files_in_memory():
+    """Every commit of the database and of the word index waits for the disk, which is a third of a test's time."""
+    if "TMPDIR" not in os.environ and os.access(_MEMORY, os.W_OK) and shutil.disk_usage(_MEMORY).free > 4 * 2**30:
+        tempfile.tempdir = os.environ["TMPDIR"] = str(_MEMORY)
+
+
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since a test often waits for a process to stop or a lease to end."""
+    return (os.cpu_count() or 1) + 1
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Mark the tests that can reach a database, before `-m` chooses among them."""
+    for item in items:
+        if "migrated_database" in item.fixturenames or _names_postgres(item.path):
+            item.add_marker("database")
+
+
+@cache
+def _names_postgres(test_file):
+    return "POSTGRES" in test_file.read_text(encoding="utf-8")
+
+
+@pytest.fixture(autouse=True)
+def _no_database_unless_marked(request):
+    """An unmarked test never runs on Postgres, so it fails if it opens a database by some other way."""
+    from django.db.backends.signals import connection_created
+
+    def refuse(connection, **_):
+        connection.close()
+        pytest.fail("This test opens the database. Give it the `lab` fixture, so that it runs on Postgres too.")
+
+    if not request.node.get_closest_marker("database"):
+        connection_created.connect(refuse)
+    yield
+    connection_created.disconnect(refuse)
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     folder = os.environ.get("GRAPHIUM_TEST_DATA")
@@ -65,7 +110,7 @@ def migrated_database():
 
 
 @pytest.fixture
-def lab(migrated_database, tmp_path):
+def lab(request, migrated_database, tmp_path):
     """A fresh installation that this process and its subprocesses share. Writes really commit."""
     from django.db import connection
     from django.test import override_settings
@@ -74,6 +119,7 @@ def lab(migrated_database, tmp_path):
 
     root = tmp_path / "root"
     root.mkdir()
+    failures = request.session.testsfailed
     env = {"GRAPHIUM_ROOT": str(root), "GRAPHIUM_TIME_ZONE": "Asia/Tokyo", "GRAPHIUM_USER": "owner"}
     env |= {"GRAPHIUM_EMBEDDING_MODEL": "off", "GRAPHIUM_FETCH": "off"}
     with ExitStack() as stack:
@@ -87,6 +133,9 @@ def lab(migrated_database, tmp_path):
         stack.callback(connection.close)
         stack.enter_context(override_settings(GRAPHIUM_ROOT=root, MEDIA_ROOT=root / "files"))
         yield Lab(root, env, tmp_path)
+    # pytest keeps the folders of three runs, and only those of failed tests are worth the memory.
+    if request.session.testsfailed == failures:
+        shutil.rmtree(root, ignore_errors=True)
 
 
 @pytest.fixture
