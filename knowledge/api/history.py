@@ -38,8 +38,8 @@ class Undoing(Given):
 class Undone(Done):
     effects: list[str]
     obstacles: list[str]
-    conflicts: list[UUID]
-    token: str
+    conflicts: list[UUID] = []
+    token: str = ""
 
 
 class Purging(Given):

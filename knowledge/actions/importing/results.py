@@ -1,4 +1,4 @@
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from enum import StrEnum
 from uuid import UUID
 
@@ -38,6 +38,7 @@ class ImportReport:
     results: list[FileResult] = field(default_factory=list)
     operation_id: UUID | None = None
     """Undoing this undoes the whole import."""
+    _: KW_ONLY
     pages_to_fetch: list[str] = field(default_factory=list)
     """The addresses that a server will fetch because this folder's notes name them."""
     pages_not_fetched: list[str] = field(default_factory=list)
