@@ -2,8 +2,10 @@ import gc
 import os
 import shutil
 import signal
+import sqlite3
+import sys
 import tempfile
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from functools import cache
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -13,6 +15,7 @@ import pytest
 from hypothesis import settings as hypothesis_settings
 
 from benchmarks.scratch import scratch_database
+from tests import warm_start
 
 POSTGRES = os.environ.get("GRAPHIUM_TEST_POSTGRES", "")
 _MEMORY = Path("/dev/shm")
@@ -25,6 +28,8 @@ hypothesis_settings.load_profile("seeded")
 def pytest_configure():
     # Started in a shell's background, we ignore Ctrl+C, and the commands that tests interrupt would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    # A run that is told to stop still removes its scratch files.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     # As on the command line. Python's default spends a tenth of the time collecting.
     gc.set_threshold(50_000)
     _keep_scratch_files_in_memory()
@@ -52,9 +57,10 @@ def pytest_unconfigure():
 
 
 def _keep_scratch_files_in_memory():
-    """Every commit of the database and of the word index waits for the disk, which is a third of a test's time."""
+    """On a disk, every commit of the database and of the word index would wait for it. The folder goes with the run."""
     if "TMPDIR" not in os.environ and os.access(_MEMORY, os.W_OK) and shutil.disk_usage(_MEMORY).free > 4 * 2**30:
-        tempfile.tempdir = os.environ["TMPDIR"] = str(_MEMORY)
+        folder = tempfile.TemporaryDirectory(prefix="graphium-tests-", dir=_MEMORY, ignore_cleanup_errors=True)
+        tempfile.tempdir = os.environ["TMPDIR"] = _session.enter_context(folder)
 
 
 def pytest_xdist_auto_num_workers():
@@ -109,17 +115,41 @@ def migrated_database():
     return connection.settings_dict["NAME"]
 
 
+@pytest.fixture(scope="session")
+def start_warm():
+    """What to put before the path of manage.py for a warm start, or None where every command starts cold."""
+    if os.environ.get("GRAPHIUM_TEST_COLD_STARTS") or sys.platform != "linux":
+        yield None
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        process, command = warm_start.start(folder)
+        with process:
+            yield command
+
+
 @pytest.fixture
-def lab(request, migrated_database, tmp_path):
+def data_folder(tmp_path):
+    (root := tmp_path / "root").mkdir()
+    return root
+
+
+def copy_database(source, root):
+    """Through SQLite, so that a server which has the old one open sees the new one whole."""
+    target = root / Path(source).name
+    with closing(sqlite3.connect(source)) as original, closing(sqlite3.connect(target)) as copy:
+        original.backup(copy)
+    return str(target)
+
+
+@pytest.fixture
+def lab(migrated_database, data_folder, start_warm, tmp_path):
     """A fresh installation that this process and its subprocesses share. Writes really commit."""
     from django.db import connection
     from django.test import override_settings
 
     from tests.lab import Lab
 
-    root = tmp_path / "root"
-    root.mkdir()
-    failures = request.session.testsfailed
+    root = data_folder
     env = {"GRAPHIUM_ROOT": str(root), "GRAPHIUM_TIME_ZONE": "Asia/Tokyo", "GRAPHIUM_USER": "owner"}
     env |= {"GRAPHIUM_EMBEDDING_MODEL": "off", "GRAPHIUM_FETCH": "off"}
     with ExitStack() as stack:
@@ -129,13 +159,10 @@ def lab(request, migrated_database, tmp_path):
             )
             connection.settings_dict["NAME"] = urlsplit(url).path[1:]
         else:
-            connection.settings_dict["NAME"] = str(shutil.copy(migrated_database, root))
+            connection.settings_dict["NAME"] = copy_database(migrated_database, root)
         stack.callback(connection.close)
         stack.enter_context(override_settings(GRAPHIUM_ROOT=root, MEDIA_ROOT=root / "files"))
-        yield Lab(root, env, tmp_path)
-    # pytest keeps the folders of three runs, and only those of failed tests are worth the memory.
-    if request.session.testsfailed == failures:
-        shutil.rmtree(root, ignore_errors=True)
+        yield Lab(root, env, tmp_path, start_warm)
 
 
 @pytest.fixture

@@ -22,8 +22,8 @@ from mcpbridge.registry import choose_tools
 
 
 class Lab:
-    def __init__(self, root, env, scratch):
-        self.root, self.env, self.scratch = root, env, scratch
+    def __init__(self, root, env, scratch, warm_start=None):
+        self.root, self.env, self.scratch, self.warm_start = root, env, scratch, warm_start
         self.folder = scratch / "notes"
         self.use("graphium")
         self.enter_vault(Vault.objects.get(slug="default"))
@@ -77,11 +77,17 @@ class Lab:
     def titles_found(self, query="", **filters):
         return re.findall(r"^\d+\. (.*)$", self("search_notes", query=query, **filters), re.MULTILINE)
 
+    def _manage(self, env):
+        """A warm start, unless the test sets variables that Python or a library may read as it loads."""
+        if self.warm_start and all(name.startswith("GRAPHIUM_") for name in env or ()):
+            return [*self.warm_start, MANAGE[1]]
+        return MANAGE
+
     def connect(self, *arguments, env=None, **options):
-        return connect([*MANAGE, "mcp_serve", *arguments], self.env | (env or {}), **options)
+        return connect([*self._manage(env), "mcp_serve", *arguments], self.env | (env or {}), **options)
 
     def run(self, *arguments, env=None, timeout=120, **options):
-        command = [*MANAGE, *map(str, arguments)]
+        command = [*self._manage(env), *map(str, arguments)]
         environment = os.environ | self.env | (env or {})
         return subprocess.run(
             command, env=environment, capture_output=True, encoding="utf-8", timeout=timeout, **options

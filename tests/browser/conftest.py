@@ -1,16 +1,20 @@
 """Real Chromium on a real `serve`. `make test-browser` runs these."""
 
 import os
-import re
 import shutil
 from contextlib import ExitStack
 
 import pytest
+from django.conf import settings
 from playwright.sync_api import expect, sync_playwright
 
+from knowledge.management.owner import first_sign_in_path
+from tests.conftest import POSTGRES
 from tests.served import origin_in, served
 
 expect.set_options(timeout=30_000)
+# So that the server accepts a sign-in link that this process makes.
+SAME_KEY = {"GRAPHIUM_SECRET_KEY": settings.SECRET_KEY}
 
 
 @pytest.fixture(scope="session")
@@ -22,14 +26,40 @@ def chromium():
         yield playwright.chromium.launch(executable_path=program)
 
 
+@pytest.fixture(scope="session")
+def data_folder(tmp_path_factory):
+    """One for all tests, since they share a server. `lab` gives each a fresh database in it."""
+    return tmp_path_factory.mktemp("root")
+
+
+@pytest.fixture(scope="session")
+def shared_server():
+    """A function that gives the server's origin, and starts it for the first test that asks."""
+    origins = []
+
+    def origin_for(lab):
+        if not origins:
+            origins.append(origin_in(stack.enter_context(served(lab, "--no-jobs", env=SAME_KEY))))
+        return origins[0]
+
+    with ExitStack() as stack:
+        yield origin_for
+
+
 @pytest.fixture
-def visit(lab, chromium):
-    """Starts the server and returns a signed-in tab. A console error or a foreign request fails the test."""
+def visit(lab, chromium, shared_server):
+    """Returns a signed-in tab. A console error or a foreign request fails the test.
+
+    The shared server has no job worker, which would take jobs from `lab.run_jobs`. A test that needs one gets a server
+    of its own, as every test does on Postgres, where each has a database of another name.
+    """
     faults = []
 
-    def start(**options):
-        printed = stack.enter_context(served(lab))
-        origin = origin_in(printed)
+    def start(*, with_jobs=False, **options):
+        if with_jobs or POSTGRES:
+            origin = origin_in(stack.enter_context(served(lab, env=SAME_KEY)))
+        else:
+            origin = shared_server(lab)
         context = stack.enter_context(chromium.new_context(base_url=origin, **options))
         context.route(
             lambda url: not url.startswith(origin), lambda route: (faults.append(route.request.url), route.abort())
@@ -39,8 +69,7 @@ def visit(lab, chromium):
         )
         context.on("weberror", lambda error: faults.append(str(error.error)))
         tab = context.new_page()
-        link = re.search(r"/sign-in/\S+", printed)
-        tab.goto(link[0] if link else "/")
+        tab.goto(first_sign_in_path() or "/")
         return tab
 
     with ExitStack() as stack:

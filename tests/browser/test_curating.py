@@ -35,7 +35,7 @@ def test_sign_in_write_a_labelled_note_and_see_its_diagram(lab, visit):
 
 
 def test_upload_a_pdf_and_follow_a_citation_to_its_page(lab, visit):
-    tab = visit()
+    tab = visit(with_jobs=True)
     tab.goto("/admin/knowledge/material/add/")
     paper = {
         "name": "paper.pdf",

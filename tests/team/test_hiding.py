@@ -5,7 +5,6 @@ import io
 import json
 import random
 import re
-from contextlib import suppress
 from dataclasses import replace
 
 import pytest
@@ -60,13 +59,6 @@ def add_secrets(lab):
     return note
 
 
-def outcome(lab, name, arguments):
-    try:
-        return lab(name, **arguments)
-    except ToolRefused as refusal:
-        return str(refusal)
-
-
 @pytest.mark.parametrize("toolset", TOOLSETS)
 @pytest.mark.parametrize("where", ["hidden folder", "other vault"])
 def test_every_read_answers_as_if_the_secrets_were_not_there(lab, toolset, where):
@@ -85,9 +77,11 @@ def test_every_read_answers_as_if_the_secrets_were_not_there(lab, toolset, where
     def everything():
         # Otherwise recalling would raise the weights that the second round reads.
         lab.assistant = replace(writing := lab.assistant, read_only=True)
-        replies = [outcome(lab, *one) for one in calls] + [
-            call("GET", route).text for route in ROUTES if route != "operations"
-        ]
+        # A refusal is raised, since two refusals would be equal and prove nothing.
+        replies = [lab(name, **arguments) for name, arguments in calls]
+        responses = [call("GET", route) for route in ROUTES if route != "operations"]
+        assert {response.status_code for response in responses} == {200}
+        replies += [response.text for response in responses]
         lab.assistant = writing
         # Scores rest on the whole index's statistics, exports carry the time, and each session has a new id.
         return [re.sub(r'(score"?:? ?)[\d.]+|\d{4}-\d\d-\d\dT[\d:.+Z]+|session-\w+', "", reply) for reply in replies]
@@ -110,19 +104,56 @@ def test_every_read_answers_as_if_the_secrets_were_not_there(lab, toolset, where
 
 @pytest.mark.parametrize("toolset", TOOLSETS)
 def test_no_call_aimed_at_a_hidden_row_reads_or_changes_it(lab, toolset):
+    """The generators choose among all rows, hidden ones too. Each tool is called until it has also been answered."""
     furnish(lab)
     add_secrets(lab)
     generators = generators_in(lab, toolset, 1)
     hide(lab, "Private")
     secrets = Page.objects.filter(id__in=list(Page.objects.filter(is_hidden=True).values_list("id", flat=True)))
     before = list(secrets.order_by("id").values())
-    for tool in tools_of(toolset) * (generators.reads_per_tool + 1):
-        with suppress(ToolRefused):
-            arguments = getattr(generators, tool.name)()
-            reply = outcome(lab, tool.name, arguments)
-            assert "INTERNAL_ERROR" not in reply, tool.name
-            assert "zorbium" in json.dumps(arguments).lower() or "zorbium" not in reply.lower(), (tool.name, reply)
+    unanswered = {tool.name for tool in tools_of(toolset)}
+
+    def call(name):
+        try:
+            arguments = getattr(generators, name)()
+        except ToolRefused as refusal:
+            # The generator started a task on a hidden row.
+            arguments, reply = {}, str(refusal)
+        else:
+            try:
+                reply = lab(name, **arguments)
+                unanswered.discard(name)
+            except ToolRefused as refusal:
+                reply = str(refusal)
+        assert not re.search("INTERNAL_ERROR|DATABASE_ERROR", reply), name
+        assert "zorbium" in json.dumps(arguments).lower() or "zorbium" not in reply.lower(), (name, reply)
+
+    for name in sorted(unanswered) * (generators.reads_per_tool + 1):
+        call(name)
+    for _ in range(25):
+        for name in [*generators.feeders, *sorted(unanswered)] if unanswered else ():
+            call(name)
+    assert unanswered == set()
+    assert len(before) == 5
     assert list(secrets.order_by("id").values()) == before
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("get_note", lambda note: {"noteId": str(note.id)}),
+        ("get_source_text", lambda note: {"sourceId": note.source_id}),
+        ("start_claim_task", lambda note: {"noteId": str(note.id)}),
+        ("read_note", lambda note: {"path": "Private/Deep/Zorbium run.md"}),
+    ],
+)
+def test_a_call_that_is_refused_for_a_hidden_note_was_answered_before(lab, tool, arguments):
+    lab.use("vault")
+    given = arguments(add_secrets(lab))
+    assert "zorbium pot" in lab(tool, **given)
+    hide(lab, "Private")
+    with refused("(NOT_FOUND|UNKNOWN_SOURCE)"):
+        lab(tool, **given)
 
 
 def test_hiding_follows_sources_and_lets_go_again(lab):
