@@ -2,9 +2,11 @@ PYTHON ?= python3
 BIN := .venv/bin
 # Commands that load Django's settings must not touch the developer's own data folder.
 SCRATCH := GRAPHIUM_ROOT=.venv/scratch GRAPHIUM_DATABASE_URL=
+# Tests start hundreds of processes, and without stored bytecode each would compile the product anew.
+PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -q
 NODE_BIN := $(CURDIR)/.checkers/node/node_modules/.bin
 
-.PHONY: install run test test-browser test-protocols test-memory-server lint format generate
+.PHONY: install run test test-browser test-conformance test-protocols test-release test-memory-server lint format generate
 
 install: .venv/.runtime
 
@@ -12,18 +14,25 @@ run: .venv/.runtime
 	$(BIN)/python manage.py serve $(ARGS)
 
 test: .venv/.dev
-	$(BIN)/pytest -q -n auto --maxprocesses 4 $(ARGS)
+	$(PYTEST) -n auto --maxprocesses 4 --dist worksteal $(ARGS)
 
 test-browser: .venv/.dev
-	$(BIN)/pytest -q tests/browser $(ARGS)
+	$(PYTEST) tests/browser $(ARGS)
 
-# These two need Node.js 22 and npm.
+# All that .ci/run does, and the slow tests that it leaves out.
+test-release:
+	.ci/run --release
+
+# These three need Node.js 22 and npm.
+test-conformance: .venv/.dev .checkers/node
+	GRAPHIUM_TEST_CONFORMANCE="$(NODE_BIN)/conformance" $(PYTEST) tests/outside_checkers $(ARGS)
+
 test-protocols: .venv/.dev .checkers/node .checkers/python
 	GRAPHIUM_TEST_CONFORMANCE="$(NODE_BIN)/conformance" GRAPHIUM_TEST_SCHEMATHESIS="$(CURDIR)/.checkers/python/bin/st" \
-		$(BIN)/pytest -q tests/outside_checkers $(ARGS)
+		$(PYTEST) -m "" tests/outside_checkers $(ARGS)
 
 test-memory-server: .venv/.dev .checkers/node
-	GRAPHIUM_TEST_MEMORY_SERVER="$(NODE_BIN)/mcp-server-memory" $(BIN)/pytest -q tests/memory_basic $(ARGS)
+	GRAPHIUM_TEST_MEMORY_SERVER="$(NODE_BIN)/mcp-server-memory" $(PYTEST) tests/memory_basic $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -39,7 +48,7 @@ format: .venv/.dev
 generate: .venv/.dev
 	$(SCRATCH) $(BIN)/python manage.py write_tool_reference .
 	$(BIN)/pybabel -q compile --domain django --directory knowledge/locale
-	GRAPHIUM_TEST_WRITE_COUNTS=1 $(BIN)/pytest -q tests/tools/test_query_counts.py
+	GRAPHIUM_TEST_WRITE_COUNTS=1 $(PYTEST) tests/tools/test_query_counts.py
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.11")'

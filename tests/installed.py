@@ -16,7 +16,9 @@ def main(source):
     with tempfile.TemporaryDirectory() as folder:
         home = Path(folder)
         subprocess.run([sys.executable, "-m", "venv", home / "venv"], check=True)
-        subprocess.run([home / "venv/bin/pip", "install", "-q", source], check=True)
+        subprocess.run([home / "venv/bin/pip", "install", "-q", "--no-compile", source], check=True)
+        typed = {file.parent.name for file in home.glob("venv/lib/*/site-packages/*/py.typed")}
+        assert {"graphium_site", "knowledge", "mcpbridge"} <= typed
         (home / "notes").mkdir()
         (home / "notes/run.md").write_text("## Steps\n1. Ball-mill CuGaTe2 at [speed:: 300 rpm]\n", encoding="utf-8")
         env = {"GRAPHIUM_ROOT": str(home / "data"), "GRAPHIUM_EMBEDDING_MODEL": "off", "GRAPHIUM_FETCH": "off"}

@@ -97,6 +97,11 @@ class Lab:
         return subprocess.Popen([*MANAGE, *map(str, arguments)], env=os.environ | self.env | (env or {}), **options)
 
 
+def seeds(first, *further):
+    """Parameters for a slow random test. Only `make test-release` runs the further ones."""
+    return [first, *(pytest.param(seed, marks=pytest.mark.release) for seed in further)]
+
+
 def claim(title, content="It was seen.", **fields):
     return {"title": title, "sections": [{"heading": "Finding", "content": content}], **fields}
 

@@ -45,6 +45,7 @@ def test_commonmark_examples_are_read_back_unchanged(lab, shared_data):
 
 
 @pytest.mark.parametrize("kind", ["pdf", "docx"])
+@pytest.mark.one_database
 def test_every_real_file_gives_its_text_or_a_named_cause(lab, shared_data, kind):
     folder = shared_data / kind
     result = lab.run("import_notes", folder, env={"GRAPHIUM_OCR": "off"})

@@ -1,6 +1,7 @@
 import csv
 import io
 
+import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -60,6 +61,7 @@ def test_runs_are_exported_in_one_unit_with_no_formula(lab, browser):
     }
 
 
+@pytest.mark.one_database
 def test_no_screen_takes_a_query_per_row(lab, browser):
     scene = furnish(lab)
     addresses = {name: address for name, address in scene.addresses.items() if name != "undo-client"} | {
@@ -92,6 +94,7 @@ def test_no_screen_takes_a_query_per_row(lab, browser):
     assert {name: (few[name], count) for name, count in counts().items() if count > few[name]} == {}
 
 
+@pytest.mark.one_database
 def test_every_block_of_real_notes_is_rendered(lab, shared_data):
     for name in ("vault-foam", "vault-kepano"):
         import_folder(lab.person, shared_data / name)

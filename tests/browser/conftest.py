@@ -8,13 +8,15 @@ import pytest
 from django.conf import settings
 from playwright.sync_api import expect, sync_playwright
 
-from knowledge.management.owner import first_sign_in_path
 from tests.conftest import POSTGRES
 from tests.served import origin_in, served
 
 expect.set_options(timeout=30_000)
-# So that the server accepts a sign-in link that this process makes.
-SAME_KEY = {"GRAPHIUM_SECRET_KEY": settings.SECRET_KEY}
+
+
+def serve(stack, lab, *arguments):
+    """Returns the origin. The server gets this process's key, so that it accepts a sign-in link made here."""
+    return origin_in(stack.enter_context(served(lab, *arguments, env={"GRAPHIUM_SECRET_KEY": settings.SECRET_KEY})))
 
 
 @pytest.fixture(scope="session")
@@ -39,7 +41,7 @@ def shared_server():
 
     def origin_for(lab):
         if not origins:
-            origins.append(origin_in(stack.enter_context(served(lab, "--no-jobs", env=SAME_KEY))))
+            origins.append(serve(stack, lab, "--no-jobs"))
         return origins[0]
 
     with ExitStack() as stack:
@@ -53,13 +55,12 @@ def visit(lab, chromium, shared_server):
     The shared server has no job worker, which would take jobs from `lab.run_jobs`. A test that needs one gets a server
     of its own, as every test does on Postgres, where each has a database of another name.
     """
+    from knowledge.management.owner import first_sign_in_path
+
     faults = []
 
     def start(*, with_jobs=False, **options):
-        if with_jobs or POSTGRES:
-            origin = origin_in(stack.enter_context(served(lab, env=SAME_KEY)))
-        else:
-            origin = shared_server(lab)
+        origin = serve(stack, lab) if with_jobs or POSTGRES else shared_server(lab)
         context = stack.enter_context(chromium.new_context(base_url=origin, **options))
         context.route(
             lambda url: not url.startswith(origin), lambda route: (faults.append(route.request.url), route.abort())

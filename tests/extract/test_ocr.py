@@ -49,6 +49,7 @@ def test_a_scan_of_nothing_is_image_only(with_ocr, refusal):
     assert "found no text" in error.message
 
 
+@pytest.mark.release
 def test_transparent_deep_and_upside_down_pictures_are_read(with_ocr, stored):
     from PIL import Image, ImageOps
 

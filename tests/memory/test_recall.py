@@ -56,6 +56,7 @@ def test_each_depth_reaches_as_far_as_it_says(memory):
 
 @pytest.mark.parametrize("layout", ["prose", "graph"])
 @pytest.mark.parametrize("word", ["quartz ", "焼結した", '"\n'])
+@pytest.mark.one_database
 def test_recall_keeps_to_its_budget_and_uses_it(lab, memory, layout, word):
     rng = random.Random(0)
     for number in range(30):

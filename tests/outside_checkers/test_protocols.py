@@ -88,6 +88,7 @@ def real_ids():
 
 
 @pytest.mark.parametrize("acts_as_person", [False, True])
+@pytest.mark.release
 def test_schemathesis_finds_no_server_error(lab, origin, acts_as_person):
     """No job worker runs, so the addresses that it registers are never fetched."""
     token = token_of(member("curator"), acts_as_person=acts_as_person)

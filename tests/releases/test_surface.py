@@ -27,8 +27,7 @@ def test_no_released_tool_command_route_or_python_name_is_lost(release):
 
 def test_the_check_names_what_a_snapshot_has_and_the_code_lacks(tmp_path):
     (tmp_path / "interfaces.json").write_text(
-        '{"tool graphium/old": {}, "command serve": {"properties": {"--no-jobs": {}, "--old": {}}},'
-        ' "address /old": {}}'
+        '{"tool graphium/old": {}, "command serve": {"properties": {"--no-jobs": {}, "--old": {}}}, "address /old": {}}'
     )
     (tmp_path / "python.txt").write_text(
         "knowledge.old\nknowledge.actor\n  OLD\n  Actor.old\n  Actor.user\n  describe_writer(stamp, old=...)\n"

@@ -86,7 +86,8 @@ def test_every_read_answers_as_if_the_secrets_were_not_there(lab, toolset, where
         # Scores rest on the whole index's statistics, exports carry the time, and each session has a new id.
         return [re.sub(r'(score"?:? ?)[\d.]+|\d{4}-\d\d-\d\dT[\d:.+Z]+|session-\w+', "", reply) for reply in replies]
 
-    before, operations = everything(), Operation.objects.count()
+    # On a slow machine an import takes several operations, which are listed as one.
+    before, operations = everything(), Operation.objects.values("group").distinct().count()
     if where == "other vault":
         lab.enter_vault(ensure_vault("other"))
         add_secrets(lab)

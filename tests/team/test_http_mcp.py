@@ -51,6 +51,7 @@ def test_both_protocol_generations_work_under_the_members_name_and_a_large_file_
     assert httpx2.get(f"{origin}/api/v1/materials/{added['id']}/file", headers=headers, trust_env=False).content == data
 
 
+@pytest.mark.one_database
 def test_who_gets_in_and_which_tools_each_may_call(lab, origin):
     url, editor = f"{origin}/mcp", member("editor")
     good, revoked = token_of(editor), token_of(editor, "old")

@@ -188,7 +188,8 @@ def lab_vault(lab, shared_data):
     return {str(page.id): expected[page.path]["steps"] for page in Page.objects.all()}
 
 
-def test_conditions_agree_with_values_computed_from_the_lab_vault(lab, lab_vault):
+@pytest.mark.parametrize("stride", [7, pytest.param(1, marks=pytest.mark.release)])
+def test_conditions_agree_with_values_computed_from_the_lab_vault(lab, lab_vault, stride):
     def meets(step, name, sign, wanted):
         return any(key == name and holds(value, sign, wanted) for key, value in step)
 
@@ -208,7 +209,7 @@ def test_conditions_agree_with_values_computed_from_the_lab_vault(lab, lab_vault
     ]
     tests = [(name, "=", value) for name, value in points]
     tests += [(name, sign, value) for name, value in points[::5] for sign in (">", ">=", "<", "<=")]
-    for test in tests:
+    for test in tests[::stride]:
         assert ask(test, limit=200) == notes_with(lambda step, _, test=test: meets(step, *test)), test
     hot, long = ("temperature", ">", "800 K"), ("time", ">=", "2 h")
     assert ask(hot, long) == notes_with(lambda step, _: meets(step, *hot) and meets(step, *long)) != []

@@ -102,6 +102,7 @@ def test_an_english_model_leaves_japanese_results_as_they_were(lab, use):
 
 
 @pytest.mark.skipif(not REQUIRED, reason="downloads 470 MB; set GRAPHIUM_TEST_MODELS")
+@pytest.mark.release
 def test_with_a_multilingual_model_an_english_question_finds_a_japanese_note(lab, use):
     lab.import_files(NOTES)
     use(MULTILINGUAL)
@@ -110,6 +111,7 @@ def test_with_a_multilingual_model_an_english_question_finds_a_japanese_note(lab
 
 
 @pytest.mark.skipif(not REQUIRED, reason="downloads 90 MB; set GRAPHIUM_TEST_MODELS")
+@pytest.mark.release
 def test_the_numpy_network_agrees_with_onnx(use):
     name = "sentence-transformers/all-MiniLM-L6-v2"
     files = [Path(hf_hub_download(name, file)) for file in ("tokenizer.json", "model.safetensors", "config.json")]
