@@ -47,9 +47,12 @@ def pytest_configure():
     if POSTGRES:
         os.environ["GRAPHIUM_DATABASE_URL"] = _session.enter_context(scratch_database(POSTGRES))
     django.setup()
+    from django.conf import settings
     from django.test.utils import setup_test_environment
 
     setup_test_environment()
+    # Otherwise WhiteNoise lists every static file for each new test client. A real server does that once.
+    settings.WHITENOISE_AUTOREFRESH = True
 
 
 def pytest_unconfigure():

@@ -54,23 +54,23 @@ def test_each_depth_reaches_as_far_as_it_says(memory):
     assert "Did you mean" in memory("recall", focus=["Step"])
 
 
-@pytest.mark.parametrize("layout", ["prose", "graph"])
 @pytest.mark.parametrize("word", ["quartz ", "焼結した", '"\n'])
 @pytest.mark.one_database
-def test_recall_keeps_to_its_budget_and_uses_it(lab, memory, layout, word):
+def test_recall_keeps_to_its_budget_and_uses_it(lab, memory, word):
     rng = random.Random(0)
     for number in range(30):
         texts = [f"{rng.choice(['', 'Note: '])}{at} {word * rng.choice([3, 10, 40])}" for at in range(12)]
         remember(memory, f"Sample {number}", *texts, word * 2000 + "!", links=[f"Sample {rng.randrange(number + 1)}"])
-    for depth, default in (("shallow", 500), ("medium", 2000), ("deep", 5000)):
-        for budget in (20, 47, 150, 900, None):
-            reply = memory("recall", depth=depth, query="sample", format=layout, max_tokens=budget)
-            assert tokens_in(reply) <= (budget or default)
-            assert len(reply.encode()) <= 16_000
-            assert layout == "prose" or "entities" in json.loads(reply)
-    reply = memory("recall", query="sample", format=layout)
-    assert tokens_in(reply) > 1500
-    assert "left out" in reply
+    for layout in ("prose", "graph"):
+        for depth, default in (("shallow", 500), ("medium", 2000), ("deep", 5000)):
+            for budget in (20, 47, 150, 900, None):
+                reply = memory("recall", depth=depth, query="sample", format=layout, max_tokens=budget)
+                assert tokens_in(reply) <= (budget or default)
+                assert len(reply.encode()) <= 16_000
+                assert layout == "prose" or "entities" in json.loads(reply)
+        reply = memory("recall", query="sample", format=layout)
+        assert tokens_in(reply) > 1500
+        assert "left out" in reply
 
 
 def test_a_small_budget_goes_to_the_fact_that_matches(memory):

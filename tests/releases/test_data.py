@@ -48,9 +48,7 @@ def assert_holds_every_row(release):
             assert released <= set(models[table]._base_manager.values_list("pk", flat=True)), table
 
 
-def test_it_opens_whole_and_is_searched(opened, release):
-    lab = opened
-    assert_holds_every_row(release)
+def assert_is_searched(lab):
     assert lab.titles_found("thermocouple order")[0] == "Furnace log"
     assert "page 2" in lab("search_media", query="Tellurium evaporates above 850 K")
     web_page = Material.objects.exclude(url="").get()
@@ -65,12 +63,11 @@ def test_it_opens_whole_and_is_searched(opened, release):
         assert found in lab(tool, **arguments)
     lab.enter_vault(Vault.objects.get(slug="other"))
     assert lab.titles_found("vault") == ["Next door"]
-    doctor = lab.run("doctor")
-    assert doctor.returncode == 0, doctor.stdout
+    lab.enter_vault(Vault.objects.get(slug="default"))
+    lab.use("graphium")
 
 
-def test_an_old_edit_is_undone_and_later_ones_stay(opened):
-    lab = opened
+def assert_an_old_edit_is_undone_and_later_ones_stay(lab):
     topic = marker("noteId", lab("search_notes", query='"cut the thermal conductivity"'))
     lab("undo_operation", operationId=markers("operationId", lab("list_operations", pageId=topic))[0])
     assert "lowered the thermal conductivity" in lab("get_note", noteId=topic)
@@ -81,8 +78,8 @@ def test_an_old_edit_is_undone_and_later_ones_stay(opened):
     assert days == ["Day 0: switched off.", "Day 1: held at 801 K.", "Day 3: held at 803 K."]
 
 
-def test_the_whole_history_is_undone_and_redone(opened):
-    lab, at_first = opened, content()
+def assert_the_whole_history_is_undone_and_redone(lab):
+    at_first = content()
     history = Operation.objects.visible_to(lab.person).order_by("-number")
     undos = []
     for operation_id in list(history.values_list("id", flat=True)):
@@ -94,3 +91,13 @@ def test_the_whole_history_is_undone_and_redone(opened):
     for undo in reversed(undos):
         undo_operation(lab.person, undo.id, confirm=True)
     assert content() == at_first
+
+
+def test_it_opens_whole_and_is_searched_and_undone(opened, release):
+    """One test, since upgrading the data takes longer than all that is then done with it."""
+    assert_holds_every_row(release)
+    assert_is_searched(opened)
+    assert_an_old_edit_is_undone_and_later_ones_stay(opened)
+    assert_the_whole_history_is_undone_and_redone(opened)
+    doctor = opened.run("doctor")
+    assert doctor.returncode == 0, doctor.stdout

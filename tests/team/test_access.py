@@ -7,7 +7,7 @@ import pytest
 from django.contrib.auth.models import User
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import transaction
-from django.test import Client
+from django.test import Client, override_settings
 from django.urls import resolve
 from django.utils import timezone
 
@@ -143,8 +143,6 @@ def test_every_api_route(lab, settings_with_a_model):
 
 @pytest.fixture
 def settings_with_a_model():
-    from django.test import override_settings
-
     with override_settings(GRAPHIUM_LLM_BASE_URL="http://model.invalid/v1", GRAPHIUM_LLM_MODEL="unused"):
         yield
 
@@ -292,6 +290,7 @@ def test_a_token_stops_with_its_expiry_its_membership_or_its_user(lab):
     assert call("GET", "notes").status_code == 404
 
 
+@override_settings(PASSWORD_HASHERS=["django.contrib.auth.hashers.MD5PasswordHasher"])
 def test_wrong_tokens_and_passwords_are_throttled(lab):
     user = member("editor", name="ada")
     user.set_password("a long passphrase")
