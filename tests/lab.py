@@ -77,17 +77,18 @@ class Lab:
     def titles_found(self, query="", **filters):
         return re.findall(r"^\d+\. (.*)$", self("search_notes", query=query, **filters), re.MULTILINE)
 
-    def _manage(self, env):
-        """A warm start, unless the test sets variables that Python or a library may read as it loads."""
-        if self.warm_start and all(name.startswith("GRAPHIUM_") for name in env or ()):
+    def _manage(self, env, options):
+        """A warm start, unless the test prepares the process or sets variables that a library may read as it loads."""
+        is_plain = all(name.startswith("GRAPHIUM_") for name in env or ()) and "preexec_fn" not in options
+        if self.warm_start and is_plain:
             return [*self.warm_start, MANAGE[1]]
         return MANAGE
 
     def connect(self, *arguments, env=None, **options):
-        return connect([*self._manage(env), "mcp_serve", *arguments], self.env | (env or {}), **options)
+        return connect([*self._manage(env, options), "mcp_serve", *arguments], self.env | (env or {}), **options)
 
     def run(self, *arguments, env=None, timeout=120, **options):
-        command = [*self._manage(env), *map(str, arguments)]
+        command = [*self._manage(env, options), *map(str, arguments)]
         environment = os.environ | self.env | (env or {})
         return subprocess.run(
             command, env=environment, capture_output=True, encoding="utf-8", timeout=timeout, **options
