@@ -37,6 +37,7 @@ def rebased_list(
 
 
 def _merged(seen: str, typed: str, stored: str) -> str:
-    if (merged := merge_texts(seen, stored, typed)).clashes:
+    # Two people who fill in an empty title or summary each meant theirs as the whole of it.
+    if not seen.strip() or (merged := merge_texts(seen, stored, typed)).clashes:
         raise Refusal("VERSION_CONFLICT", "Someone else has rewritten this text meanwhile.", {"stored": stored})
     return merged.version.text
