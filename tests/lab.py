@@ -98,9 +98,9 @@ class Lab:
         return subprocess.Popen([*MANAGE, *map(str, arguments)], env=os.environ | self.env | (env or {}), **options)
 
 
-def seeds(first, *further):
-    """Parameters for a slow random test. Only `make test-release` runs the further ones."""
-    return [first, *(pytest.param(seed, marks=pytest.mark.release) for seed in further)]
+def quick_then_release(first, *further):
+    """Seeds or sizes for a slow test. Only `make test-release` runs the further ones."""
+    return [first, *(pytest.param(value, marks=pytest.mark.release) for value in further)]
 
 
 def claim(title, content="It was seen.", **fields):

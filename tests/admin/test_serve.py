@@ -40,6 +40,7 @@ def test_no_link_is_printed_once_there_is_a_password(lab):
 
 
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.one_database
 def test_serve_starts_a_worker_that_stops_with_it(lab, ending):
     add_material(lab.person, io.BytesIO(b"text"), "a.txt")
     with lab.start("serve", "--port", "0", stdout=subprocess.DEVNULL) as process:

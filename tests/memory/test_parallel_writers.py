@@ -5,6 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.lab import quick_then_release
+
 each_toolset = pytest.mark.parametrize("toolset", ["memory", "memory-basic"])
 
 
@@ -23,16 +25,17 @@ def stored(lab):
 
 
 @each_toolset
-def test_two_processes_adding_200_observations_each_lose_none(lab, toolset):
+@pytest.mark.parametrize("count", quick_then_release(40, 200))
+def test_two_processes_adding_observations_lose_none(lab, toolset, count):
     def work(writer):
         with lab.connect("--tools", toolset) as call:
             create(call)
-            for number in range(200):
+            for number in range(count):
                 add(call, f"{writer} {number}")
 
     with ThreadPoolExecutor(2) as threads:
         list(threads.map(work, "ab"))
-    assert stored(lab) == sorted(f"{writer} {number}" for writer in "ab" for number in range(200))
+    assert stored(lab) == sorted(f"{writer} {number}" for writer in "ab" for number in range(count))
 
 
 @each_toolset

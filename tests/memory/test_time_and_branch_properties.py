@@ -9,7 +9,7 @@ from django.utils import timezone
 from benchmarks.stdio_client import ToolRefused
 from knowledge.actions.vaults import set_switches
 from knowledge.models import Branch, Change, Operation
-from tests.lab import seeds
+from tests.lab import quick_then_release
 from tests.memory.generators import Generators
 from tests.memory.graphs import graph, pages
 from tests.tools.test_promises import furnish
@@ -30,7 +30,7 @@ EVERYTHING = EDITS | {
 }
 
 
-@pytest.fixture(params=seeds(0, 1, 2))
+@pytest.fixture(params=quick_then_release(0, 1, 2))
 def generators(request, lab, memory):
     furnish(lab)
     generators = Generators(lab, random.Random(request.param))

@@ -11,7 +11,7 @@ from knowledge.models import Page
 from knowledge.queries import conditions
 from knowledge.queries.runs import runs_of
 from knowledge.text.labels import entity_id
-from tests.lab import every_part, markers, refused
+from tests.lab import every_part, markers, quick_then_release, refused
 
 
 def run(lab, title, *steps):
@@ -188,7 +188,7 @@ def lab_vault(lab, shared_data):
     return {str(page.id): expected[page.path]["steps"] for page in Page.objects.all()}
 
 
-@pytest.mark.parametrize("stride", [7, pytest.param(1, marks=pytest.mark.release)])
+@pytest.mark.parametrize("stride", quick_then_release(7, 1))
 def test_conditions_agree_with_values_computed_from_the_lab_vault(lab, lab_vault, stride):
     def meets(step, name, sign, wanted):
         return any(key == name and holds(value, sign, wanted) for key, value in step)

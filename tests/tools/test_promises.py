@@ -18,7 +18,7 @@ from knowledge.models import Label, Link, Name, Operation, Page, Step, Tag, Todo
 from knowledge.queries.materials import search_materials
 from knowledge.queries.search import Filters, search_pages
 from mcpbridge.registry import TOOLSETS, Effect, tools_of
-from tests.lab import cite, marker, seeds
+from tests.lab import cite, marker, quick_then_release
 from tests.tools.generators import WORDS, generators_of
 
 each_toolset = pytest.mark.parametrize("toolset", TOOLSETS)
@@ -90,7 +90,7 @@ def random_calls(lab, toolset, generators):
 
 
 @each_toolset
-@pytest.mark.parametrize("seed", seeds(0, 1))
+@pytest.mark.parametrize("seed", quick_then_release(0, 1))
 def test_everything_can_be_undone_and_redone_and_derived_data_follows(lab, toolset, seed):
     furnish(lab)
     generators = generators_in(lab, toolset, seed)
@@ -116,7 +116,7 @@ def test_everything_can_be_undone_and_redone_and_derived_data_follows(lab, tools
 
 
 @each_toolset
-@pytest.mark.parametrize("seed", seeds(3, 4))
+@pytest.mark.parametrize("seed", quick_then_release(3, 4))
 def test_no_tool_changes_what_a_person_wrote(lab, toolset, seed):
     notes = Page.objects.filter(id__in=furnish(lab)).order_by("id")
     generators = generators_in(lab, toolset, seed)

@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from jsonschema import Draft7Validator
 from prov.model import ProvActivity, ProvDocument, ProvUsage
 
@@ -7,7 +8,7 @@ from knowledge.actions.importing.folder import import_folder
 from knowledge.actions.notes import edit_note
 from knowledge.models import Material, Page
 from knowledge.queries import lineage
-from tests.lab import every_part, marker, markers
+from tests.lab import every_part, marker, markers, quick_then_release
 
 
 def ids(*titles):
@@ -79,14 +80,15 @@ def test_prov_states_what_was_recorded_and_no_more(lab):
     assert len(ProvDocument.deserialize(content=reply, format="jsonld").get_records()) == len(graph)
 
 
-def test_every_lab_note_exports_valid_prov(lab, shared_data):
+@pytest.mark.parametrize("stride", quick_then_release(7, 1))
+def test_every_lab_note_exports_valid_prov(lab, shared_data, stride):
     schema = Draft7Validator(
         json.loads((shared_data / "prov-jsonld/2024-08-25/schema.json").read_text(encoding="utf-8"))
     )
     expected = json.loads((shared_data / "lab-vault/expected.json").read_text(encoding="utf-8"))
     import_folder(lab.person, shared_data / "lab-vault/vault")
     assert Page.objects.count() == len(expected)
-    for page in Page.objects.all():
+    for page in list(Page.objects.order_by("path"))[::stride]:
         reply = lab("export_prov", noteId=str(page.id))
         schema.validate(json.loads(reply))
         document = ProvDocument.deserialize(content=reply, format="jsonld")

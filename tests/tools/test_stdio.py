@@ -18,7 +18,7 @@ from benchmarks.stdio_client import connect
 from knowledge.actions.operation import vault_lock
 from knowledge.models import Change, Page
 from tests.conftest import POSTGRES
-from tests.lab import every_part, marker, markers, refused, stored_text, wait_until
+from tests.lab import every_part, marker, markers, quick_then_release, refused, stored_text, wait_until
 
 SQLITE = {"GRAPHIUM_DATABASE_URL": ""}
 
@@ -207,11 +207,12 @@ def test_busy_follows_a_lock_timeout(lab):
     assert Page.objects.count() == 1
 
 
-def test_two_servers_making_two_hundred_notes_each_lose_none(lab):
+@pytest.mark.parametrize("count", quick_then_release(40, 200))
+def test_two_servers_making_notes_lose_none(lab, count):
     def write(name):
         with lab.connect() as call:
             ids = []
-            for number in range(200):
+            for number in range(count):
                 ids.append(marker("noteId", call("create_note", title="Same title", body=f"quartz {name}{number}")))
                 if number % 20 == 0:
                     assert markers("noteId", call("search_notes", query=f"{name}{number}")) == ids[-1:]
@@ -219,7 +220,7 @@ def test_two_servers_making_two_hundred_notes_each_lose_none(lab):
 
     with ThreadPoolExecutor() as pool:
         acknowledged = {one for ids in pool.map(write, "ab") for one in ids}
-    assert len(acknowledged) == 400
+    assert len(acknowledged) == 2 * count
     assert found_ids(lab, "quartz") == acknowledged
 
 
@@ -262,6 +263,7 @@ def test_kill_during_an_import_leaves_notes_whole_and_the_next_run_finishes(lab)
 
 
 @pytest.mark.parametrize("client", ["claude-code", "Claude Desktop", "cursor", "vscode", "codex"])
+@pytest.mark.one_database
 def test_the_printed_config_starts_the_server(lab, client):
     note = lab.note("Run", "text")
     printed = lab.run("mcp_config", client, "--read-only").stdout

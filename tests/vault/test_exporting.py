@@ -56,6 +56,7 @@ def test_a_folder_goes_in_and_out_unchanged(lab):
 
 
 @pytest.mark.parametrize("name", ["vault-foam", "vault-kepano", "lab-vault"])
+@pytest.mark.one_database
 def test_real_vaults_go_in_and_out_unchanged(lab, shared_data, name):
     assert_round_trip(lab, shared_data / name / "vault")
 

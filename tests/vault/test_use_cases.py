@@ -12,7 +12,7 @@ from mcp.shared.exceptions import MCPError
 from knowledge.actions.importing.folder import import_folder
 from knowledge.actions.vaults import ensure_vault
 from knowledge.models import Page, Vault
-from tests.lab import marker, markers, refused, stored_text, wait_until
+from tests.lab import marker, markers, quick_then_release, refused, stored_text, wait_until
 from tests.vault.helpers import accept_all, let_assistants_edit, listed, texts
 
 VAULT = ("--tools", "vault")
@@ -109,20 +109,21 @@ def test_finding_broken_links(lab):
     ]
 
 
-def test_two_processes_appending_to_one_note_lose_no_line(lab):
+@pytest.mark.parametrize("count", quick_then_release(40, 200))
+def test_two_processes_appending_to_one_note_lose_no_line(lab, count):
     lab("write_note", path="Log.md", content="start")
 
     def append(name):
         with lab.connect(*VAULT, name=name) as call:
-            for number in range(200):
+            for number in range(count):
                 call("append_to_note", path="Log.md", content=f"{name} {number}")
 
     with ThreadPoolExecutor() as threads:
         list(threads.map(append, "ab"))
     lines = texts()["Log.md"].splitlines()
-    assert len(lines) == 401
+    assert len(lines) == 2 * count + 1
     for name in "ab":
-        assert [line for line in lines if line[0] == name] == [f"{name} {number}" for number in range(200)]
+        assert [line for line in lines if line[0] == name] == [f"{name} {number}" for number in range(count)]
 
 
 def test_switching_vaults_holds_for_one_connection_and_all_its_tools(lab):
