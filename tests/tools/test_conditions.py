@@ -11,7 +11,7 @@ from knowledge.models import Page
 from knowledge.queries import conditions
 from knowledge.queries.runs import runs_of
 from knowledge.text.labels import entity_id
-from tests.lab import every_part, markers, refused
+from tests.lab import every_part, markers, quick_then_release, refused
 
 
 def run(lab, title, *steps):
@@ -188,7 +188,8 @@ def lab_vault(lab, shared_data):
     return {str(page.id): expected[page.path]["steps"] for page in Page.objects.all()}
 
 
-def test_conditions_agree_with_values_computed_from_the_lab_vault(lab, lab_vault):
+@pytest.mark.parametrize("stride", quick_then_release(7, 1))
+def test_conditions_agree_with_values_computed_from_the_lab_vault(lab, lab_vault, stride):
     def meets(step, name, sign, wanted):
         return any(key == name and holds(value, sign, wanted) for key, value in step)
 
@@ -208,7 +209,7 @@ def test_conditions_agree_with_values_computed_from_the_lab_vault(lab, lab_vault
     ]
     tests = [(name, "=", value) for name, value in points]
     tests += [(name, sign, value) for name, value in points[::5] for sign in (">", ">=", "<", "<=")]
-    for test in tests:
+    for test in tests[::stride]:
         assert ask(test, limit=200) == notes_with(lambda step, _, test=test: meets(step, *test)), test
     hot, long = ("temperature", ">", "800 K"), ("time", ">=", "2 h")
     assert ask(hot, long) == notes_with(lambda step, _: meets(step, *hot) and meets(step, *long)) != []
