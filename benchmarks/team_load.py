@@ -1,6 +1,7 @@
 """Two web processes, two job workers and many clients on one Postgres, on loopback: is every acknowledged write kept?
 
-With --restart-postgres, a second run kills a web process and a worker, and restarts the database, midway.
+With --restart-postgres, a second run kills a web process and a worker, and restarts the database, midway. With --against,
+another checkout serves the same load first, and the two are compared.
 """
 
 import argparse
@@ -17,16 +18,18 @@ import tempfile
 import time
 import uuid
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import httpx2
+import psutil
 
 from benchmarks.scratch import scratch_database
-from benchmarks.stdio_client import MANAGE, manage
+from benchmarks.stdio_client import MANAGE, environment_with
 
 _CLEAR = re.compile(r"DATABASE_ERROR|BUSY")
 _PATIENCE_SECONDS = 180
@@ -42,6 +45,14 @@ class Tally:
     errors: list[str] = field(default_factory=list)
     written: list[tuple[str, str]] = field(default_factory=list)
     """For each acknowledged write, the tool that finds it and its own word."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    calls_a_second: float
+    cpu_seconds_a_call: float
+    """Of the web processes and the job workers, without Postgres and the clients."""
+    is_sound: bool
 
 
 class Client:
@@ -92,22 +103,33 @@ class Client:
 
 
 @contextmanager
-def _running(env: dict[str, str], *arguments: str) -> Iterator[Callable[[], None]]:
-    """Yields a function that kills the process with all its children, as a crashed machine would."""
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith("GRAPHIUM_")}
+def _running(command: Sequence[str], env: dict[str, str]) -> Iterator[int]:
+    """Yields the process's id."""
     quiet = subprocess.DEVNULL
     with subprocess.Popen(
-        [*MANAGE, *arguments], env=inherited | env, stdout=quiet, stderr=quiet, start_new_session=True
+        command, env=environment_with(env), stdout=quiet, stderr=quiet, start_new_session=True
     ) as process:
-
-        def kill() -> None:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
-
         try:
-            yield kill
+            yield process.pid
         finally:
-            kill()
+            _kill(process.pid)
+
+
+def _kill(pid: int) -> None:
+    """Kill a process with all its children, as a crashed machine would."""
+    with suppress(ProcessLookupError):
+        os.killpg(pid, signal.SIGKILL)
+
+
+def _cpu_seconds(pids: Sequence[int]) -> float:
+    """What these processes and their children have used so far."""
+    seconds = 0.0
+    for parent in map(psutil.Process, pids):
+        for process in (parent, *parent.children(recursive=True)):
+            with suppress(psutil.NoSuchProcess):
+                used = process.cpu_times()
+                seconds += used.user + used.system + used.children_user + used.children_system
+    return seconds
 
 
 def _wait_for(condition: Callable[[], bool]) -> bool:
@@ -125,7 +147,7 @@ def _free_port() -> int:
         return int(listener.getsockname()[1])
 
 
-def run(server_url: str, clients: int, seconds: int, restart_command: str) -> bool:
+def measure(server_url: str, clients: int, seconds: int, restart_command: str, manage: Sequence[str] = MANAGE) -> Outcome:
     with ExitStack() as stack:
         scratch = stack.enter_context(tempfile.TemporaryDirectory())
         shared = {
@@ -136,32 +158,44 @@ def run(server_url: str, clients: int, seconds: int, restart_command: str) -> bo
             "GRAPHIUM_WORKERS": "1",
         }
         envs = [shared | {"GRAPHIUM_ROOT": tempfile.mkdtemp(dir=scratch)} for _ in range(4)]
-        manage(envs[0], "add_member", "member")
-        token, ports, tally = manage(envs[0], "create_token", "member").strip(), [_free_port(), _free_port()], Tally()
+        for command in ("add_member", "create_token"):
+            token = subprocess.check_output([*manage, command, "member"], env=environment_with(envs[0]), text=True).strip()
+        ports, tally = [_free_port(), _free_port()], Tally()
 
-        def start_web(number: int) -> Callable[[], None]:
-            return stack.enter_context(_running(envs[number], "serve", "--no-jobs", "--port", str(ports[number])))
+        def start(number: int, *arguments: str) -> int:
+            return stack.enter_context(_running([*manage, *arguments], envs[number]))
 
-        kills = [start_web(0), start_web(1), *(stack.enter_context(_running(env, "qcluster")) for env in envs[2:])]
+        def start_web(number: int) -> int:
+            return start(number, "serve", "--no-jobs", "--port", str(ports[number]))
+
+        pids = [start_web(0), start_web(1), start(2, "qcluster"), start(3, "qcluster")]
         checker = Client(token, Tally())
         _wait_for(
             lambda: all(
                 checker.tool(port, "list_folders") and checker.request("", "GET", port, "/healthz") for port in ports
             )
         )
-        began = time.monotonic()
+        began, cpu_before = time.monotonic(), _cpu_seconds(pids)
         with ThreadPoolExecutor(clients) as threads:
             work = [threads.submit(Client(token, tally).work, ports, seed, began + seconds) for seed in range(clients)]
             if restart_command:
                 time.sleep(seconds / 3)
-                kills[0]()
-                kills[2]()
+                _kill(pids[0])
+                _kill(pids[2])
                 subprocess.run(restart_command, shell=True, check=True, stdout=subprocess.DEVNULL)
-                start_web(0)
+                pids.append(start_web(0))
         for one in work:
             one.result()
-        _report(tally, time.monotonic() - began)
-        return _verdict(tally, checker, ports, is_disturbed=bool(restart_command))
+        elapsed, calls = time.monotonic() - began, sum(map(len, tally.milliseconds.values()))
+        cpu_seconds = (_cpu_seconds(pids) - cpu_before) / calls
+        _report(tally, elapsed)
+        if not restart_command:
+            print(f"  CPU time of the web processes and workers: {cpu_seconds * 1000:.1f} ms a call")
+        return Outcome(calls / elapsed, cpu_seconds, _verdict(tally, checker, ports, is_disturbed=bool(restart_command)))
+
+
+def run(server_url: str, clients: int, seconds: int, restart_command: str) -> bool:
+    return measure(server_url, clients, seconds, restart_command).is_sound
 
 
 def _report(tally: Tally, seconds: float) -> None:
@@ -197,14 +231,25 @@ def main() -> None:
     parser.add_argument("--clients", type=int, default=50)
     parser.add_argument("--seconds", type=int, default=45)
     parser.add_argument("--restart-postgres", default="", metavar="COMMAND", help="a shell command that restarts it")
+    parser.add_argument("--against", type=Path, metavar="CHECKOUT", help="another version, run with this Python")
     options = parser.parse_args()
-    outcomes = []
-    for command in dict.fromkeys(["", options.restart_postgres]):
+    if options.against and not (options.against / "manage.py").is_file():
+        parser.error(f"{options.against} has no manage.py")
+    load, theirs = (options.postgres, options.clients, options.seconds), None
+    if options.against:
+        print(f"Undisturbed, served by {options.against}", flush=True)
+        theirs = measure(*load, "", [sys.executable, str(options.against / "manage.py")])
+    print("Undisturbed", flush=True)
+    outcomes = [ours := measure(*load, "")]
+    if theirs:
         print(
-            "With a web process and a worker killed, and Postgres restarted" if command else "Undisturbed", flush=True
+            f"  Against {options.against}: {ours.calls_a_second / theirs.calls_a_second:.2f} times the calls,"
+            f" with {ours.cpu_seconds_a_call / theirs.cpu_seconds_a_call:.2f} times the CPU time for each"
         )
-        outcomes.append(run(options.postgres, options.clients, options.seconds, command))
-    sys.exit(None if all(outcomes) else "A write was lost, or an error was not a clear one.")
+    if options.restart_postgres:
+        print("With a web process and a worker killed, and Postgres restarted", flush=True)
+        outcomes.append(measure(*load, options.restart_postgres))
+    sys.exit(None if all(one.is_sound for one in outcomes) else "A write was lost, or an error was not a clear one.")
 
 
 if __name__ == "__main__":
