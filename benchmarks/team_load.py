@@ -147,7 +147,9 @@ def _free_port() -> int:
         return int(listener.getsockname()[1])
 
 
-def measure(server_url: str, clients: int, seconds: int, restart_command: str, manage: Sequence[str] = MANAGE) -> Outcome:
+def measure(
+    server_url: str, clients: int, seconds: int, restart_command: str, manage: Sequence[str] = MANAGE
+) -> Outcome:
     with ExitStack() as stack:
         scratch = stack.enter_context(tempfile.TemporaryDirectory())
         shared = {
@@ -159,7 +161,9 @@ def measure(server_url: str, clients: int, seconds: int, restart_command: str, m
         }
         envs = [shared | {"GRAPHIUM_ROOT": tempfile.mkdtemp(dir=scratch)} for _ in range(4)]
         for command in ("add_member", "create_token"):
-            token = subprocess.check_output([*manage, command, "member"], env=environment_with(envs[0]), text=True).strip()
+            token = subprocess.check_output(
+                [*manage, command, "member"], env=environment_with(envs[0]), text=True
+            ).strip()
         ports, tally = [_free_port(), _free_port()], Tally()
 
         def start(number: int, *arguments: str) -> int:
@@ -191,7 +195,9 @@ def measure(server_url: str, clients: int, seconds: int, restart_command: str, m
         _report(tally, elapsed)
         if not restart_command:
             print(f"  CPU time of the web processes and workers: {cpu_seconds * 1000:.1f} ms a call")
-        return Outcome(calls / elapsed, cpu_seconds, _verdict(tally, checker, ports, is_disturbed=bool(restart_command)))
+        return Outcome(
+            calls / elapsed, cpu_seconds, _verdict(tally, checker, ports, is_disturbed=bool(restart_command))
+        )
 
 
 def run(server_url: str, clients: int, seconds: int, restart_command: str) -> bool:

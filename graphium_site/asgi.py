@@ -3,8 +3,8 @@
 import os
 import warnings
 
+import django
 from django.conf import settings
-from django.core.asgi import get_asgi_application
 from starlette.types import Receive, Scope, Send
 
 os.environ["DJANGO_SETTINGS_MODULE"] = "graphium_site.settings"
@@ -17,17 +17,21 @@ if "postgresql" in _database["ENGINE"]:
     _database["CONN_HEALTH_CHECKS"] = True
     _database["OPTIONS"]["pool"] = {"min_size": 2, "max_size": settings.GRAPHIUM_DATABASE_CONNECTIONS, "timeout": 15}
 
-_django = get_asgi_application()
+django.setup(set_prefix=False)
 
+from graphium_site.handler import Handler  # noqa: E402
 from knowledge.jobs.embedding import background_embedding  # noqa: E402
+from knowledge.jobs.indexing import background_indexing  # noqa: E402
 from knowledge.jobs.watching import background_watching  # noqa: E402
 from mcpbridge import http  # noqa: E402
+
+_django = Handler()
 
 
 async def application(scope: Scope, receive: Receive, send: Send) -> None:
     if scope["type"] == "lifespan":
         await receive()
-        with background_embedding(None), background_watching(None):
+        with background_embedding(None), background_watching(None), background_indexing():
             await send({"type": "lifespan.startup.complete"})
             await receive()
         await send({"type": "lifespan.shutdown.complete"})

@@ -6,10 +6,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db import connection
 
 from knowledge.actor import Actor
+from knowledge.disk import disk_full, is_disk_full
 from knowledge.refusals import Refusal
 from knowledge.text.decoding import storable
 from knowledge.text.folding import clip
@@ -25,7 +27,15 @@ def dispatch(tools: Mapping[str, Tool], actor: Actor, name: str, given: dict[str
     try:
         reply = _answer(tools, actor, name, given)
     except Refusal as refusal:
-        reply = _refused(tools.get(name), refusal)
+        return refusal_reply(tools, name, refusal)
+    return _with_structure(tools, name, reply)
+
+
+def refusal_reply(tools: Mapping[str, Tool], name: str, refusal: Refusal) -> Reply:
+    return _with_structure(tools, name, _refused(tools.get(name), refusal))
+
+
+def _with_structure(tools: Mapping[str, Tool], name: str, reply: Reply) -> Reply:
     return replace(reply, structured=json.loads(reply.text)) if name in tools and tools[name].is_structured else reply
 
 
@@ -48,12 +58,19 @@ def _answer(tools: Mapping[str, Tool], actor: Actor, name: str, given: dict[str,
         logger.exception("%s failed in the database", name)
         # The next call opens a fresh connection, so a restarted server is no reason to restart us.
         connection.close()
+        refuse_if_disk_full(error)
         advice = "A write was made wholly or not at all; check, then try again."
         raise Refusal("DATABASE_ERROR", f"{clip(str(error), 300)}. {advice}") from error
     except Exception as error:
         logger.exception("%s failed", name)
+        refuse_if_disk_full(error)
         cause = clip(storable(f"{type(error).__name__}: {error}"), 300)
         raise Refusal("INTERNAL_ERROR", f"{cause}. The server's log has the details.") from error
+
+
+def refuse_if_disk_full(error: Exception) -> None:
+    if is_disk_full(error, folder=settings.GRAPHIUM_ROOT):
+        raise disk_full() from error
 
 
 def _run(tool: Tool, actor: Actor, given: dict[str, Any]) -> str | Reply:

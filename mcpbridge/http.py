@@ -1,5 +1,6 @@
 """MCP over streamable HTTP. Each request carries its token and its choices, so any web process can answer it."""
 
+import asyncio
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -14,35 +15,62 @@ from starlette.responses import JSONResponse
 from starlette.types import Receive, Scope, Send
 
 from knowledge import limits
-from knowledge.actions.throttle import authenticate
-from knowledge.actor import Actor
-from knowledge.api.errors import DATABASE_AWAY, error_body, headers_for, status_of
-from knowledge.queries.access import token_actor
+from knowledge.actions.throttle import authenticate, secret_in
+from knowledge.actor import Actor, Role
+from knowledge.api.errors import database_refusal, error_body, headers_for, status_of
+from knowledge.models import Token, Vault
+from knowledge.queries.access import find_access, roles_with, token_actor
 from knowledge.refusals import Refusal
 from mcpbridge.management.options import toolsets_in
 from mcpbridge.registry import choose_tools
 from mcpbridge.server import build_server
-from mcpbridge.threads import in_thread
+from mcpbridge.threads import in_refusing_thread, in_thread
 
 # A file travels as base64, which some clients wrap into lines or escape.
 _LARGEST_REQUEST = limits.TOOL_FILE_BYTES * 3 // 2
 _OPTIONS = ("tools", "vault", "read_only")
+_MOST_SERVERS = 64
+
+_managers: dict[Server[Any], tuple[asyncio.Task[None], asyncio.Future[StreamableHTTPSessionManager]]] = {}
 
 
 async def application(scope: Scope, receive: Receive, send: Send) -> None:
     request = Request(scope)
     try:
         _check_host_and_origin(request)
-        actor, server = await in_thread(lambda: _admit(request))
+        actor, server = await in_thread(lambda: _admit(request)) or await in_refusing_thread(lambda: _refuse(request))
     except (Refusal, DatabaseError) as error:
-        refusal = error if isinstance(error, Refusal) else DATABASE_AWAY
+        refusal = error if isinstance(error, Refusal) else database_refusal(error)
         await JSONResponse(error_body(refusal), status_of(refusal), headers_for(refusal))(scope, receive, send)
         return
-    manager = StreamableHTTPSessionManager(
+    scope = {**scope, "actor": actor}
+    if server in _managers or len(_managers) < _MOST_SERVERS:
+        await (await _running_manager(server)).handle_request(scope, receive, send)
+        return
+    # Toolsets can be named in thousands of orders, and a manager that is kept is kept for good.
+    async with (manager := _new_manager(server)).run():
+        await manager.handle_request(scope, receive, send)
+
+
+def _new_manager(server: Server[Any]) -> StreamableHTTPSessionManager:
+    return StreamableHTTPSessionManager(
         server, json_response=True, stateless=True, max_request_body_size=_LARGEST_REQUEST
     )
-    async with manager.run():
-        await manager.handle_request({**scope, "actor": actor}, receive, send)
+
+
+async def _running_manager(server: Server[Any]) -> StreamableHTTPSessionManager:
+    """It runs in a task of its own until the event loop ends, since it must outlive the request that started it."""
+
+    async def keep_running(started: asyncio.Future[StreamableHTTPSessionManager]) -> None:
+        async with (manager := _new_manager(server)).run():
+            started.set_result(manager)
+            await asyncio.Event().wait()
+
+    loop, known = asyncio.get_running_loop(), _managers.get(server)
+    if not known or known[0].done() or known[0].get_loop() is not loop:
+        started = loop.create_future()
+        known = _managers[server] = (loop.create_task(keep_running(started)), started)
+    return await asyncio.shield(known[1])
 
 
 def _check_host_and_origin(request: Request) -> None:
@@ -54,20 +82,31 @@ def _check_host_and_origin(request: Request) -> None:
             raise Refusal("FORBIDDEN", "Pages of that origin may not call this server. See GRAPHIUM_ALLOWED_HOSTS.")
 
 
-def _admit(request: Request) -> tuple[Actor, Server[Any]]:
+def _admit(request: Request) -> tuple[Actor, Server[Any]] | None:
+    """None for a bad token. Nothing of this is kept between requests, so a revocation holds at once."""
+    access = find_access(secret_in(request.headers.get("authorization", "")))
+    return access and _choices(request, *access)
+
+
+def _refuse(request: Request) -> tuple[Actor, Server[Any]]:
+    """Counts the bad token and raises, unless it has become good meanwhile."""
     token = authenticate(request.headers.get("authorization", ""), request.client.host if request.client else "")
+    return _choices(request, token, roles_with(token))
+
+
+def _choices(request: Request, token: Token, roles: dict[Vault, Role]) -> tuple[Actor, Server[Any]]:
     if token.acts_as_person:
         raise Refusal("FORBIDDEN", "That token acts as a person, which an assistant must not. Make an ordinary one.")
     options = request.query_params
     if options.keys() - _OPTIONS:
         raise Refusal("INVALID_ARGUMENT", f"The address takes only these options: {', '.join(_OPTIONS)}.")
-    actor = token_actor(token, options.get("vault", ""))
+    actor = token_actor(token, options.get("vault", ""), roles)
     if options.get("read_only", "0").lower() not in ("0", "false", "no"):
         actor = replace(actor, read_only=True)
     return actor, _server(tuple(toolsets_in(options.get("tools", ""))), actor.read_only)
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=_MOST_SERVERS)
 def _server(toolsets: tuple[str, ...], read_only: bool) -> Server[Any]:
     def actor_for(context: Any) -> Actor:
         actor: Actor = context.request.scope["actor"]

@@ -85,6 +85,12 @@ class Tool:
     """Its JSON is also sent as structured content."""
     output: type[BaseModel] | None = None
     """The shape of its structured content."""
+    moves_seat: bool = False
+    """Though it only reads the vault, it stores the connection's branch or session."""
+
+    @property
+    def may_wait_for_writers(self) -> bool:
+        return self.effect is not Effect.READS or self.moves_seat
 
     @cached_property
     def schema(self) -> Schema:

@@ -19,9 +19,9 @@ from knowledge.actor import Actor
 from knowledge.refusals import Refusal
 from knowledge.text.folding import clip
 from mcpbridge import prompts, resources
-from mcpbridge.dispatch import Reply, dispatch
+from mcpbridge.dispatch import dispatch, refusal_reply, refuse_if_disk_full
 from mcpbridge.registry import Tool
-from mcpbridge.threads import in_thread
+from mcpbridge.threads import in_thread, in_writing_thread
 from mcpbridge.vault_choice import VaultChoice
 
 _ADVICE_BY_TOOL = {
@@ -48,16 +48,16 @@ class _Workers:
     def __init__(self, actor_for: Callable[[Context], Actor], choice: VaultChoice | None) -> None:
         self.actor_for, self.choice = actor_for, choice
 
-    async def run(self, context: Context, work: Callable[[Actor], Result]) -> Result:
+    async def run(self, context: Context, work: Callable[[Actor], Result], *, writes: bool = False) -> Result:
         actor = self.actor_for(context)
-        return await in_thread(lambda: self._run(actor, work))
+        return await (in_writing_thread if writes else in_thread)(lambda: self._run(actor, work))
 
     async def answer(self, context: Context, work: Callable[[Actor], Result]) -> Result:
         """For a request that is no tool call, where a refusal can only be an error of the protocol."""
         try:
             return await self.run(context, work)
         except Refusal as refusal:
-            code = types.INTERNAL_ERROR if refusal.code == "DATABASE_ERROR" else types.INVALID_PARAMS
+            code = types.INTERNAL_ERROR if refusal.code in ("DATABASE_ERROR", "DISK_FULL") else types.INVALID_PARAMS
             raise MCPError(code, str(refusal)) from refusal
 
     def _run(self, actor: Actor, work: Callable[[Actor], Result]) -> Result:
@@ -66,6 +66,7 @@ class _Workers:
                 return work(acting)
         except DatabaseError as error:
             connection.close()
+            refuse_if_disk_full(error)
             raise Refusal("DATABASE_ERROR", f"{clip(str(error), 300)}. Nothing was changed; try again.") from error
 
 
@@ -83,12 +84,13 @@ def build_server(
         return types.ListToolsResult(tools=[types.Tool.model_validate(tool.listing()) for tool in tools.values()])
 
     async def call_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
+        writes = params.name in tools and tools[params.name].may_wait_for_writers
         try:
             reply = await workers.run(
-                context, lambda actor: dispatch(tools, actor, params.name, params.arguments or {})
+                context, lambda actor: dispatch(tools, actor, params.name, params.arguments or {}), writes=writes
             )
         except Refusal as refusal:
-            reply = Reply(str(refusal), is_error=True)
+            reply = refusal_reply(tools, params.name, refusal)
         text = types.TextContent(type="text", text=reply.text)
         return types.CallToolResult(content=[text], is_error=reply.is_error, structured_content=reply.structured)
 
@@ -100,6 +102,8 @@ def build_server(
         instructions=instructions_for(tools),
         on_list_tools=list_tools,
         on_call_tool=call_tool,
+        # Without this, the SDK lists every tool for each call, to check its headers against the schema.
+        get_tool_input_schema=lambda name: tools[name].schema if name in tools else None,
         **(_resource_handlers(kinds, workers) if kinds else {}),
         **(_prompt_handlers(offered, workers) if offered else {}),
     )

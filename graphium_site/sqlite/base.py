@@ -7,6 +7,8 @@ in the backend covers writers that know nothing of it: sessions, migrations and 
 
 import re
 import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from django.db.backends.sqlite3 import base
@@ -89,6 +91,17 @@ class DatabaseWrapper(base.DatabaseWrapper):
             self.connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
         finally:
             self.write_lock.release()
+
+    @contextmanager
+    def waiting_at_most(self, seconds: float) -> Iterator[None]:
+        """For a write that had better fail than wait for the other writers."""
+        self.ensure_connection()
+        lock = self.write_lock.file
+        usual, lock.timeout = lock.timeout, seconds
+        try:
+            yield
+        finally:
+            lock.timeout = usual
 
     def create_cursor(self, name: str | None = None) -> _LockingCursor:
         cursor: _LockingCursor = self.connection.cursor(factory=_LockingCursor)

@@ -37,12 +37,16 @@ def record_failure(limits: Limits) -> None:
     FailedAttempt.objects.bulk_create(FailedAttempt(key=digest(key)) for key in limits)
 
 
-def authenticate(authorization: str, address: str) -> Token:
-    """The token of an Authorization header. A good one always passes, since a whole lab may share an address."""
+def secret_in(authorization: str) -> str:
     scheme, _, secret = authorization.strip().partition(" ")
     if scheme.lower() != "bearer":
         raise Refusal("UNAUTHORIZED", "Send the header `Authorization: Bearer <token>`. The admin makes tokens.")
-    if token := find_token(secret.strip()):
+    return secret.strip()
+
+
+def authenticate(authorization: str, address: str) -> Token:
+    """The token of an Authorization header. A good one always passes, since a whole lab may share an address."""
+    if token := find_token(secret_in(authorization)):
         return token
     limits = {f"token {address}": _TOKEN_FAILURES}
     check_not_throttled(limits)

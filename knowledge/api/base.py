@@ -10,10 +10,10 @@ from ninja.security import HttpBearer
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from knowledge.actions.proposing import Outcome
-from knowledge.actions.throttle import authenticate
+from knowledge.actions.throttle import authenticate, secret_in
 from knowledge.actor import Actor
 from knowledge.api.errors import ERROR_STATUSES
-from knowledge.queries.access import token_actor
+from knowledge.queries.access import find_access, token_actor
 from knowledge.queries.listing import Listing
 from knowledge.queries.sources import Source
 from knowledge.text.decoding import storable
@@ -31,8 +31,12 @@ class Request(HttpRequest):
 
 class TokenAuth(HttpBearer):
     def __call__(self, request: HttpRequest) -> Actor:
-        token = authenticate(request.headers.get("Authorization", ""), request.META.get("REMOTE_ADDR", ""))
-        return token_actor(token, request.GET.get("vault", ""))
+        header, vault = request.headers.get("Authorization", ""), request.GET.get("vault", "")
+        token, roles = find_access(secret_in(header)) or (
+            authenticate(header, request.META.get("REMOTE_ADDR", "")),
+            None,
+        )
+        return token_actor(token, vault, roles)
 
     def authenticate(self, request: HttpRequest, token: str) -> Actor:
         return self(request)

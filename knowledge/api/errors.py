@@ -1,12 +1,18 @@
 """Every error over HTTP is `{"error": CODE, "message": …}`, with the codes that the tools use."""
 
+import sys
 from collections.abc import Callable
 from http import HTTPStatus
 
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.utils.translation import gettext
+from django.views import defaults
 
 from knowledge.actions.throttle import WINDOW
 from knowledge.actions.undo import ConfirmRequired
+from knowledge.disk import disk_full, is_disk_full
+from knowledge.messages import translated
 from knowledge.refusals import Refusal
 
 DATABASE_AWAY = Refusal(
@@ -21,6 +27,7 @@ _CODES = {
     HTTPStatus.UNPROCESSABLE_ENTITY: "INVALID_ARGUMENT EMPTY_BODY TOO_DEEP UNSUPPORTED_FORMAT",
     HTTPStatus.TOO_MANY_REQUESTS: "THROTTLED",
     HTTPStatus.SERVICE_UNAVAILABLE: "BUSY DATABASE_ERROR",
+    HTTPStatus.INSUFFICIENT_STORAGE: "DISK_FULL",
 }
 _STATUSES = {code: status for status, codes in _CODES.items() for code in codes.split()}
 ERROR_STATUSES = frozenset({*map(int, _CODES), 400, 409})
@@ -45,6 +52,26 @@ def headers_for(refusal: Refusal) -> dict[str, str]:
 
 def refused(request: HttpRequest, refusal: Refusal) -> JsonResponse:
     return JsonResponse(error_body(refusal), status=status_of(refusal), headers=headers_for(refusal))
+
+
+def database_refusal(error: Exception) -> Refusal:
+    return disk_full() if is_disk_full(error, folder=settings.GRAPHIUM_ROOT) else DATABASE_AWAY
+
+
+def error_response(request: HttpRequest, refusal: Refusal) -> HttpResponse:
+    """For a refusal outside any view. The admin gets plain text, since its own pages need the database."""
+    if request.path.startswith("/api/"):
+        return refused(request, refusal)
+    text = f"{refusal.code}: {translated(refusal.message, gettext)}"
+    return HttpResponse(text, status=status_of(refusal), content_type="text/plain; charset=utf-8")
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    """Django calls this while it handles an exception that nothing else caught."""
+    error = sys.exception()
+    if is_disk_full(error, folder=settings.GRAPHIUM_ROOT):
+        return error_response(request, disk_full())
+    return defaults.server_error(request)
 
 
 def errors_as_json(respond: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:

@@ -17,7 +17,7 @@ from graphium_site import __version__
 from knowledge.actor import Actor
 from knowledge.api import finding, history, jobs, knowledge, maps, materials, notes
 from knowledge.api.base import TokenAuth
-from knowledge.api.errors import DATABASE_AWAY, refused
+from knowledge.api.errors import database_refusal, refused
 from knowledge.messages import say
 from knowledge.refusals import Refusal
 from knowledge.text.decoding import storable
@@ -128,4 +128,4 @@ def too_large(request: HttpRequest, error: RequestDataTooBig) -> HttpResponse:
 @api.exception_handler(DatabaseError)
 def database_away(request: HttpRequest, error: DatabaseError) -> HttpResponse:
     logger.error("%s failed in the database: %s", request.path, error)
-    return refused(request, DATABASE_AWAY)
+    return refused(request, database_refusal(error))

@@ -1,10 +1,9 @@
 """Taking a backup, while the installation goes on working."""
 
 import base64
+import glob
 import hashlib
 import json
-import os
-import tempfile
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -19,6 +18,7 @@ from django.db.models import Model
 from django.utils import timezone
 
 from graphium_site import __version__
+from knowledge.disk import remove_abandoned, whole_file
 from knowledge.installation.archive import FORMAT, KEPT, MANIFEST, file_entry, models_by_table, table_entry
 from knowledge.models.batching import batches
 from knowledge.models.files import open_file, stored_name
@@ -35,17 +35,10 @@ class Backup:
 
 def write_backup(target: Path, progress: Callable[[int, int], None] = lambda done, total: None) -> Backup:
     """The archive gets its name only when it is whole, and only its owner may read it."""
-    descriptor, partial = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.", suffix=".partial")
-    try:
-        with os.fdopen(descriptor, "wb") as stream:
-            with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-                backup = _fill(archive, progress)
-            stream.flush()
-            os.fsync(descriptor)
-        Path(partial).replace(target)
-    finally:
-        Path(partial).unlink(missing_ok=True)
-    return backup
+    # Earlier versions left these when they were killed.
+    remove_abandoned(target.parent, f".{glob.escape(target.name)}.????????.partial")
+    with whole_file(target) as stream, zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        return _fill(archive, progress)
 
 
 def _fill(archive: zipfile.ZipFile, progress: Callable[[int, int], None]) -> Backup:

@@ -57,8 +57,12 @@ def copy_before_migrating(*, always: bool = False) -> None:
         return
     copy = settings.GRAPHIUM_ROOT / "before-migration" / f"{timezone.now():%Y%m%d-%H%M%S-%f}.sqlite3"
     copy.parent.mkdir(mode=0o700, exist_ok=True)
-    with closing(sqlite3.connect(copy)) as target:
-        connection.connection.backup(target)
+    try:
+        with closing(sqlite3.connect(copy)) as target, connection.wrap_database_errors:
+            connection.connection.backup(target)
+    except BaseException:
+        copy.unlink(missing_ok=True)
+        raise
     print(f"Upgrading the database. A copy of it as it was is kept at {copy}", file=sys.stderr)
 
 

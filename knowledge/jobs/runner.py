@@ -14,6 +14,7 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
+from knowledge.disk import disk_full, is_disk_full
 from knowledge.messages import say
 from knowledge.models import UNFINISHED, Job, JobKind, JobState
 from knowledge.refusals import Refusal
@@ -69,12 +70,13 @@ def run_job(job_id: str | uuid.UUID) -> None:
         with _lease_renewed(mine, holder):
             message = work(job)
     except Refusal as refusal:
-        _after_failure(job, mine, str(refusal), may_pass=refusal.code == "BUSY")
+        _after_failure(job, mine, str(refusal), may_pass=refusal.code in ("BUSY", "DISK_FULL"))
     except TryAgain as fault:
         _after_failure(job, mine, str(fault), may_pass=True)
     except Exception as error:
         logger.exception("Job %s failed", job.id)
-        _after_failure(job, mine, f"{type(error).__name__}: {error}", may_pass=True)
+        is_full = is_disk_full(error, folder=settings.GRAPHIUM_ROOT)
+        _after_failure(job, mine, str(disk_full()) if is_full else f"{type(error).__name__}: {error}", may_pass=True)
     else:
         _finish(mine, JobState.DONE, message)
 

@@ -10,6 +10,7 @@ from django.db import Error as DatabaseError
 
 from graphium_site import __version__
 from knowledge.actor import Actor, ActorKind
+from knowledge.disk import disk_full, is_disk_full
 from knowledge.installation.schema import OnPostgres, prepare_database
 from knowledge.models import DEFAULT_VAULT, Vault
 from knowledge.refusals import Refusal
@@ -40,11 +41,13 @@ class GraphiumCommand(BaseCommand):
             return super().execute(*args, **options)
         except Refusal as refusal:
             raise CommandError(str(refusal)) from refusal
-        except DatabaseError as error:
+        except (DatabaseError, OSError) as error:
+            if is_disk_full(error, folder=settings.GRAPHIUM_ROOT):
+                raise CommandError(str(disk_full())) from error
+            if isinstance(error, OSError):
+                raise CommandError(one_line(str(error))) from error
             where = settings.DATABASES["default"]["NAME"]
             raise CommandError(f"The database {where} cannot be used: {one_line(str(error))}") from error
-        except OSError as error:
-            raise CommandError(one_line(str(error))) from error
 
 
 def add_vault_argument(parser: CommandParser, help_text: str = "the vault to use") -> None:

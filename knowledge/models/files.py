@@ -1,7 +1,6 @@
 """Stored files, named by their SHA-256 and reached through Django's storage API."""
 
 import hashlib
-import os
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -12,6 +11,7 @@ from typing import IO, Any
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage, default_storage
 
+from knowledge.disk import disk_full, is_disk_full, whole_file
 from knowledge.refusals import Refusal
 
 
@@ -22,22 +22,14 @@ class HashedFileStorage(FileSystemStorage):
         return name
 
     def _save(self, name: str, content: "File[Any]") -> str:
-        target = Path(self.path(name))
-        target.parent.mkdir(parents=True, exist_ok=True)
-        descriptor, partial = tempfile.mkstemp(dir=target.parent, suffix=".partial")
-        try:
-            hasher = hashlib.sha256()
-            with os.fdopen(descriptor, "wb") as stream:
-                for chunk in content.chunks():
-                    hasher.update(chunk)
-                    stream.write(chunk)
-                stream.flush()
-                os.fsync(descriptor)
+        target, hasher = Path(self.path(name)), hashlib.sha256()
+        (top := Path(self.location)).mkdir(parents=True, exist_ok=True)
+        with whole_file(target, folder=top) as stream:
+            for chunk in content.chunks():
+                hasher.update(chunk)
+                stream.write(chunk)
             if hasher.hexdigest() != target.name:
                 raise Refusal("UNREADABLE", "The file changed while it was being read. Try again.")
-            Path(partial).replace(target)
-        finally:
-            Path(partial).unlink(missing_ok=True)
         return name
 
 
@@ -49,7 +41,13 @@ def store_file(vault_id: int, stream: IO[bytes]) -> tuple[str, int]:
     """The SHA-256 and size of what is now stored."""
     sha256, size = hash_of(File(stream)), stream.tell()
     if not _is_intact(name := stored_name(vault_id, sha256), sha256):
-        default_storage.save(name, File(stream))
+        try:
+            default_storage.save(name, File(stream))
+        except OSError as error:
+            # An import would otherwise report the file that it was copying as unreadable.
+            if is_disk_full(error):
+                raise disk_full() from error
+            raise
     return sha256, size
 
 

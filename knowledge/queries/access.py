@@ -1,14 +1,20 @@
 """The one access check. The admin, the API, the tools and downloads all get their actor here."""
 
+from typing import Any
+
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
 from knowledge.actor import Actor, ActorKind, Role
 from knowledge.messages import say
 from knowledge.models import Membership, Token, Vault
+from knowledge.models.prepared import fetch_values
 from knowledge.refusals import Refusal
 from knowledge.text.decoding import storable
 from knowledge.text.folding import clip, digest
+
+_OF_TOKEN = ("id", "user_id", "name", "vault_id", "read_only", "acts_as_person", "expires_at")
+_OF_USER = ("id", "is_superuser", "username", "is_active")
 
 
 def roles_of(user: User) -> dict[Vault, Role]:
@@ -40,17 +46,50 @@ def choose_vault(roles: dict[Vault, Role], slug: str) -> Vault:
 
 def find_token(secret: str) -> Token | None:
     """The token with this secret, if it is still good."""
-    tokens = Token.objects.filter(sha256=digest(storable(secret)), revoked_at=None, user__is_active=True)
-    return next((token for token in tokens.select_related("user") if not token.has_expired), None)
+    tokens = _unrevoked(digest(storable(secret))).select_related("user")
+    return next((token for token in tokens if not token.has_expired), None)
+
+
+def find_access(secret: str) -> tuple[Token, dict[Vault, Role]] | None:
+    """`find_token` and `roles_with` together, in one query for a member. Every request over HTTP starts with it."""
+    rows = fetch_values(_token_with_memberships, None, digest(storable(secret)))
+    if not rows:
+        return None
+    token = Token.from_db("default", _OF_TOKEN, rows[0][: len(_OF_TOKEN)])
+    token.user = User.from_db("default", _OF_USER, (token.user_id, *rows[0][len(_OF_TOKEN) : -3], True))
+    if token.has_expired:
+        return None
+    if token.user.is_superuser:
+        return token, roles_with(token)
+    roles = {
+        Vault.from_db("default", ("id", "slug"), vault): Role(role)
+        for role, *vault in (row[-3:] for row in rows)
+        if role
+    }
+    return token, _open_to(token, roles)
+
+
+def _unrevoked(sha256: str) -> QuerySet[Token]:
+    return Token.objects.filter(sha256=sha256, revoked_at=None, user__is_active=True)
+
+
+def _token_with_memberships(scope: None, sha256: str) -> QuerySet[Token, Any]:
+    of_membership = (f"user__memberships__{name}" for name in ("role", "vault_id", "vault__slug"))
+    rows = _unrevoked(sha256).values_list(*_OF_TOKEN, "user__is_superuser", "user__username", *of_membership)
+    return rows.order_by("user__memberships__id")
 
 
 def roles_with(token: Token) -> dict[Vault, Role]:
-    return {vault: role for vault, role in roles_of(token.user).items() if token.vault_id in (None, vault.id)}
+    return _open_to(token, roles_of(token.user))
 
 
-def token_actor(token: Token, slug: str = "") -> Actor:
+def _open_to(token: Token, roles: dict[Vault, Role]) -> dict[Vault, Role]:
+    return {vault: role for vault, role in roles.items() if token.vault_id in (None, vault.id)}
+
+
+def token_actor(token: Token, slug: str = "", roles: dict[Vault, Role] | None = None) -> Actor:
     """Its client is the token's name, which unlike a client's own word cannot be made up."""
-    roles = roles_with(token)
+    roles = roles_with(token) if roles is None else roles
     vault = choose_vault(roles, slug)
     return Actor(
         kind=ActorKind.PERSON if token.acts_as_person and roles[vault] is Role.CURATOR else ActorKind.ASSISTANT,

@@ -1,10 +1,13 @@
 """The word index: a disposable cache on disk that follows the change feed."""
 
+import errno
 import logging
+import re
 import shutil
+import threading
 import uuid
-from collections.abc import Callable, Collection
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -14,8 +17,10 @@ from django.conf import settings
 from django.db.models import QuerySet
 from filelock import FileLock
 
+from knowledge.disk import disk_full, has_room, is_disk_full, whole_file
 from knowledge.models import FeedEntry
 from knowledge.models.prepared import fetch
+from knowledge.refusals import Refusal
 from knowledge.search.schema import SCHEMA, VERSION, Shelf
 
 logger = logging.getLogger(__name__)
@@ -23,6 +28,9 @@ Result = TypeVar("Result")
 
 _POSITION_ID = "position"
 _WRITER_BYTES = 64_000_000
+# tantivy starts a merge when there are this many segments, and each commit adds one.
+_SEGMENTS_TO_MERGE = 8
+_NO_ROOM = re.compile(rf"(os error|code:) ({errno.ENOSPC}|{errno.EDQUOT}|{errno.EFBIG})\b")
 
 
 @dataclass(frozen=True)
@@ -36,7 +44,19 @@ class _Position:
         return f"{VERSION} {self.number} {self.token}"
 
 
-_open_searchers: dict[Path, tuple[_Position, tantivy.Searcher]] = {}
+@dataclass(frozen=True)
+class _Open:
+    """An index as this process last brought it up to date."""
+
+    owner: "_WordIndex"
+    folder: Path
+    index: tantivy.Index
+    position: _Position
+    searcher: tantivy.Searcher
+
+
+_open_searchers: dict[Path, _Open] = {}
+_thread_locks: dict[Path, threading.Lock] = {}
 
 
 def with_searcher(
@@ -48,11 +68,15 @@ def with_searcher(
     try:
         return search(*index.searcher(at_head=at_head))
     except BaseException as error:
-        # tantivy reports damage as ValueError or as a Rust panic, whose class cannot be imported.
-        if not isinstance(error, ValueError | OSError) and type(error).__name__ != "PanicException":
+        if not _is_from_the_index(error):
             raise
         logger.warning("Rebuilding the word index in %s: %s", index.home, error)
     return search(*index.searcher(rebuild=True))
+
+
+def _is_from_the_index(error: BaseException) -> bool:
+    # tantivy reports a fault as ValueError or as a Rust panic, whose class cannot be imported.
+    return isinstance(error, ValueError | OSError) or type(error).__name__ == "PanicException"
 
 
 def feed_head(vault_id: int, table: str) -> tuple[int, str]:
@@ -67,6 +91,13 @@ def _last_entry(scope: tuple[int, str], ids: list[uuid.UUID]) -> QuerySet[FeedEn
 
 def catch_up(vault_id: int, shelf: Shelf) -> None:
     with_searcher(vault_id, shelf, lambda searcher, head: None)
+
+
+def catch_up_open_indexes() -> None:
+    """Do now, for the indexes that this process has searched, what their next search would have to wait for."""
+    for known in list(_open_searchers.values()):
+        if known.folder.is_relative_to(settings.GRAPHIUM_ROOT):
+            catch_up(known.owner.vault_id, known.owner.shelf)
 
 
 def lag_of(vault_id: int, shelf: Shelf) -> int:
@@ -94,65 +125,137 @@ class _WordIndex:
 
     def searcher(self, *, rebuild: bool = False, at_head: int = 0) -> tuple[tantivy.Searcher, int]:
         known = _open_searchers.get(self.home)
-        if known and not rebuild and (0 < at_head == known[0].number or known[0] == self._head()):
-            return known[1], known[0].number
-        self.home.mkdir(parents=True, exist_ok=True)
-        with FileLock(self.home / "writer.lock").acquire(poll_interval=0.005):
-            # The head is read before the rows, so a write that lands in between is indexed again and never missed.
-            head = self._head()
-            index = (None if rebuild else self._caught_up(head)) or self._rebuilt(head)
-            searcher = index.searcher()
-            _open_searchers[self.home] = (head, searcher)
-        return searcher, head.number
+        if known and not rebuild and 0 < at_head == known.position.number:
+            return known.searcher, at_head
+        needed = self._head()
+        if rebuild or not known or known.position != needed:
+            with _thread_locks.setdefault(self.home, threading.Lock()):
+                # One commit serves all the threads that waited for it, even if the feed has moved on since.
+                newer = _open_searchers.get(self.home)
+                if rebuild or not newer or newer is known or newer.position.number < needed.number:
+                    with self._full_disk_named():
+                        newer = _open_searchers[self.home] = self._brought_up_to_date(newer, rebuild=rebuild)
+                known = newer
+        return known.searcher, known.position.number
 
     def opened(self) -> tantivy.Index:
-        index = tantivy.Index.open(str(self.home / (self.home / "current").read_text(encoding="utf-8")))
+        index = tantivy.Index.open(str(self._current_folder()))
         index.config_reader(reload_policy="manual")
         return index
+
+    def _current_folder(self) -> Path:
+        return self.home / (self.home / "current").read_text(encoding="utf-8")
 
     def _head(self) -> _Position:
         return _Position(*feed_head(self.vault_id, self.shelf.table))
 
-    def _caught_up(self, head: _Position) -> tantivy.Index | None:
+    def _brought_up_to_date(self, known: _Open | None, *, rebuild: bool) -> _Open:
+        self.home.mkdir(parents=True, exist_ok=True)
+        with ExitStack() as held:
+            held.enter_context(FileLock(self.home / "writer.lock", thread_local=False).acquire(poll_interval=0.005))
+            # The head is read before the rows, so a write that lands in between is indexed again and never missed.
+            head = self._head()
+            index = (None if rebuild else self._caught_up(head, known, held)) or self._rebuilt(head)
+            opened = _Open(self, self._current_folder(), index, head, index.searcher())
+            if opened.searcher.num_segments >= _SEGMENTS_TO_MERGE:
+                # The search does not need the merge, so another thread waits for it and then lets go of the lock.
+                threading.Thread(target=_finish_merging, args=[held.pop_all()], name="merging").start()
+            return opened
+
+    def _caught_up(self, head: _Position, known: _Open | None, held: ExitStack) -> tantivy.Index | None:
         """The index on disk brought up to `head`, or None if it is missing or follows another history."""
         if not (self.home / "current").exists():
             return None
-        index = self.opened()
+        if known and known.folder == self._current_folder():
+            # Another process may have written to it.
+            (index := known.index).reload()
+        else:
+            index = self.opened()
         seen = _stored_position(index.searcher())
         if seen == head:
             return index
-        if not seen or not seen.number or not self.feed.filter(number=seen.number, token=seen.token).exists():
+        if not seen or not seen.number:
             return None
-        entries = self.feed.filter(number__gt=seen.number, number__lte=head.number).values_list("row_ids", flat=True)
-        self._write(index, head, {uuid.UUID(row_id) for row_ids in entries for row_id in row_ids})
+        entries = self.feed.filter(number__gte=seen.number, number__lte=head.number).order_by("number")
+        since = list(entries.values_list("number", "token", "row_ids"))
+        if not since or _Position(since[0][0], str(since[0][1])) != seen:
+            return None
+        changed = {uuid.UUID(row_id) for _, _, row_ids in since[1:] for row_id in row_ids}
+        self._write(index, held.enter_context(self._writer(index)), head, changed)
         return index
 
     def _rebuilt(self, head: _Position) -> tantivy.Index:
         # A new folder each time, because other processes may still have the old files mapped.
         folder = self.home / uuid.uuid4().hex
         folder.mkdir()
-        index = tantivy.Index(SCHEMA, str(folder))
-        index.config_reader(reload_policy="manual")
-        self._write(index, head, None)
-        (self.home / "current").write_text(folder.name, encoding="utf-8")
+        try:
+            with self._full_disk_named():
+                index = tantivy.Index(SCHEMA, str(folder))
+                index.config_reader(reload_policy="manual")
+                with self._writer(index) as writer:
+                    self._write(index, writer, head, None)
+                index.reload()
+                with whole_file(self.home / "current") as stream:
+                    stream.write(folder.name.encode())
+        except BaseException:
+            shutil.rmtree(folder, ignore_errors=True)
+            raise
         for old in self.home.iterdir():
             if old.is_dir() and old != folder:
                 shutil.rmtree(old, ignore_errors=True)
         return index
 
-    def _write(self, index: tantivy.Index, head: _Position, changed: Collection[uuid.UUID] | None) -> None:
-        writer = index.writer(_WRITER_BYTES, 1)
+    @contextmanager
+    def _writer(self, index: tantivy.Index) -> Iterator[tantivy.IndexWriter]:
+        """Leaving the block waits for the writer's merges."""
         try:
-            for row_id in (_POSITION_ID, *(changed or ())):
-                writer.delete_documents_by_term("id", str(row_id))
-            for entry in self.shelf.entries(self.vault_id, changed):
-                for document in entry.documents():
-                    writer.add_document(document)
-            writer.add_document(tantivy.Document(id=_POSITION_ID, position=str(head)))
-            writer.commit()
-        finally:
-            writer.wait_merging_threads()
+            with self._full_disk_named():
+                writer = index.writer(_WRITER_BYTES, 1)
+                try:
+                    yield writer
+                finally:
+                    writer.wait_merging_threads()
+        except BaseException:
+            # The index is as it was at its last commit, but the unfinished files still take up room.
+            with suppress(ValueError):
+                sweeper = index.writer(_WRITER_BYTES, 1)
+                try:
+                    sweeper.garbage_collect_files()
+                finally:
+                    sweeper.wait_merging_threads()
+            raise
+
+    def _write(
+        self, index: tantivy.Index, writer: tantivy.IndexWriter, head: _Position, changed: Collection[uuid.UUID] | None
+    ) -> None:
+        for row_id in (_POSITION_ID, *(changed or ())):
+            writer.delete_documents_by_term("id", str(row_id))
+        for entry in self.shelf.entries(self.vault_id, changed):
+            for document in entry.documents():
+                writer.add_document(document)
+        writer.add_document(tantivy.Document(id=_POSITION_ID, position=str(head)))
+        writer.commit()
         index.reload()
+
+    @contextmanager
+    def _full_disk_named(self) -> Iterator[None]:
+        """A full disk must not be taken for damage, since a rebuild needs still more room."""
+        try:
+            yield
+        except BaseException as error:
+            # When one of tantivy's threads fails, the error may not say why.
+            if _is_from_the_index(error) and (
+                is_disk_full(error) or _NO_ROOM.search(str(error)) or not has_room(self.home)
+            ):
+                raise disk_full() from error
+            raise
+
+
+def _finish_merging(held: ExitStack) -> None:
+    try:
+        held.close()
+    except (Refusal, ValueError) as error:
+        logger.warning("The word index was not merged: %s", error)
 
 
 def _stored_position(searcher: tantivy.Searcher) -> _Position | None:

@@ -1,15 +1,17 @@
 """Counting recalls. The counters are outside the history: nothing is recorded, and nothing is there to undo."""
 
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
-from django.db import OperationalError
+from django.db import OperationalError, connection
 from django.utils import timezone
 
 from knowledge.actor import Actor
 from knowledge.models import RelationUsage
 from knowledge.queries.graph.view import Edge, View
 from knowledge.queries.graph.weights import faded, usage_of
+
+_PATIENCE_SECONDS = 0.1
 
 
 def count_recall(view: View, edges: Sequence[Edge]) -> None:
@@ -22,7 +24,9 @@ def count_recall(view: View, edges: Sequence[Edge]) -> None:
         density = was.density * faded(was.last_at, now) + 1
         counters.append(RelationUsage(relation_id=edge.relation.id, count=was.count + 1, density=density, last_at=now))
     # A busy or read-only database is no reason to withhold the answer.
-    with suppress(OperationalError):
+    # On SQLite the counters need the writers' lock, and a read must not wait for that.
+    waiting_at_most = getattr(connection, "waiting_at_most", nullcontext)
+    with suppress(OperationalError), waiting_at_most(_PATIENCE_SECONDS):
         store_usage(view.scope.actor, counters)
 
 

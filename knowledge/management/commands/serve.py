@@ -67,6 +67,10 @@ class Command(GraphiumCommand):
 
 def _listen(host: str, port: int) -> socket.socket:
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except (OSError, OverflowError) as error:
         raise CommandError(f"Cannot listen on {host} port {port}: {error}. Choose another with --port.") from error
+    # Connections inherit this. Without it, a reply's body waits 40 ms for the client to acknowledge its headers.
+    # asyncio sets it only on sockets that name their protocol, which those of create_server do not.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

@@ -14,7 +14,7 @@ from knowledge.actor import Actor
 from knowledge.models import Branch, Entity, Material, Observation, Override, Page, Relation, Space, State
 from knowledge.models.batching import batches
 from knowledge.models.graph import MAIN, OnBranch, name_key
-from knowledge.models.prepared import fetch
+from knowledge.models.prepared import fetch, padded
 
 Row = TypeVar("Row", bound=OnBranch)
 
@@ -211,7 +211,7 @@ class View:
         query = (self.scope.actor, self.scope.space, self.scope.map_id, model, self._brief)
         if keys is None:
             return fetch(_live_rows, query)
-        rows = [row for batch in batches(keys, 256) for row in fetch(_live_rows, query, _padded(batch))]
+        rows = [row for batch in batches(keys, 256) for row in fetch(_live_rows, query, padded(batch))]
         return list({row.id: row for row in rows}.values()) if len(keys) > 256 else rows
 
     def _own(self, model: type[Row]) -> list[Row]:
@@ -229,11 +229,6 @@ class View:
 def _end_keys(relation: Relation) -> tuple[UUID, UUID]:
     target_key = relation.target_id or relation.page_id or relation.material_id or name_key(relation.loose_target)
     return relation.source_id or name_key(relation.loose_source), target_key
-
-
-def _padded(keys: list[UUID]) -> list[UUID]:
-    """To a power of two, because a statement is prepared for each count."""
-    return keys + keys[:1] * ((1 << (len(keys) - 1).bit_length()) - len(keys))
 
 
 def _live_rows(query: tuple[Actor, Space, UUID | None, type[Any], bool], keys: list[UUID]) -> QuerySet[Any]:

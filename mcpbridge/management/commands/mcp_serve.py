@@ -13,6 +13,7 @@ from knowledge.actor import Actor, ActorKind, Role
 from knowledge.installation.schema import OnPostgres
 from knowledge.jobs.embedding import background_embedding
 from knowledge.jobs.in_process import background_reading
+from knowledge.jobs.indexing import background_indexing
 from knowledge.jobs.watching import background_watching
 from knowledge.management.base import GraphiumCommand
 from knowledge.queries.access import choose_vault, local_roles
@@ -57,6 +58,7 @@ class Command(GraphiumCommand):
                 background.enter_context(background_embedding(vault_id, may_write=not actor.read_only))
 
             tend(vault.id)
+            background.enter_context(background_indexing())
             gc.freeze()
             gc.enable()
             serve_stdio(tools, actor, VaultChoice(on_switch=tend))

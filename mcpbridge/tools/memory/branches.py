@@ -50,7 +50,7 @@ def create_branch(call: Call, args: CreateBranch) -> str:
     return wrote(outcome, {"status": "created", "branch": branch.name, "switched": args.checkout})
 
 
-@tool(Effect.READS, answers_json=True)
+@tool(Effect.READS, answers_json=True, moves_seat=True)
 def switch_branch(call: Call, args: Named) -> str:
     """Make a branch, or "main", the one that this connection reads and writes. Others stay where they are."""
     scope = on_branch(_main(call, args), args.wanted)

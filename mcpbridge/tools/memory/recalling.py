@@ -89,7 +89,7 @@ class SessionStart(Reading):
     project_hint: Name = Field("", description="What you are about to work on.")
 
 
-@tool(Effect.READS, answers_json=True)
+@tool(Effect.READS, answers_json=True, moves_seat=True)
 def session_start(call: Call, args: SessionStart) -> str:
     """Begin a session and get first context. Later writes carry its id, so that a person can revert them together."""
     view = args.view(call)
