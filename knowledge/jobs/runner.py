@@ -15,8 +15,9 @@ from django.utils import timezone
 from django.utils.module_loading import import_string
 
 from knowledge.disk import disk_full, is_disk_full
-from knowledge.messages import say
+from knowledge.messages import coded, say, term
 from knowledge.models import UNFINISHED, Job, JobKind, JobState
+from knowledge.models.wording import worded
 from knowledge.refusals import Refusal
 from knowledge.text.decoding import storable
 from knowledge.text.folding import clip
@@ -39,6 +40,10 @@ _held: set[uuid.UUID] = set()
 class TryAgain(Exception):
     """A passing fault, such as a server that did not answer."""
 
+    @property
+    def message(self) -> str:
+        return term(self.args[0] if self.args else "")
+
 
 def due_jobs(kinds: Collection[str] = ()) -> QuerySet[Job]:
     """Jobs that wait to start, and running ones whose process has stopped renewing its lease."""
@@ -60,8 +65,8 @@ def run_job(job_id: str | uuid.UUID) -> None:
             mine,
             JobState.FAILED,
             say(
-                "Its process stopped before it was done, on the last of {most_attempts} attempts.",
-                most_attempts=MOST_ATTEMPTS,
+                "Its process stopped before it was done, on the last of {count} attempts.",
+                count=MOST_ATTEMPTS,
             ),
         )
         return
@@ -70,13 +75,15 @@ def run_job(job_id: str | uuid.UUID) -> None:
         with _lease_renewed(mine, holder):
             message = work(job)
     except Refusal as refusal:
-        _after_failure(job, mine, str(refusal), may_pass=refusal.code in ("BUSY", "DISK_FULL"))
+        _after_failure(job, mine, coded(refusal.code, refusal.message), may_pass=refusal.code in ("BUSY", "DISK_FULL"))
     except TryAgain as fault:
-        _after_failure(job, mine, str(fault), may_pass=True)
+        _after_failure(job, mine, fault.message, may_pass=True)
     except Exception as error:
         logger.exception("Job %s failed", job.id)
-        is_full = is_disk_full(error, folder=settings.GRAPHIUM_ROOT)
-        _after_failure(job, mine, str(disk_full()) if is_full else f"{type(error).__name__}: {error}", may_pass=True)
+        cause = f"{type(error).__name__}: {error}"
+        if is_disk_full(error, folder=settings.GRAPHIUM_ROOT):
+            cause = coded("DISK_FULL", disk_full().message)
+        _after_failure(job, mine, cause, may_pass=True)
     else:
         _finish(mine, JobState.DONE, message)
 
@@ -93,11 +100,11 @@ def _after_failure(job: Job, mine: QuerySet[Job], message: str, *, may_pass: boo
         _finish(mine, JobState.FAILED, message)
         return
     pause = timedelta(seconds=settings.GRAPHIUM_JOB_LEASE_SECONDS * job.attempts**2)
-    mine.update(state=JobState.QUEUED, holder=None, due_at=timezone.now() + pause, message=_shown(message))
+    mine.update(state=JobState.QUEUED, holder=None, due_at=timezone.now() + pause, **worded(message=_shown(message)))
 
 
 def _finish(mine: QuerySet[Job], state: JobState, message: str) -> None:
-    mine.update(state=state, holder=None, finished_at=timezone.now(), message=_shown(message))
+    mine.update(state=state, holder=None, finished_at=timezone.now(), **worded(message=_shown(message)))
 
 
 def _shown(message: str) -> str:
