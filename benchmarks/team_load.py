@@ -85,6 +85,12 @@ class Client:
                 self.tally.errors.append(str(failure))
                 time.sleep(0.5)
 
+    def warm_up(self, ports: list[int]) -> None:
+        """A process loads much at its first call of each kind, which would weigh on a short run."""
+        for here, there in (ports, ports[::-1]):
+            self._round(here, there, is_file=True)
+            self._round(here, there, is_file=False)
+
     def _round(self, here: int, there: int, *, is_file: bool) -> None:
         """One write, then four reads of which the first must find it through the other process."""
         word = f"w{uuid.uuid4().hex}"
@@ -179,6 +185,7 @@ def measure(
                 checker.tool(port, "list_folders") and checker.request("", "GET", port, "/healthz") for port in ports
             )
         )
+        checker.warm_up(ports)
         began, cpu_before = time.monotonic(), _cpu_seconds(pids)
         with ThreadPoolExecutor(clients) as threads:
             work = [threads.submit(Client(token, tally).work, ports, seed, began + seconds) for seed in range(clients)]

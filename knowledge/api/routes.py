@@ -12,6 +12,7 @@ from django.shortcuts import render
 from ninja import NinjaAPI
 from ninja.errors import HttpError, ValidationError
 from ninja.openapi.docs import DocsBase
+from ninja.openapi.schema import OpenAPISchema
 
 from graphium_site import __version__
 from knowledge.actor import Actor
@@ -54,11 +55,18 @@ class StrictTokenAuth(TokenAuth):
         return actor
 
 
+class _ParametersOnly(OpenAPISchema):
+    """Describing the replies too would hold up a process's first requests for seconds."""
+
+    def operation_details(self, operation: Any) -> dict[str, Any]:
+        return {"parameters": [*self.operation_parameters(operation), _VAULT]}
+
+
 @cache
 def _parameters() -> dict[tuple[str, str], list[str]]:
     return {
         (path.lstrip("/"), method): [one["name"] for one in operation["parameters"] if one["in"] == "query"]
-        for path, methods in api.get_openapi_schema()["paths"].items()
+        for path, methods in _ParametersOnly(api, api.get_root_path({})).get_paths().items()
         for method, operation in methods.items()
     }
 
