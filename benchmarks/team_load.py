@@ -186,9 +186,10 @@ def measure(
             )
         )
         checker.warm_up(ports)
+        team = [Client(token, tally) for _ in range(clients)]
         began, cpu_before = time.monotonic(), _cpu_seconds(pids)
         with ThreadPoolExecutor(clients) as threads:
-            work = [threads.submit(Client(token, tally).work, ports, seed, began + seconds) for seed in range(clients)]
+            work = [threads.submit(client.work, ports, seed, began + seconds) for seed, client in enumerate(team)]
             if restart_command:
                 time.sleep(seconds / 3)
                 _kill(pids[0])

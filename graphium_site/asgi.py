@@ -1,5 +1,6 @@
 """The web process: the admin and the API through Django, and MCP beside them."""
 
+import gc
 import os
 import warnings
 
@@ -14,7 +15,7 @@ warnings.filterwarnings("ignore", message="StreamingHttpResponse must consume sy
 _database = settings.DATABASES["default"]
 if "postgresql" in _database["ENGINE"]:
     # Only here: Django gives each request a new thread, while a job worker forks, which a pool does not survive.
-    _database["CONN_HEALTH_CHECKS"] = True
+    _database["CONN_MAX_AGE"] = 0
     _database["OPTIONS"]["pool"] = {"min_size": 2, "max_size": settings.GRAPHIUM_DATABASE_CONNECTIONS, "timeout": 15}
 
 django.setup(set_prefix=False)
@@ -31,6 +32,8 @@ _django = Handler()
 async def application(scope: Scope, receive: Receive, send: Send) -> None:
     if scope["type"] == "lifespan":
         await receive()
+        # What is loaded by now stays for good, so the collector need not go through it again and again.
+        gc.freeze()
         with background_embedding(None), background_watching(None), background_indexing():
             await send({"type": "lifespan.startup.complete"})
             await receive()

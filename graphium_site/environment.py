@@ -95,6 +95,8 @@ def database(root: Path, lock_seconds: int) -> dict[str, Any]:
         config = dict(dj_database_url.parse(url))
     except ValueError:
         raise problem from None
+    # A job worker would otherwise connect anew each time that it looks at its queue.
+    config |= {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
     options: Any = config.setdefault("OPTIONS", {})
     options.setdefault("connect_timeout", 10)
     options["options"] = f"{options.get('options', '')} -c lock_timeout={lock_seconds}s".strip()

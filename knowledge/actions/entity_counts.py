@@ -9,7 +9,7 @@ from django.db import connection
 from django.db.models import F
 
 from knowledge.models import Label, Page
-from knowledge.models.batching import batches
+from knowledge.models.batching import batches, execute_for_rows
 from knowledge.models.derived import EntityCount, FolderEntityCount, VaultEntityCount
 
 ListedLabel = Mapping[str, Any]
@@ -68,15 +68,23 @@ def _apply(model: type[EntityCount], unique: tuple[str, ...], rows: list[dict[st
     """In SQL, because Django's upsert can only replace a value, not add to it."""
     if not rows:
         return
+    # Two spellings can share an entity's id, and one statement must not touch a row twice.
+    merged: dict[tuple[Any, ...], dict[str, Any]] = {}
+    for row in rows:
+        if (first := merged.setdefault(tuple(row[name] for name in unique), row)) is not row:
+            first.update(notes=first["notes"] + row["notes"], uses=first["uses"] + row["uses"])
+    rows = list(merged.values())
     quote = connection.ops.quote_name
     table = quote(model._meta.db_table)
-    with connection.cursor() as cursor:
-        cursor.executemany(
-            f"INSERT INTO {table} ({', '.join(map(quote, rows[0]))}) VALUES ({', '.join(['%s'] * len(rows[0]))})"
-            f" ON CONFLICT ({', '.join(unique)})"
-            f" DO UPDATE SET notes = {table}.notes + excluded.notes, uses = {table}.uses + excluded.uses",
-            [list(row.values()) for row in rows],
-        )
-        if lowered := [[row[name] for name in unique] for row in rows if row["notes"] < 0]:
-            same_row = " AND ".join(f"{name} = %s" for name in unique)
+    placeholders = f"({', '.join(['%s'] * len(rows[0]))})"
+    execute_for_rows(
+        f"INSERT INTO {table} ({', '.join(map(quote, rows[0]))}) VALUES {placeholders}"
+        f" ON CONFLICT ({', '.join(unique)})"
+        f" DO UPDATE SET notes = {table}.notes + excluded.notes, uses = {table}.uses + excluded.uses",
+        placeholders,
+        [list(row.values()) for row in rows],
+    )
+    if lowered := [[row[name] for name in unique] for row in rows if row["notes"] < 0]:
+        same_row = " AND ".join(f"{name} = %s" for name in unique)
+        with connection.cursor() as cursor:
             cursor.executemany(f"DELETE FROM {table} WHERE {same_row} AND notes <= 0", lowered)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from django.db import OperationalError, transaction
+from django.db import OperationalError, connection, transaction
 from django.db.models import F
 
 from knowledge.actions.concerns import concerns_of
@@ -29,15 +29,26 @@ def vault_lock(vault_id: int) -> Iterator[int]:
     """A transaction that holds the vault's next sequence number. Taking it makes every other writer wait."""
     try:
         with transaction.atomic():
-            vault = Vault.objects.filter(id=vault_id)
-            vault.update(sequence=F("sequence") + 1)
-            yield vault.values_list("sequence", flat=True).get()
+            yield _next_number(vault_id)
     except OperationalError as error:
         if "database is locked" in str(error) or getattr(error.__cause__, "sqlstate", "") == _LOCK_NOT_AVAILABLE:
             raise Refusal(
                 "BUSY", "Another write held the vault for too long. Nothing was changed; try again."
             ) from error
         raise
+
+
+def _next_number(vault_id: int) -> int:
+    if connection.vendor == "postgresql":
+        # In one statement, because the other writers wait through every round trip that follows the update.
+        with connection.cursor() as cursor:
+            update = f"UPDATE {Vault._meta.db_table} SET sequence = sequence + 1 WHERE id = %s RETURNING sequence"
+            cursor.execute(update, [vault_id])
+            if row := cursor.fetchone():
+                return int(row[0])
+    vault = Vault.objects.filter(id=vault_id)
+    vault.update(sequence=F("sequence") + 1)
+    return vault.values_list("sequence", flat=True).get()
 
 
 @contextmanager
@@ -52,7 +63,7 @@ def operation(actor: Actor, action: str, summary: str = "", *, group: uuid.UUID 
 
 def announce(vault_id: int, number: int, table: str, row_ids: Iterable[uuid.UUID]) -> None:
     """Tell every process's search index that these rows changed. Call it under `vault_lock`."""
-    FeedEntry.objects.create(vault_id=vault_id, number=number, table=table, row_ids=[*map(str, row_ids)])
+    insert_objects(FeedEntry, [FeedEntry(vault_id=vault_id, number=number, table=table, row_ids=[*map(str, row_ids)])])
 
 
 def check_may_write(actor: Actor) -> None:
@@ -160,7 +171,7 @@ class Recorder:
     def finish(self) -> None:
         if not self._changes:
             return
-        self.operation.save(force_insert=True)
+        insert_objects(Operation, [self.operation])
         if self.reverts:
             self.operation.reverts.add(*self.reverts)
         store_blobs(self.actor.vault_id, self.blobs)

@@ -43,7 +43,18 @@ def insert_rows(model: type[models.Model], rows: Sequence[Mapping[str, Any]]) ->
         columns.append(values)
     quote = database.ops.quote_name
     target = f"{quote(model._meta.db_table)} ({', '.join(quote(field.column) for field in fields)})"
+    placeholders = f"({', '.join(['%s'] * len(fields))})"
+    execute_for_rows(f"INSERT INTO {target} VALUES {placeholders}", placeholders, list(zip(*columns, strict=True)))
+
+
+def execute_for_rows(sql: str, placeholders: str, rows: Sequence[Sequence[Any]]) -> None:
+    """`executemany` for an INSERT with these `placeholders` after its VALUES."""
+    database = connections["default"]
     with database.cursor() as cursor:
-        cursor.executemany(
-            f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(fields))})", list(zip(*columns, strict=True))
-        )
+        # Postgres would parse and plan each row's statement anew, and the driver's pipeline costs extra round trips.
+        if database.vendor == "postgresql":
+            for batch in batches(rows, 100):
+                together = sql.replace(placeholders, ", ".join([placeholders] * len(batch)), 1)
+                cursor.execute(together, [value for row in batch for value in row])
+        else:
+            cursor.executemany(sql, rows)

@@ -64,6 +64,14 @@ def fetch_values(build: Callable[..., QuerySet[Any, Any]], scope: Hashable, *val
     return [tuple(row) for row in _rows(statement, params)]
 
 
+def partly_loaded(model: type[Row], names: Sequence[str], values: Sequence[Any]) -> Row:
+    """A row from `fetch_values` as an object, like one from `only(*names)`."""
+    given = dict(zip(names, values, strict=True))
+    # `from_db` takes the values in the order of the model's fields, whatever the order of the names.
+    in_order = [field.attname for field in model._meta.concrete_fields if field.attname in given]
+    return model.from_db("default", in_order, [given[name] for name in in_order])
+
+
 def padded(keys: list[Key]) -> list[Key]:
     """To a power of two, because a statement is prepared for each count."""
     return keys + keys[:1] * ((1 << (len(keys) - 1).bit_length()) - len(keys))

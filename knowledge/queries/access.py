@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from knowledge.actor import Actor, ActorKind, Role
 from knowledge.messages import say
 from knowledge.models import Membership, Token, Vault
-from knowledge.models.prepared import fetch_values
+from knowledge.models.prepared import fetch_values, partly_loaded
 from knowledge.refusals import Refusal
 from knowledge.text.decoding import storable
 from knowledge.text.folding import clip, digest
@@ -59,14 +59,14 @@ def find_access(secret: str) -> tuple[Token, dict[Vault, Role]] | None:
     rows = fetch_values(_token_with_memberships, None, digest(storable(secret)))
     if not rows:
         return None
-    token = Token.from_db("default", _OF_TOKEN, rows[0][: len(_OF_TOKEN)])
-    token.user = User.from_db("default", _OF_USER, (token.user_id, *rows[0][len(_OF_TOKEN) : -3], True))
+    token = partly_loaded(Token, _OF_TOKEN, rows[0][: len(_OF_TOKEN)])
+    token.user = partly_loaded(User, _OF_USER, (token.user_id, *rows[0][len(_OF_TOKEN) : -3], True))
     if token.has_expired:
         return None
     if token.user.is_superuser:
         return token, roles_with(token)
     roles = {
-        Vault.from_db("default", ("id", "slug"), vault): Role(role)
+        partly_loaded(Vault, ("id", "slug"), vault): Role(role)
         for role, *vault in (row[-3:] for row in rows)
         if role
     }

@@ -10,7 +10,9 @@ from django.db.models import OuterRef, Q, QuerySet, Subquery, Sum
 from knowledge.actor import Actor
 from knowledge.models import Label, Page, PageKind
 from knowledge.models.base import hidden_ids
+from knowledge.models.batching import batches
 from knowledge.models.derived import FolderEntityCount, VaultEntityCount
+from knowledge.models.prepared import fetch_values, partly_loaded
 from knowledge.queries.listing import Listing, in_folder, page_of
 from knowledge.queries.search import Filters, Hit, match_pages
 from knowledge.text import paths
@@ -33,10 +35,8 @@ class Count(NamedTuple):
     uses: int
 
 
-_SHOWN_FIELDS = (
-    *("entity_id", "block_id", "role", "name", "value"),
-    *("page__title", "page__state", "page__details", "page__curated"),
-)
+_SHOWN_OF_LABEL = ("id", "page_id", "entity_id", "block_id", "role", "name", "value")
+_SHOWN_OF_PAGE = ("id", "title", "state", "details", "curated")
 
 
 @dataclass(frozen=True)
@@ -84,14 +84,13 @@ def find_notes_using(
 ) -> Listing[Use | Hit]:
     """Labelled uses, entity by entity, and then, if `partial`, notes that only mention the text."""
     counts = matching_counts(actor, text=text, entity_id=entity_id, role=role, partial=partial, folder=folder)
-    labels = in_folder(listed_labels(actor), folder)
-    uses = _uses(actor, labels, counts, offset, limit)
+    uses = _uses(actor, folder, counts, offset, limit)
     labelled = sum(count.notes for count in counts)
     if not partial or entity_id:
         return Listing(uses, labelled, offset)
     if labelled > max(offset + limit, _MOST_USES_BEFORE_MENTIONS):
         return Listing(uses, labelled, offset, "Any plain-text mentions follow them, and are not counted yet.")
-    listed = labels.filter(entity_id__in=[count.id for count in counts]).values_list("page", flat=True)
+    listed = (page_id for _, page_id in _labels_of(actor, folder, counts))
     filters = Filters(kinds=[PageKind.NOTE], folder=folder, excluded=set(listed))
     mentions = match_pages(
         actor, phrase_query(text), filters, offset=max(0, offset - labelled), limit=limit - len(uses)
@@ -149,14 +148,20 @@ def _sees_hidden_notes(actor: Actor) -> bool:
 
 def _entities(actor: Actor, counts: Sequence[Count]) -> list[Entity]:
     """Each entity under the spelling of the oldest note that the actor sees."""
-    oldest = listed_labels(actor).filter(entity_id=OuterRef("entity_id")).order_by("date", "-page_id")
-    # This table serves only as a list of the ids, to have one subquery for each.
-    wanted = VaultEntityCount.objects.filter(vault_id=actor.vault_id, entity_id__in=[count.id for count in counts])
-    firsts = Label.objects.filter(id__in=wanted.values_list(Subquery(oldest.values("id")[:1])))
     texts = {
-        entity: label_text(name, value) for entity, name, value in firsts.values_list("entity_id", "name", "value")
+        entity: label_text(name, value)
+        for batch in batches(count.id for count in counts)
+        for entity, name, value in fetch_values(_oldest_labels, actor, batch)
     }
     return [Entity(one.id, one.role, texts[one.id], one.notes, one.uses) for one in counts if one.id in texts]
+
+
+def _oldest_labels(actor: Actor, entity_ids: list[str]) -> QuerySet[Label, Any]:
+    oldest = listed_labels(actor).filter(entity_id=OuterRef("entity_id")).order_by("date", "-page_id")
+    # This table serves only as a list of the ids, to have one subquery for each.
+    wanted = VaultEntityCount.objects.filter(vault_id=actor.vault_id, entity_id__in=entity_ids)
+    firsts = Label.objects.filter(id__in=wanted.values_list(Subquery(oldest.values("id")[:1])))
+    return firsts.values_list("entity_id", "name", "value")
 
 
 def _parts_of(key: str) -> set[str]:
@@ -172,7 +177,7 @@ def _occurs_in(part: str, whole: str) -> bool:
     return re.search(before + re.escape(part) + after, whole) is not None
 
 
-def _uses(actor: Actor, labels: QuerySet[Label], counts: list[Count], offset: int, limit: int) -> list[Use]:
+def _uses(actor: Actor, folder: str, counts: list[Count], offset: int, limit: int) -> list[Use]:
     """Entities that fit the page whole are read together. At most two more are cut by its ends."""
     whole: list[Count] = []
     cut: dict[Count, slice] = {}
@@ -183,11 +188,10 @@ def _uses(actor: Actor, labels: QuerySet[Label], counts: list[Count], offset: in
         elif offset < start + count.notes and start < offset + limit:
             cut[count] = slice(max(0, offset - start), offset + limit - start)
         start += count.notes
-    in_order = labels.order_by("entity_id", "-date", "page_id").values_list("id", flat=True)
-    ids = list(in_order.filter(entity_id__in=[count.id for count in whole]))
-    ids += [label_id for count, part in cut.items() for label_id in in_order.filter(entity_id=count.id)[part]]
-    shown = Label.objects.visible_to(actor).select_related("page")
-    found = shown.only(*_SHOWN_FIELDS).in_bulk(ids)
+    ids = [label_id for label_id, _ in _labels_of(actor, folder, whole)]
+    for count, part in cut.items():
+        ids += [row[0] for row in fetch_values(_listed_in_order, (actor, folder, part.start, part.stop), [count.id])]
+    found = {row[0]: _shown_label(row) for batch in batches(ids) for row in fetch_values(_shown_labels, actor, batch)}
     on_page = {*whole, *cut}
     return [
         Use(entity, label)
@@ -195,3 +199,26 @@ def _uses(actor: Actor, labels: QuerySet[Label], counts: list[Count], offset: in
         for label_id in ids
         if (label := found.get(label_id)) and label.entity_id == entity.id
     ]
+
+
+def _labels_of(actor: Actor, folder: str, counts: list[Count]) -> list[tuple[Any, ...]]:
+    """The id and page of each listed label of these entities."""
+    scope = (actor, folder, 0, None)
+    return [row for batch in batches(one.id for one in counts) for row in fetch_values(_listed_in_order, scope, batch)]
+
+
+def _listed_in_order(scope: tuple[Actor, str, int, int | None], entity_ids: list[str]) -> QuerySet[Label, Any]:
+    actor, folder, start, stop = scope
+    labels = in_folder(listed_labels(actor), folder).filter(entity_id__in=entity_ids)
+    return labels.order_by("entity_id", "-date", "page_id").values_list("id", "page")[start:stop]
+
+
+def _shown_labels(actor: Actor, ids: list[int]) -> QuerySet[Label, Any]:
+    of_page = (f"page__{name}" for name in _SHOWN_OF_PAGE)
+    return Label.objects.visible_to(actor).filter(id__in=ids).values_list(*_SHOWN_OF_LABEL, *of_page)
+
+
+def _shown_label(row: tuple[Any, ...]) -> Label:
+    label = partly_loaded(Label, _SHOWN_OF_LABEL, row[: len(_SHOWN_OF_LABEL)])
+    label.page = partly_loaded(Page, _SHOWN_OF_PAGE, row[len(_SHOWN_OF_LABEL) :])
+    return label

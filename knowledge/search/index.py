@@ -7,10 +7,10 @@ import shutil
 import threading
 import uuid
 from collections.abc import Callable, Collection, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import tantivy
 from django.conf import settings
@@ -19,8 +19,7 @@ from filelock import FileLock
 
 from knowledge.disk import disk_full, has_room, is_disk_full, whole_file
 from knowledge.models import FeedEntry
-from knowledge.models.prepared import fetch
-from knowledge.refusals import Refusal
+from knowledge.models.prepared import fetch, fetch_values
 from knowledge.search.schema import SCHEMA, VERSION, Shelf
 
 logger = logging.getLogger(__name__)
@@ -28,8 +27,6 @@ Result = TypeVar("Result")
 
 _POSITION_ID = "position"
 _WRITER_BYTES = 64_000_000
-# tantivy starts a merge when there are this many segments, and each commit adds one.
-_SEGMENTS_TO_MERGE = 8
 _NO_ROOM = re.compile(rf"(os error|code:) ({errno.ENOSPC}|{errno.EDQUOT}|{errno.EFBIG})\b")
 
 
@@ -87,6 +84,11 @@ def feed_head(vault_id: int, table: str) -> tuple[int, str]:
 
 def _last_entry(scope: tuple[int, str], ids: list[uuid.UUID]) -> QuerySet[FeedEntry]:
     return FeedEntry.objects.filter(vault_id=scope[0], table=scope[1]).order_by("-number").only("number", "token")[:1]
+
+
+def _entries_between(feed: tuple[int, str], first: int, last: int) -> QuerySet[FeedEntry, Any]:
+    entries = FeedEntry.objects.filter(vault_id=feed[0], table=feed[1], number__gte=first, number__lte=last)
+    return entries.order_by("number").values_list("number", "token", "row_ids")
 
 
 def catch_up(vault_id: int, shelf: Shelf) -> None:
@@ -151,18 +153,13 @@ class _WordIndex:
 
     def _brought_up_to_date(self, known: _Open | None, *, rebuild: bool) -> _Open:
         self.home.mkdir(parents=True, exist_ok=True)
-        with ExitStack() as held:
-            held.enter_context(FileLock(self.home / "writer.lock", thread_local=False).acquire(poll_interval=0.005))
+        with FileLock(self.home / "writer.lock").acquire(poll_interval=0.005):
             # The head is read before the rows, so a write that lands in between is indexed again and never missed.
             head = self._head()
-            index = (None if rebuild else self._caught_up(head, known, held)) or self._rebuilt(head)
-            opened = _Open(self, self._current_folder(), index, head, index.searcher())
-            if opened.searcher.num_segments >= _SEGMENTS_TO_MERGE:
-                # The search does not need the merge, so another thread waits for it and then lets go of the lock.
-                threading.Thread(target=_finish_merging, args=[held.pop_all()], name="merging").start()
-            return opened
+            index = (None if rebuild else self._caught_up(head, known)) or self._rebuilt(head)
+            return _Open(self, self._current_folder(), index, head, index.searcher())
 
-    def _caught_up(self, head: _Position, known: _Open | None, held: ExitStack) -> tantivy.Index | None:
+    def _caught_up(self, head: _Position, known: _Open | None) -> tantivy.Index | None:
         """The index on disk brought up to `head`, or None if it is missing or follows another history."""
         if not (self.home / "current").exists():
             return None
@@ -176,12 +173,11 @@ class _WordIndex:
             return index
         if not seen or not seen.number:
             return None
-        entries = self.feed.filter(number__gte=seen.number, number__lte=head.number).order_by("number")
-        since = list(entries.values_list("number", "token", "row_ids"))
+        since = fetch_values(_entries_between, (self.vault_id, self.shelf.table), seen.number, head.number)
         if not since or _Position(since[0][0], str(since[0][1])) != seen:
             return None
         changed = {uuid.UUID(row_id) for _, _, row_ids in since[1:] for row_id in row_ids}
-        self._write(index, held.enter_context(self._writer(index)), head, changed)
+        self._write(index, head, changed)
         return index
 
     def _rebuilt(self, head: _Position) -> tantivy.Index:
@@ -192,9 +188,7 @@ class _WordIndex:
             with self._full_disk_named():
                 index = tantivy.Index(SCHEMA, str(folder))
                 index.config_reader(reload_policy="manual")
-                with self._writer(index) as writer:
-                    self._write(index, writer, head, None)
-                index.reload()
+                self._write(index, head, None)
                 with whole_file(self.home / "current") as stream:
                     stream.write(folder.name.encode())
         except BaseException:
@@ -225,16 +219,15 @@ class _WordIndex:
                     sweeper.wait_merging_threads()
             raise
 
-    def _write(
-        self, index: tantivy.Index, writer: tantivy.IndexWriter, head: _Position, changed: Collection[uuid.UUID] | None
-    ) -> None:
-        for row_id in (_POSITION_ID, *(changed or ())):
-            writer.delete_documents_by_term("id", str(row_id))
-        for entry in self.shelf.entries(self.vault_id, changed):
-            for document in entry.documents():
-                writer.add_document(document)
-        writer.add_document(tantivy.Document(id=_POSITION_ID, position=str(head)))
-        writer.commit()
+    def _write(self, index: tantivy.Index, head: _Position, changed: Collection[uuid.UUID] | None) -> None:
+        with self._writer(index) as writer:
+            for row_id in (_POSITION_ID, *(changed or ())):
+                writer.delete_documents_by_term("id", str(row_id))
+            for entry in self.shelf.entries(self.vault_id, changed):
+                for document in entry.documents():
+                    writer.add_document(document)
+            writer.add_document(tantivy.Document(id=_POSITION_ID, position=str(head)))
+            writer.commit()
         index.reload()
 
     @contextmanager
@@ -249,13 +242,6 @@ class _WordIndex:
             ):
                 raise disk_full() from error
             raise
-
-
-def _finish_merging(held: ExitStack) -> None:
-    try:
-        held.close()
-    except (Refusal, ValueError) as error:
-        logger.warning("The word index was not merged: %s", error)
 
 
 def _stored_position(searcher: tantivy.Searcher) -> _Position | None:

@@ -2,10 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from typing import Any
 from uuid import UUID
+
+from django.db.models import QuerySet, Value
 
 from knowledge.models import Label, Page, Property, State, Step, Tag
 from knowledge.models.batching import batches
+from knowledge.models.prepared import fetch, fetch_values, padded
 from knowledge.search.schema import HIDDEN, Entry, Shelf, nested_facets
 from knowledge.text import paths
 from knowledge.text.drawings import without_drawing_data
@@ -23,22 +27,29 @@ def _entries(vault_id: int, ids: Collection[UUID] | None) -> Iterator[Entry]:
         # Equal scores keep the order of indexing, which must not depend on the database's collation.
         ids = [page_id for _, page_id in sorted(live.values_list("path", "id"))]
     for batch in batches(ids, 200):
-        names: dict[UUID, list[str]] = defaultdict(list)
-        tags: dict[UUID, list[str]] = defaultdict(list)
-        properties: dict[UUID, list[str]] = defaultdict(list)
-        for page_id, value in Label.objects.filter(page__in=batch).values_list("page", "value"):
-            names[page_id].append(value)
-        for page_id, title in Step.objects.filter(page__in=batch).values_list("page", "title"):
-            if len(title) <= _LONGEST_STEP_NAME:
-                names[page_id].append(title)
-        for page_id, key in Tag.objects.filter(page__in=batch).values_list("page", "key"):
-            tags[page_id].append(key)
-        for page_id, key in Property.objects.filter(page__in=batch).values_list("page", "key"):
-            properties[page_id].append(key)
-        pages = Page.objects.only(*_COLUMNS).in_bulk(batch)
+        texts: dict[tuple[UUID, str], list[str]] = defaultdict(list)
+        for page_id, kind, text in fetch_values(_derived_texts, None, batch):
+            if kind != "step" or len(text) <= _LONGEST_STEP_NAME:
+                texts[page_id, kind].append(text)
+        pages = {page.id: page for page in fetch(_pages, None, padded(batch))}
         for page in (pages[page_id] for page_id in batch if page_id in pages):
             if page.state == State.LIVE:
-                yield _entry(page, names[page.id], tags[page.id], properties[page.id])
+                names = texts[page.id, "label"] + texts[page.id, "step"]
+                yield _entry(page, names, texts[page.id, "tag"], texts[page.id, "property"])
+
+
+def _pages(scope: None, ids: list[UUID]) -> QuerySet[Page]:
+    return Page.objects.only(*_COLUMNS).filter(id__in=ids)
+
+
+def _derived_texts(scope: None, ids: list[UUID]) -> QuerySet[Any, Any]:
+    labels = Label.objects.filter(page__in=ids).values_list("page", Value("label"), "value")
+    return labels.union(
+        Step.objects.filter(page__in=ids).values_list("page", Value("step"), "title"),
+        Tag.objects.filter(page__in=ids).values_list("page", Value("tag"), "key"),
+        Property.objects.filter(page__in=ids).values_list("page", Value("property"), "key"),
+        all=True,
+    )
 
 
 def _entry(page: Page, names: list[str], tags: list[str], properties: list[str]) -> Entry:

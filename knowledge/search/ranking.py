@@ -1,7 +1,6 @@
 """Ranking by words: BM25, with rows that hold every word ahead of those that hold some."""
 
 import math
-import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -13,7 +12,7 @@ import tantivy
 from tantivy import FieldType, Occur
 
 from knowledge.search.index import with_searcher
-from knowledge.search.schema import HIDDEN, SCHEMA, SECTION, WHOLE, Shelf, section_of
+from knowledge.search.schema import HIDDEN, SCHEMA, SECTION, WHOLE, Shelf, section_of, trigrams
 from knowledge.text.query import Query
 from knowledge.text.tokens import is_lone_syllable
 
@@ -210,7 +209,7 @@ def _build(
         words.append(tantivy.Query.disjunction_max_query(spelled))
     clauses = [(Occur.Must, _phrase(phrase, field)) for phrase in query.phrases]
     if by_name:
-        named = tantivy.Query.regex_query(SCHEMA, "file", f".*{_escaped(query.name_part)}.*")
+        named = tantivy.Query.const_score_query(_in_file_name(query.name_part), 1.0)
         clauses.append((Occur.Must, named if every_word else _any_of([named, *words])))
     elif every_word:
         clauses += [(Occur.Must, word) for word in words]
@@ -245,8 +244,13 @@ def _phrase(terms: tuple[str, ...], field: str) -> tantivy.Query:
     return tantivy.Query.phrase_query(SCHEMA, field, [*terms]) if len(terms) > 1 else _term(terms[0], field)
 
 
-def _escaped(text: str) -> str:
-    return re.sub(r"\W", lambda found: f"\\x{{{ord(found[0]):x}}}", text)
+def _in_file_name(part: str) -> tantivy.Query:
+    """A regular expression would take longer to compile than the whole search takes."""
+    if terms := trigrams(part):
+        return _phrase(terms, "file")
+    # Folding can leave fewer than three characters.
+    escaped = "".join(f"\\x{{{ord(character):x}}}" for character in part)
+    return tantivy.Query.regex_query(SCHEMA, "file", f".*{escaped}.*")
 
 
 def _filters(restriction: Restriction) -> list[tantivy.Query]:

@@ -10,7 +10,7 @@ import tantivy
 from knowledge.text import paths, tokens
 from knowledge.text.folding import fold
 
-VERSION = f"3.{tokens.VERSION}"
+VERSION = f"4.{tokens.VERSION}"
 """An index of another version rebuilds itself. Raise the first part when fields or their contents change."""
 _END_BITS = 32
 
@@ -25,7 +25,7 @@ def _build_schema() -> tantivy.Schema:
     builder.add_text_field("text", tokenizer_name="whitespace")
     # A row that is ranked section by section is here once more as a whole, to be counted and tested for words.
     builder.add_text_field("whole", tokenizer_name="whitespace")
-    builder.add_text_field("file", tokenizer_name="raw", index_option="basic")
+    builder.add_text_field("file", tokenizer_name="whitespace")
     builder.add_integer_field("changed", fast=True)
     builder.add_text_field("names", tokenizer_name="whitespace", index_option="freq")
     builder.add_text_field("facets", tokenizer_name="raw", index_option="basic")
@@ -79,10 +79,16 @@ class Entry:
             document.add_text("facets", facet)
         # A name is found once, in the first section.
         for name in self.file_names if not part >> _END_BITS else ():
-            document.add_text("file", fold(name))
+            document.add_text("file", " ".join(trigrams(fold(name))))
         document.add_integer("date", int(self.date.timestamp() // 1))
         document.add_integer("changed", int((self.changed or self.date).timestamp() * 1000))
         return document
+
+
+def trigrams(name: str) -> tuple[str, ...]:
+    """Every three characters in a row. Those of any part of a name are a phrase among the name's own."""
+    unbroken = "".join("/" if character.isspace() else character for character in name)
+    return tuple(unbroken[start : start + 3] for start in range(len(unbroken) - 2))
 
 
 def section_of(part: int) -> tuple[int, int]:

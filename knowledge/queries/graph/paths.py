@@ -8,8 +8,8 @@ from uuid import UUID
 
 from knowledge.models import Entity
 from knowledge.queries.graph.view import Edge, View
-from knowledge.queries.graph.walks import Direction, links_among, walk
-from knowledge.queries.graph.weights import WeightedEdge
+from knowledge.queries.graph.walks import Direction, Links, links_by_end, walk
+from knowledge.queries.graph.weights import WeightedEdge, weighted
 
 _REVERSED: dict[Direction, Direction] = {"outgoing": "incoming", "incoming": "outgoing", "both": "both"}
 
@@ -37,7 +37,7 @@ def cheapest_paths(
     cost_of: Callable[[WeightedEdge], float | None],
 ) -> Iterator[Path]:
     """Every path of at most `hops` edges that visits no entity twice, cheapest first, as far as the caller reads."""
-    links_of = links_among(view, view.edges(None))
+    links_of = _links_between(view, start, end, hops, direction, cost_of)
     costs: dict[UUID, float] = {}
 
     def to_the_end(cost: Callable[[WeightedEdge], float | None]) -> dict[UUID, float]:
@@ -93,3 +93,37 @@ def cheapest_paths(
             if other and other.key not in seen:
                 seen.add(other.key)
                 heapq.heappush(waiting, (other.cost, next(order), other))
+
+
+def _links_between(
+    view: View,
+    start: Entity,
+    end: Entity,
+    hops: int,
+    direction: Direction,
+    cost_of: Callable[[WeightedEdge], float | None],
+) -> Links:
+    """Edges among which are all the paths of at most `hops`. They are read a hop at a time, from both ends.
+
+    After a hops from the start and b from the end, the first a and the last b edges of every path have been read.
+    """
+    directions = (direction, _REVERSED[direction])
+    reached, frontiers = [{start}, {end}], [{start}, {end}]
+    usable: dict[UUID, WeightedEdge] = {}
+    for _ in range(hops):
+        side = int(len(frontiers[1]) < len(frontiers[0]))
+        # From one end there is nowhere further to go, so every path has been read whole.
+        if not (frontier := frontiers[side]):
+            break
+        beyond = set()
+        for link in weighted(view, view.edges(list(frontier))):
+            source, target = link.edge.source, link.edge.target
+            if not source or not target or cost_of(link) is None:
+                continue
+            for near, far, against in ((source, target, "incoming"), (target, source, "outgoing")):
+                if directions[side] != against and near in frontier:
+                    usable[link.edge.relation.id] = link
+                    beyond.add(far)
+        frontiers[side] = beyond - reached[side]
+        reached[side] |= beyond
+    return links_by_end(sorted(usable.values(), key=lambda link: link.edge.relation.position))

@@ -240,6 +240,6 @@ def _live_rows(query: tuple[Actor, Space, UUID | None, type[Any], bool], keys: l
         on_map = Entity.objects.filter(map=map_id).values("id")
         rows = rows.filter(map=map_id) if model is Entity else rows.filter(**{f"{KEY_FIELDS[model][0]}__in": on_map})
     if space == Space.REASONING and model is Relation:
-        # A path reads every edge, and nothing there shows who made one.
+        # A path reads many edges, and nothing there shows who made one.
         rows = rows.defer("author", "editor", "updated_at", "vault", "version")
     return rows.only("branch", "position", *_BRIEF_FIELDS[model]) if brief else rows

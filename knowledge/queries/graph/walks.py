@@ -51,8 +51,12 @@ def links_on_demand(view: View, *, ahead: int = 0) -> Links:
 
 def links_among(view: View, edges: Sequence[Edge]) -> Links:
     """For a walk that will cover much of what has been read already."""
+    return links_by_end(weighted(view, edges))
+
+
+def links_by_end(links: Iterable[WeightedEdge]) -> Links:
     touching: dict[Entity | None, list[WeightedEdge]] = defaultdict(list)
-    for link in weighted(view, edges):
+    for link in links:
         for end in {link.edge.source, link.edge.target}:
             touching[end].append(link)
     return touching.__getitem__
