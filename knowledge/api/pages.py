@@ -14,10 +14,8 @@ from knowledge.messages import say
 from knowledge.models import Page, PageKind, State
 from knowledge.queries.claims import describe_claim_or_insight
 from knowledge.queries.knowledge import references_of
-from knowledge.queries.listing import page_of
-from knowledge.queries.pages import get_page
+from knowledge.queries.pages import get_page, newest_pages
 from knowledge.refusals import Refusal
-from knowledge.text import paths
 
 
 class Block(BaseModel):
@@ -66,10 +64,8 @@ def router_for(kind: PageKind) -> Router:
 
     @router.get("", response=answering(Paged[PageSummary]), operation_id=f"list_{kind}s", summary="List, newest first")
     def list_pages(request: Request, given: Query[PageFilter]) -> Any:
-        pages = Page.objects.visible_to(request.auth).filter(kind=kind, state=given.state).defer("body", "blocks")
-        if key := paths.folder_key(paths.clean_folder(given.folder)):
-            pages = pages.filter(folder_key__startswith=key)
-        return paged(page_of(pages.order_by("-date", "-id"), given.offset, given.limit), given, page_summary)
+        pages = newest_pages(request.auth, kind, given.state, given.folder, offset=given.offset, limit=given.limit)
+        return paged(pages, given, page_summary)
 
     @router.get("/{uuid:id}", response=answering(PageOut), operation_id=f"get_{kind}", summary="Read")
     def read(request: Request, id: UUID) -> Any:

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Count, Exists, QuerySet, Subquery
+from django.db.models import Count, Exists, Func, IntegerField, QuerySet, Subquery
 
 from knowledge.actor import Actor
 from knowledge.messages import say
 from knowledge.models import Label, Link, Name, Page, PageKind, State, Step
 from knowledge.models.batching import batches
-from knowledge.models.prepared import fetch
+from knowledge.models.prepared import fetch, fetch_values
 from knowledge.queries.listing import Listing, page_of
 from knowledge.refusals import Refusal
 from knowledge.text import paths
@@ -79,6 +79,28 @@ def _pages_by_id(scope: tuple[Actor, tuple[str, ...]], ids: list[UUID]) -> Query
     actor, fields = scope
     pages = Page.objects.visible_to(actor).filter(id__in=ids)
     return pages.only("state", *fields) if fields else pages
+
+
+def newest_pages(actor: Actor, kind: str, state: str, folder: str, *, offset: int, limit: int) -> Listing[Page]:
+    """Without their bodies. The folder includes its children."""
+    chosen = (actor, kind, state, paths.folder_key(paths.clean_folder(folder)))
+    pages = fetch(_newest, (chosen, offset, limit))
+    is_last = len(pages) < limit and (pages or not offset)
+    return Listing(pages, offset + len(pages) if is_last else fetch_values(_count, chosen)[0][0], offset)
+
+
+def _chosen(actor: Actor, kind: str, state: str, folder_key: str) -> QuerySet[Page]:
+    pages = Page.objects.visible_to(actor).filter(kind=kind, state=state)
+    return pages.filter(folder_key__startswith=folder_key) if folder_key else pages
+
+
+def _newest(scope: tuple[tuple[Actor, str, str, str], int, int], ids: list[UUID]) -> QuerySet[Page]:
+    chosen, offset, limit = scope
+    return _chosen(*chosen).defer("body", "blocks").order_by("-date", "-id")[offset : offset + limit]
+
+
+def _count(chosen: tuple[Actor, str, str, str]) -> QuerySet[Page, Any]:
+    return _chosen(*chosen).order_by().values_list(Func("id", function="COUNT", output_field=IntegerField()))
 
 
 def get_page(actor: Actor, page_id: str | UUID) -> Page:

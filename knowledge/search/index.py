@@ -5,6 +5,7 @@ import logging
 import re
 import shutil
 import threading
+import time
 import uuid
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
@@ -27,6 +28,8 @@ Result = TypeVar("Result")
 
 _POSITION_ID = "position"
 _WRITER_BYTES = 64_000_000
+_RESTS_FOR_A_COMMIT = 3
+_LONGEST_REST_SECONDS = 0.3
 _NO_ROOM = re.compile(rf"(os error|code:) ({errno.ENOSPC}|{errno.EDQUOT}|{errno.EFBIG})\b")
 
 
@@ -52,8 +55,37 @@ class _Open:
     searcher: tantivy.Searcher
 
 
+class _Queue:
+    """The threads of this process that need one index brought up to date.
+
+    A commit costs about the same for one row as for twenty. So while searches keep meeting here, each commit is put off
+    a little, to take in more writes. A search that comes alone is never put off.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._is_crowded = False
+        self._rested_at = 0.0
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        self._is_crowded |= self._lock.locked()
+        with self._lock:
+            yield
+
+    @contextmanager
+    def paced(self) -> Iterator[None]:
+        if self._is_crowded:
+            self._is_crowded = False
+            time.sleep(max(0, self._rested_at - time.monotonic()))
+        began = time.monotonic()
+        yield
+        ended = time.monotonic()
+        self._rested_at = ended + min(_LONGEST_REST_SECONDS, _RESTS_FOR_A_COMMIT * (ended - began))
+
+
 _open_searchers: dict[Path, _Open] = {}
-_thread_locks: dict[Path, threading.Lock] = {}
+_queues: dict[Path, _Queue] = {}
 
 
 def with_searcher(
@@ -131,11 +163,11 @@ class _WordIndex:
             return known.searcher, at_head
         needed = self._head()
         if rebuild or not known or known.position != needed:
-            with _thread_locks.setdefault(self.home, threading.Lock()):
+            with (queue := _queues.setdefault(self.home, _Queue())).turn():
                 # One commit serves all the threads that waited for it, even if the feed has moved on since.
                 newer = _open_searchers.get(self.home)
                 if rebuild or not newer or newer is known or newer.position.number < needed.number:
-                    with self._full_disk_named():
+                    with queue.paced(), self._full_disk_named():
                         newer = _open_searchers[self.home] = self._brought_up_to_date(newer, rebuild=rebuild)
                 known = newer
         return known.searcher, known.position.number
