@@ -14,9 +14,12 @@ from knowledge.models import Extraction, Job, JobKind, Material, State, WebSnaps
 from knowledge.models.files import on_disk, store_file
 from knowledge.queries.source_text import extract_material
 from knowledge.refusals import Refusal
-from knowledge.search.materials import index_materials
+from knowledge.search.index import lag_of
+from knowledge.search.materials import MATERIALS, index_materials
 
 _INDEXED_AT_ONCE = 500_000
+_CHARACTERS_LEFT_TO_A_SEARCH = 20_000
+_WRITES_LEFT_TO_A_SEARCH = 20
 _PASSING = (Cause.UNAVAILABLE, Cause.FETCH_FAILED)
 # A spreadsheet or a photograph without text is no failure for a curator to look into.
 _EXPECTED = (Cause.UNSUPPORTED_FORMAT, Cause.IMAGE_ONLY, Cause.NOT_FETCHED)
@@ -46,9 +49,18 @@ def _read(job: Job, extract: Callable[[Material], Extracted]) -> str:
         raise Refusal(error.cause, error.message) from error
     store_extraction(material, extracted)
     characters = sum(len(page.text) for page in extracted.pages)
-    if characters > _INDEXED_AT_ONCE or not due_jobs((JobKind.EXTRACT,)).exists():
+    if _is_time_to_index(material.vault_id, characters):
         index_materials(material.vault_id)
     return join(" ", [say("Read {count:,} characters.", count=characters), *extracted.remarks])
+
+
+def _is_time_to_index(vault_id: int, characters: int) -> bool:
+    """After a long text or the last of many files. A search takes in a few short ones as fast as one."""
+    if characters > _INDEXED_AT_ONCE:
+        return True
+    if due_jobs((JobKind.EXTRACT,)).exists():
+        return False
+    return characters > _CHARACTERS_LEFT_TO_A_SEARCH or lag_of(vault_id, MATERIALS) > _WRITES_LEFT_TO_A_SEARCH
 
 
 def _snapshot_text(material: Material) -> Extracted:

@@ -15,6 +15,7 @@ from django.utils import timezone
 from knowledge.actor import Actor
 from knowledge.extract import formats
 from knowledge.extract.isolated import extract_file
+from knowledge.extract.readers import read_file
 from knowledge.extract.result import Cause, Extracted, ExtractionError
 from knowledge.messages import coded, join, say
 from knowledge.models import Extraction, Material, Page, State, TextPart, WebSnapshot
@@ -24,6 +25,7 @@ from knowledge.refusals import Refusal
 from knowledge.text.windows import Windows, parts_of
 
 # Most clients give up on a call after a minute.
+_SHORT_TEXT_BYTES = 64 * 1024
 _SECONDS_WHILE_WAITING = 45
 _FRESH_SECONDS = 600
 
@@ -126,7 +128,14 @@ def extract_material(material: Material, *, seconds: float) -> Extracted:
         )
         raise ExtractionError(Cause.UNSUPPORTED_FORMAT, message)
     with on_disk(material.vault_id, material.sha256) as file:
+        if _is_short_plain_text(file, formats.mime_type(material.name, head)):
+            return read_file(file, material.name, "", time.monotonic() + seconds)
         return extract_file(file, material.name, seconds=seconds)
+
+
+def _is_short_plain_text(file: Path, mime_type: str) -> bool:
+    """No parser sees such a file, so it needs no process of its own, which takes far longer than decoding it."""
+    return formats.is_text(mime_type) and mime_type != formats.HTML and file.stat().st_size <= _SHORT_TEXT_BYTES
 
 
 def parts_from(material: Material, extracted: Extracted) -> list[TextPart]:

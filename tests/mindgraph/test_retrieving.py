@@ -3,6 +3,7 @@ import json
 import math
 import random
 from datetime import timedelta
+from unittest import mock
 
 import networkx
 import pytest
@@ -11,7 +12,7 @@ from django.utils import timezone
 from knowledge.actions.notes import edit_note
 from knowledge.actions.reasoning.placing import NewNode, Placer
 from knowledge.actions.reasoning.recording import record
-from knowledge.models import Entity
+from knowledge.models import Entity, Relation
 from tests.lab import claim
 from tests.mindgraph.mind import drawn
 
@@ -55,7 +56,7 @@ def as_walked(graph, direction, excluded):
 def test_walks_agree_with_networkx(mind, seed):
     rng, graph = random_graph(mind, seed)
     for direction, excluded, depth in itertools.product(
-        ("outgoing", "incoming", "both"), ([], ["SUPPORTS"]), (2, 4, 8)
+        ("outgoing", "incoming", "both"), ([], ["SUPPORTS"]), (1, 2, 3, 4, 8)
     ):
         walked, (start, end) = as_walked(graph, direction, excluded), rng.sample(list(graph), 2)
         route = {"start_uid": start, "direction": direction, "exclude_edge_types": excluded, "max_depth": depth}
@@ -80,6 +81,25 @@ def test_walks_agree_with_networkx(mind, seed):
         assert {(edge["from_uid"], edge["to_uid"], edge["edge_type"]) for page in pages for edge in page["edges"]} == {
             edge for edge in graph.subgraph(depths).edges(keys=True) if edge[2] not in excluded
         }
+
+
+def test_a_path_reads_only_the_edges_around_its_ends(mind):
+    uids = []
+
+    def write(draft):
+        placer = Placer(draft)
+        nodes = [placer.add(NewNode("Observation", f"Node {number}")) for number in range(60)]
+        for one, other in itertools.pairwise(nodes):
+            placer.relate(one, other, "SUPPORTS", weight=0.5)
+        uids[:] = [str(node.id) for node in nodes]
+        return {}
+
+    record(mind.lab.assistant, "capture", write)
+    with mock.patch.object(Relation, "from_db", wraps=Relation.from_db) as loaded:
+        [path] = mind("retrieve", "path", start_uid=uids[20], end_uid=uids[26])["paths"]
+    assert [node["uid"] for node in path["nodes"]] == uids[20:27]
+    assert 6 <= len({call.args[2][0] for call in loaded.call_args_list}) <= 14
+    assert not mind("retrieve", "path", start_uid=uids[20], end_uid=uids[27])["paths"]
 
 
 def test_context_adds_the_cheapest_neighbours_within_its_bounds(mind):
