@@ -36,8 +36,8 @@ class Backup:
 def write_backup(target: Path, progress: Callable[[int, int], None] = lambda done, total: None) -> Backup:
     """The archive gets its name only when it is whole, and only its owner may read it."""
     # Earlier versions left these when they were killed.
-    remove_abandoned(target.parent, ".*.zip.????????.partial")
-    remove_abandoned(target.parent, f".{glob.escape(target.name)}.????????.partial")
+    for name in ("*.zip", glob.escape(target.name)):
+        remove_abandoned(target.parent, f".{name}.????????.partial")
     with whole_file(target) as stream, zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         return _fill(archive, progress)
 

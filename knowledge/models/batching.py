@@ -1,6 +1,7 @@
 """Reading and writing many rows at once."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -8,6 +9,7 @@ from django.db import connections, models
 
 Item = TypeVar("Item")
 
+_ROWS_AT_ONCE = 100
 _PLAIN_TYPES = frozenset((str, int, float, bool, type(None)))
 
 
@@ -50,11 +52,51 @@ def insert_rows(model: type[models.Model], rows: Sequence[Mapping[str, Any]]) ->
 def execute_for_rows(sql: str, placeholders: str, rows: Sequence[Sequence[Any]]) -> None:
     """`executemany` for an INSERT with these `placeholders` after its VALUES."""
     database = connections["default"]
-    with database.cursor() as cursor:
-        # Postgres would parse and plan each row's statement anew, and the driver's pipeline costs extra round trips.
-        if database.vendor == "postgresql":
-            for batch in batches(rows, 100):
-                together = sql.replace(placeholders, ", ".join([placeholders] * len(batch)), 1)
-                cursor.execute(together, [value for row in batch for value in row])
-        else:
+    if database.vendor != "postgresql":
+        with database.cursor() as cursor:
             cursor.executemany(sql, rows)
+        return
+    # Postgres would parse and plan each row's statement anew, and the driver's pipeline costs extra round trips.
+    held = next((one for one in database.execute_wrappers if isinstance(one, _HeldInserts)), None)
+    inserts = held or _HeldInserts()
+    for batch in batches(rows, _ROWS_AT_ONCE):
+        inserts.add(sql.replace(placeholders, ", ".join([placeholders] * len(batch)), 1), batch)
+    if not held:
+        inserts.send()
+
+
+@contextmanager
+def inserts_sent_together() -> Iterator[None]:
+    """On Postgres, what `execute_for_rows` is given waits for the next other query, or for the end of the block.
+
+    It is for a transaction that others wait for, where each round trip counts, and that fails whole if the block does.
+    """
+    database = connections["default"]
+    if any(isinstance(one, _HeldInserts) for one in database.execute_wrappers):
+        yield
+        return
+    with database.execute_wrapper(held := _HeldInserts()):
+        yield
+        held.send()
+
+
+class _HeldInserts:
+    def __init__(self) -> None:
+        self._statements: list[str] = []
+        self._rows: list[Sequence[Any]] = []
+
+    def __call__(self, execute: Callable[..., Any], *arguments: Any) -> Any:
+        self.send()
+        return execute(*arguments)
+
+    def add(self, sql: str, rows: Sequence[Sequence[Any]]) -> None:
+        self._statements.append(sql)
+        self._rows += rows
+        if len(self._rows) >= _ROWS_AT_ONCE:
+            self.send()
+
+    def send(self) -> None:
+        statements, rows, self._statements, self._rows = self._statements, self._rows, [], []
+        if statements:
+            with connections["default"].cursor() as cursor:
+                cursor.execute("; ".join(statements), [value for row in rows for value in row])

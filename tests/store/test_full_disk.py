@@ -64,7 +64,7 @@ def test_every_entrance_of_a_server_names_a_full_disk_leaves_nothing_and_works_o
             assert caller.tool("search_notes", query="zirconia").startswith("DISK_FULL")
             assert "DISK_FULL" in add_file()
             responses = [
-                caller.request("GET", "/api/v1/search?query=zirconia"),
+                caller.request("GET", "/api/v1/search?q=zirconia"),
                 caller.request("POST", "/api/v1/materials", files={"file": ("a.txt", FILE)}),
                 caller.request("POST", "/api/v1/materials", files={"file": ("large.txt", FILE * 300)}),
             ]

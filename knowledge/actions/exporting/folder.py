@@ -16,6 +16,7 @@ from knowledge.actions.exporting.layout import Layout, plan_layout
 from knowledge.actions.exporting.markdown import page_text, web_page_text
 from knowledge.actions.importing.manifest import Exported, write_manifest
 from knowledge.actor import Actor
+from knowledge.disk import is_disk_full
 from knowledge.messages import say
 from knowledge.models import ImportedFile, ImportedFolder, Material, Page, PageKind
 from knowledge.models.batching import batches
@@ -119,7 +120,7 @@ class _Writer:
 
     def _fail(self, place: str, error: OSError | UnicodeEncodeError) -> None:
         cause = error.strerror if isinstance(error, OSError) else "This locale cannot spell the name. Set PYTHONUTF8=1"
-        self.report.failures.append(f"{place}: UNWRITABLE: {cause}.")
+        self.report.failures.append(f"{place}: {'DISK_FULL' if is_disk_full(error) else 'UNWRITABLE'}: {cause}.")
 
     def _originals(self, pages: Sequence[Page]) -> dict[UUID, bytes]:
         """The imported bytes of the notes whose text is still what those bytes gave."""
