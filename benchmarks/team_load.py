@@ -109,7 +109,7 @@ class Client:
 
 
 @contextmanager
-def _running(command: Sequence[str], env: dict[str, str]) -> Iterator[int]:
+def running(command: Sequence[str], env: dict[str, str]) -> Iterator[int]:
     """Yields the process's id."""
     quiet = subprocess.DEVNULL
     with subprocess.Popen(
@@ -138,7 +138,7 @@ def _cpu_seconds(pids: Sequence[int]) -> float:
     return seconds
 
 
-def _wait_for(condition: Callable[[], bool]) -> bool:
+def wait_for(condition: Callable[[], bool]) -> bool:
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while time.monotonic() < deadline:
         with suppress(Failed):
@@ -148,7 +148,7 @@ def _wait_for(condition: Callable[[], bool]) -> bool:
     return False
 
 
-def _free_port() -> int:
+def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return int(listener.getsockname()[1])
 
@@ -170,17 +170,17 @@ def measure(
             token = subprocess.check_output(
                 [*manage, command, "member"], env=environment_with(envs[0]), text=True
             ).strip()
-        ports, tally = [_free_port(), _free_port()], Tally()
+        ports, tally = [free_port(), free_port()], Tally()
 
         def start(number: int, *arguments: str) -> int:
-            return stack.enter_context(_running([*manage, *arguments], envs[number]))
+            return stack.enter_context(running([*manage, *arguments], envs[number]))
 
         def start_web(number: int) -> int:
             return start(number, "serve", "--no-jobs", "--port", str(ports[number]))
 
         pids = [start_web(0), start_web(1), start(2, "qcluster"), start(3, "qcluster")]
         checker = Client(token, Tally())
-        _wait_for(
+        wait_for(
             lambda: all(
                 checker.tool(port, "list_folders") and checker.request("", "GET", port, "/healthz") for port in ports
             )
@@ -228,7 +228,7 @@ def _verdict(tally: Tally, checker: Client, ports: list[int], *, is_disturbed: b
             for state in ("queued", "running")
         )
 
-    _wait_for(lambda: not unfinished())
+    wait_for(lambda: not unfinished())
     lost = [
         word for tool, word in tally.written for port in ports if "\\n1. " not in checker.tool(port, tool, query=word)
     ]

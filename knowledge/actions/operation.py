@@ -17,7 +17,7 @@ from knowledge.actor import Actor
 from knowledge.messages import say
 from knowledge.models import Change, Concern, FeedEntry, Operation, Tracked, Vault
 from knowledge.models.base import Authored, Hideable
-from knowledge.models.batching import insert_objects
+from knowledge.models.batching import insert_objects, inserts_sent_together
 from knowledge.models.snapshots import store_blobs, take_snapshot
 from knowledge.refusals import Refusal
 
@@ -39,7 +39,7 @@ def vault_lock(vault_id: int) -> Iterator[int]:
 
 
 def _next_number(vault_id: int) -> int:
-    if connection.vendor == "postgresql":
+    if connection.features.can_return_columns_from_insert:
         # In one statement, because the other writers wait through every round trip that follows the update.
         with connection.cursor() as cursor:
             update = f"UPDATE {Vault._meta.db_table} SET sequence = sequence + 1 WHERE id = %s RETURNING sequence"
@@ -58,7 +58,8 @@ def operation(actor: Actor, action: str, summary: str = "", *, group: uuid.UUID 
     with vault_lock(actor.vault_id) as number:
         recorder = Recorder(actor, action, summary, number, group)
         yield recorder
-        recorder.finish()
+        with inserts_sent_together():
+            recorder.finish()
 
 
 def announce(vault_id: int, number: int, table: str, row_ids: Iterable[uuid.UUID]) -> None:
@@ -160,8 +161,9 @@ class Recorder:
             for write in of_table:
                 self._record(rules, write)
             rules.before_storing(of_table)
-            _store(rules, of_table)
-            rules.refresh(of_table)
+            with inserts_sent_together():
+                _store(rules, of_table)
+                rules.refresh(of_table)
 
     def discard(self) -> None:
         """Roll everything back when the operation ends. No query may follow."""

@@ -31,9 +31,10 @@ def queries(lab, name, arguments):
     with CaptureQueriesContext(connection) as captured:
         lab(name, **arguments)
     # Only SQLite reports where a transaction begins and ends.
-    return sum(
-        query["sql"].lstrip("( ").split()[0] not in ("BEGIN", "COMMIT", "SAVEPOINT", "RELEASE") for query in captured
-    )
+    ends = ("BEGIN", "COMMIT", "SAVEPOINT", "RELEASE")
+    sent = [query["sql"] for query in captured if query["sql"].lstrip("( ").split()[0] not in ends]
+    # Postgres is sent several inserts at once.
+    return sum(1 + sql.count("; INSERT INTO ") for sql in sent)
 
 
 def test_query_counts_are_the_committed_ones(lab):
