@@ -66,9 +66,7 @@ def find_access(secret: str) -> tuple[Token, dict[Vault, Role]] | None:
     if token.user.is_superuser:
         return token, roles_with(token)
     roles = {
-        partly_loaded(Vault, ("id", "slug"), vault): Role(role)
-        for role, *vault in (row[-3:] for row in rows)
-        if role
+        partly_loaded(Vault, ("id", "slug"), vault): Role(role) for role, *vault in (row[-3:] for row in rows) if role
     }
     return token, _open_to(token, roles)
 

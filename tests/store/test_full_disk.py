@@ -10,6 +10,7 @@ from unittest import mock
 
 import psutil
 import pytest
+from django.conf import settings
 from django.db import OperationalError, connection
 
 from knowledge import disk
@@ -21,6 +22,8 @@ from tests.team.members import member, signed_in, token_of
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux sets the limits of another process")
 
 FILE = b"Quartz melts. " * 1000
+# Under the limit, Python would store compiled modules cut short, and fail to load them ever after.
+NO_BYTECODE = {"PYTHONDONTWRITEBYTECODE": "1"}
 
 
 @contextmanager
@@ -46,7 +49,7 @@ def test_every_entrance_of_a_server_names_a_full_disk_leaves_nothing_and_works_o
     editor, index = member("editor"), lab.root / "index"
     token, cookies = token_of(editor), signed_in(editor).cookies
     lab.note("First", "zirconia")
-    with callers(lab) as caller_with:
+    with callers(lab, GRAPHIUM_SECRET_KEY=settings.SECRET_KEY, **NO_BYTECODE) as caller_with:
         caller, server = caller_with(token), child_that_runs("serve")
 
         def add_file():
@@ -93,7 +96,7 @@ def test_commands_name_a_full_disk_and_leave_nothing(lab):
     lab.write({"large.txt.bin": os.urandom(300_000)})
     (backups := lab.scratch / "backups").mkdir()
     for arguments in (["backup", backups / "all.zip"], ["import_notes", lab.folder], ["export_notes", backups / "out"]):
-        result = lab.run(*arguments, preexec_fn=limit)
+        result = lab.run(*arguments, env=NO_BYTECODE, preexec_fn=limit)
         assert result.returncode, arguments
         assert "DISK_FULL" in result.stdout + result.stderr, arguments
         assert "Traceback" not in result.stderr
