@@ -1,7 +1,7 @@
 """Two web processes, two job workers and many clients on one Postgres, on loopback: is every acknowledged write kept?
 
-With --restart-postgres, a second run kills a web process and a worker, and restarts the database, midway. With --against,
-another checkout serves the same load first, and the two are compared.
+With --restart-postgres, a second run kills a web process and a worker, and restarts the database, midway. With
+--against, another checkout serves the same load first, and the two are compared.
 """
 
 import argparse

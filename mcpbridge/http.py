@@ -38,7 +38,8 @@ async def application(scope: Scope, receive: Receive, send: Send) -> None:
     request = Request(scope)
     try:
         _check_host_and_origin(request)
-        actor, server = await in_thread(lambda: _admit(request)) or await in_refusing_thread(lambda: _refuse(request))
+        admitted = await in_thread(lambda: _admit(request))
+        actor, server = admitted or await in_refusing_thread(lambda: _refuse(request))
     except (Refusal, DatabaseError) as error:
         refusal = error if isinstance(error, Refusal) else database_refusal(error)
         await JSONResponse(error_body(refusal), status_of(refusal), headers_for(refusal))(scope, receive, send)

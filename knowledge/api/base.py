@@ -32,11 +32,10 @@ class Request(HttpRequest):
 class TokenAuth(HttpBearer):
     def __call__(self, request: HttpRequest) -> Actor:
         header, vault = request.headers.get("Authorization", ""), request.GET.get("vault", "")
-        token, roles = find_access(secret_in(header)) or (
-            authenticate(header, request.META.get("REMOTE_ADDR", "")),
-            None,
-        )
-        return token_actor(token, vault, roles)
+        if access := find_access(secret_in(header)):
+            return token_actor(access[0], vault, access[1])
+        # This counts the bad token and refuses it.
+        return token_actor(authenticate(header, request.META.get("REMOTE_ADDR", "")), vault)
 
     def authenticate(self, request: HttpRequest, token: str) -> Actor:
         return self(request)

@@ -52,8 +52,8 @@ def fetch_values(build: Callable[..., QuerySet[Any, Any]], scope: Hashable, *val
     database = connections["default"]
     if any(isinstance(value, list) and not value for value in values):
         return []
-    lists = [padded(value) if isinstance(value, list) else [value] for value in values]
-    shape = tuple(
+    lists: list[list[Any]] = [padded([*value]) if isinstance(value, list) else [value] for value in values]
+    shape: tuple[tuple[type, int | None], ...] = tuple(
         (type(one[0]), len(one) if isinstance(value, list) else None) for one, value in zip(lists, values, strict=True)
     )
     statement = _values_statement(build, scope, shape)

@@ -22,8 +22,7 @@ def test_inserts_sent_together_are_seen_by_the_next_query_and_stored_as_given(la
 def test_an_insert_that_fails_fails_its_block_and_nothing_is_left_to_be_sent(lab):
     page = lab.note("Run")
     with pytest.raises(IntegrityError), transaction.atomic(), inserts_sent_together():
-        insert_rows(Tag, tags(page, "fine"))
-        insert_rows(Tag, tags(page, None))
+        insert_rows(Tag, tags(page, "fine", None))
     assert not Tag.objects.exists()
 
 
