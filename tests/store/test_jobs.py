@@ -56,7 +56,7 @@ def test_a_repeated_message_does_nothing(lab):
 
 
 def test_attempts_are_bounded_and_a_person_can_retry(lab, monkeypatch):
-    add_material(lab.person, io.BytesIO(b"text"), "a.txt")
+    add_material(lab.person, io.BytesIO(b"text" * 20_000), "a.txt")
     with monkeypatch.context() as patch:
         patch.setattr("sys.executable", str(lab.scratch / "no-python"))
         for _ in range(5):
@@ -66,7 +66,16 @@ def test_attempts_are_bounded_and_a_person_can_retry(lab, monkeypatch):
     assert (job.state, job.attempts, job.message.split(":")[0]) == ("failed", 3, "UNAVAILABLE")
     assert retry_jobs(lab.person, [job.id]) == 1
     lab.run_jobs()
-    assert Extraction.objects.get().characters == 4
+    assert Extraction.objects.get().characters == 80_000
+
+
+def test_only_short_plain_text_is_read_without_a_child_process(lab, monkeypatch):
+    add_material(lab.person, io.BytesIO("温度,873 K".encode("cp932")), "a.csv")
+    add_material(lab.person, io.BytesIO(b"<!doctype html><p>text</p>"), "b.txt")
+    monkeypatch.setattr("sys.executable", str(lab.scratch / "no-python"))
+    lab.run_jobs()
+    assert [part.text.strip() for part in TextPart.objects.all()] == ["温度,873 K"]
+    assert Job.objects.get(state="queued").message.startswith("UNAVAILABLE")
 
 
 def test_a_job_that_keeps_killing_its_process_ends_as_failed(lab):
