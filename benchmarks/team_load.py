@@ -164,6 +164,7 @@ def measure(
             "GRAPHIUM_EMBEDDING_MODEL": "off",
             "GRAPHIUM_FETCH": "off",
             "GRAPHIUM_WORKERS": "1",
+            "GRAPHIUM_SECRET_KEY": uuid.uuid4().hex * 2,
         }
         envs = [shared | {"GRAPHIUM_ROOT": tempfile.mkdtemp(dir=scratch)} for _ in range(4)]
         for command in ("add_member", "create_token"):
