@@ -2,6 +2,7 @@
 
 from django.conf import settings
 from django.contrib.auth.models import User
+from django.db import IntegrityError
 from django.urls import reverse
 
 from knowledge.sign_in_tokens import sign_in_tokens
@@ -14,5 +15,9 @@ def first_sign_in_path() -> str | None:
         return None
     if not superusers and User.objects.filter(username=settings.GRAPHIUM_USER).exists():
         return None
-    owner = superusers[0] if superusers else User.objects.create_superuser(settings.GRAPHIUM_USER)
+    try:
+        owner = superusers[0] if superusers else User.objects.create_superuser(settings.GRAPHIUM_USER)
+    except IntegrityError:
+        # Another web process, started at the same moment, has just made the account.
+        return first_sign_in_path()
     return reverse("sign_in", args=[owner.id, sign_in_tokens.make_token(owner)])

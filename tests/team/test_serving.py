@@ -3,12 +3,14 @@
 import socket
 from concurrent.futures import ThreadPoolExecutor
 
+from django.contrib.auth.models import User
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from knowledge.actions.access import revoke_tokens
 from knowledge.actions.operation import vault_lock
 from knowledge.management.commands.serve import _listen
+from knowledge.management.owner import first_sign_in_path
 from knowledge.models import Membership, Page, Token
 from knowledge.queries.access import find_access, find_token, roles_with
 from tests.served import callers
@@ -94,3 +96,15 @@ def test_connections_send_a_reply_without_waiting_for_an_acknowledgement():
         listener.accept()[0] as accepted,
     ):
         assert accepted.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
+
+
+def test_a_server_starts_though_another_has_just_made_the_first_account(lab, monkeypatch):
+    create = User.objects.create_superuser
+
+    def after_another_process(name):
+        create(name)
+        return create(name)
+
+    monkeypatch.setattr(User.objects, "create_superuser", after_another_process)
+    path = first_sign_in_path()
+    assert f"/{User.objects.get().id}/" in path
