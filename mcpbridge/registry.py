@@ -87,6 +87,12 @@ class Tool:
     """The shape of its structured content."""
     shows_doubts_itself: bool = False
     """Its subject is the check, so no marks are added to its replies."""
+    moves_seat: bool = False
+    """Though it only reads the vault, it stores the connection's branch or session."""
+
+    @property
+    def may_wait_for_writers(self) -> bool:
+        return self.effect is not Effect.READS or self.moves_seat
 
     @cached_property
     def schema(self) -> Schema:

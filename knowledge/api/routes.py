@@ -12,12 +12,13 @@ from django.shortcuts import render
 from ninja import NinjaAPI
 from ninja.errors import HttpError, ValidationError
 from ninja.openapi.docs import DocsBase
+from ninja.openapi.schema import OpenAPISchema
 
 from graphium_site import __version__
 from knowledge.actor import Actor
 from knowledge.api import finding, history, jobs, knowledge, maps, materials, notes
 from knowledge.api.base import TokenAuth
-from knowledge.api.errors import DATABASE_AWAY, refused
+from knowledge.api.errors import database_refusal, refused
 from knowledge.messages import say
 from knowledge.refusals import Refusal
 from knowledge.text.decoding import storable
@@ -54,11 +55,18 @@ class StrictTokenAuth(TokenAuth):
         return actor
 
 
+class _ParametersOnly(OpenAPISchema):
+    """Describing the replies too would hold up a process's first requests for seconds."""
+
+    def operation_details(self, operation: Any) -> dict[str, Any]:
+        return {"parameters": [*self.operation_parameters(operation), _VAULT]}
+
+
 @cache
 def _parameters() -> dict[tuple[str, str], list[str]]:
     return {
         (path.lstrip("/"), method): [one["name"] for one in operation["parameters"] if one["in"] == "query"]
-        for path, methods in api.get_openapi_schema()["paths"].items()
+        for path, methods in _ParametersOnly(api, api.get_root_path({})).get_paths().items()
         for method, operation in methods.items()
     }
 
@@ -128,4 +136,4 @@ def too_large(request: HttpRequest, error: RequestDataTooBig) -> HttpResponse:
 @api.exception_handler(DatabaseError)
 def database_away(request: HttpRequest, error: DatabaseError) -> HttpResponse:
     logger.error("%s failed in the database: %s", request.path, error)
-    return refused(request, DATABASE_AWAY)
+    return refused(request, database_refusal(error))

@@ -21,6 +21,7 @@ from knowledge.actions.importing.manifest import Exported, write_manifest
 from knowledge.actions.tables import TABLES
 from knowledge.actions.tables.base import TableRules
 from knowledge.actor import Actor
+from knowledge.disk import is_disk_full
 from knowledge.messages import say
 from knowledge.models import ImportedFile, ImportedFolder, Material, Page, PageKind, State
 from knowledge.models.batching import batches
@@ -135,7 +136,7 @@ class _Writer:
 
     def _fail(self, place: str, error: OSError | UnicodeEncodeError) -> None:
         cause = error.strerror if isinstance(error, OSError) else "This locale cannot spell the name. Set PYTHONUTF8=1"
-        self.report.failures.append(f"{place}: UNWRITABLE: {cause}.")
+        self.report.failures.append(f"{place}: {'DISK_FULL' if is_disk_full(error) else 'UNWRITABLE'}: {cause}.")
 
     def _originals(self, pages: Sequence[Page]) -> dict[UUID, bytes]:
         """The imported bytes of the notes whose text is still what those bytes gave."""
