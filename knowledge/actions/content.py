@@ -1,4 +1,4 @@
-"""Putting text on a page: checked and parsed before the lock is taken, given block ids under it."""
+"""Putting text on a page: checked and parsed before the lock is taken, and given block ids."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -8,13 +8,15 @@ from django.utils import timezone
 
 from knowledge import limits
 from knowledge.messages import say
-from knowledge.models import Page
+from knowledge.models import Page, PageKind
 from knowledge.refusals import Refusal
 from knowledge.text.block_ids import assign_ids
 from knowledge.text.dates import DATE_KEYS, read_date
 from knowledge.text.decoding import storable
 from knowledge.text.folding import one_line
+from knowledge.text.front_matter import FrontMatter
 from knowledge.text.notes import ParsedNote, parse_note
+from knowledge.text.tails import find_tail
 
 
 @dataclass(frozen=True)
@@ -24,10 +26,13 @@ class Body:
 
     @property
     def date(self) -> datetime | None:
-        """The front matter's `date`, else when it says that the note was created."""
-        zone = timezone.get_default_timezone()
-        readings = (read_date(value, zone) for value in self.parsed.front_matter.every(*DATE_KEYS))
-        return next(filter(None, readings), None)
+        return date_given_by(self.parsed.front_matter)
+
+
+def date_given_by(front_matter: FrontMatter) -> datetime | None:
+    """Its `date`, else when it says that the note was created."""
+    zone = timezone.get_default_timezone()
+    return next(filter(None, (read_date(value, zone) for value in front_matter.every(*DATE_KEYS))), None)
 
 
 def read_body(text: str) -> Body:
@@ -63,3 +68,5 @@ def put_body(page: Page, body: Body, *, by_person: bool, persons_wording: Collec
     page.body = body.text
     page.blocks = [list(span) for span in spans]
     page.remember_parse(body.parsed)
+    tail = find_tail(body.text, body.parsed) if page.kind == PageKind.NOTE else None
+    page.tail = tail and tail.as_json()

@@ -21,6 +21,10 @@ def listed_labels(pages: Sequence[Page | UUID]) -> list[ListedLabel]:
     return [row for batch in batches(pages) for row in _read(page__in=batch)]
 
 
+def listed_labels_between(page: Page, start: int, stop: int) -> list[ListedLabel]:
+    return list(_read(page=page, position__gte=start, position__lt=stop))
+
+
 def _read(**test: object) -> Iterator[ListedLabel]:
     labels = Label.objects.filter(is_listed=True, **test).annotate(is_hidden=F("page__is_hidden"))
     return labels.values(*_ENTITY, "folder_key", "uses").iterator(2000)

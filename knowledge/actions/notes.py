@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from uuid import UUID
 
 from django.utils import timezone
 
 from knowledge.actions.citations import Citation, with_references
-from knowledge.actions.content import clean_title, put_body, read_body
+from knowledge.actions.content import clean_title, date_given_by, put_body, read_body
+from knowledge.actions.derived import prepare_rows
+from knowledge.actions.drafting import NewText, drafted_operation, is_unchanged
 from knowledge.actions.free_paths import take_free_paths
 from knowledge.actions.operation import check_version, operation
 from knowledge.actions.proposing import Outcome, outcome_of, save_or_propose
@@ -32,6 +35,7 @@ def create_note(actor: Actor, title: str, body: str, *, folder: str = "", citati
     """A new note, which is a person's from the start. It never replaces another, whatever its title."""
     text, unknown = with_references(actor, body, citations)
     page = new_note(actor, title, text, folder=folder)
+    prepare_rows(page)
     with operation(actor, "create_note", say('Create note "{title}"', title=clip(page.title, 200))) as recorder:
         take_free_paths(actor, [page])
         recorder.save(page)
@@ -59,8 +63,11 @@ def edit_note(
     expected_version: int | None = None,
 ) -> Saved:
     """Change the parts that are given. The file name stays, so that links to it keep working."""
-    content = None if body is None else read_body(body)
-    with operation(actor, "edit_note") as recorder:
+    text = None if body is None else NewText(body)
+    is_moved = False
+
+    def draft() -> Page:
+        nonlocal is_moved
         page = get_page(actor, note_id)
         if page.kind != PageKind.NOTE:
             raise Refusal(
@@ -69,11 +76,16 @@ def edit_note(
         check_version(page, expected_version)
         if title is not None:
             page.title = clean_title(title)
-        if content:
-            put_body(page, content, by_person=actor.is_person)
-            page.date = content.date or page.date
-        if folder is not None and (folder := paths.clean_folder(storable(folder))) != page.folder:
-            page.folder, page.path = folder, paths.join(folder, paths.file_name_of(page.path))
+        if text:
+            text.put_on(page, by_person=actor.is_person)
+            page.date = date_given_by(page.front_matter) or page.date
+        new_folder = page.folder if folder is None else paths.clean_folder(storable(folder))
+        if is_moved := new_folder != page.folder:
+            page.folder, page.path = new_folder, paths.join(new_folder, paths.file_name_of(page.path))
+        return page
+
+    with drafted_operation(actor, "edit_note", draft, partial(is_unchanged, actor)) as (recorder, page):
+        if is_moved:
             take_free_paths(actor, [page])
         recorder.operation.summary = say('Edit note "{title}"', title=clip(page.title, 200))
         return Saved(page, save_or_propose(recorder, page))

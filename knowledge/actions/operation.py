@@ -18,7 +18,7 @@ from knowledge.messages import say
 from knowledge.models import Change, Concern, FeedEntry, Operation, Tracked, Vault
 from knowledge.models.base import Authored, Hideable
 from knowledge.models.batching import insert_objects
-from knowledge.models.snapshots import store_blobs, take_snapshot
+from knowledge.models.snapshots import NewBlobs, store_blobs, take_snapshot
 from knowledge.refusals import Refusal
 
 _LOCK_NOT_AVAILABLE = "55P03"
@@ -108,7 +108,7 @@ class Recorder:
             actor_kind=actor.kind.value,
             **{name: value for name, value in self.stamp.items() if name != "kind"},
         )
-        self.blobs: dict[str, bytes] = {}
+        self.blobs: dict[str, bytes] = NewBlobs()
         self.reverts: list[Operation] = []
         self._changes: list[Change] = []
         self._writes: list[Write[Any]] = []

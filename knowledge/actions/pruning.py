@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from knowledge.actions.operation import vault_lock
 from knowledge.models import Blob, Change, ImportedFile, Operation, Proposal, Vault
-from knowledge.models.batching import batches
+from knowledge.models.blobs import delete_blobs
 from knowledge.models.snapshots import hashes_in
 
 
@@ -29,9 +29,8 @@ def prune_history(vault_id: int, days: int) -> int:
 
 def drop_unneeded_blobs(vault_id: int) -> None:
     """Call it under the vault's lock."""
-    blobs = Blob.objects.filter(vault_id=vault_id)
-    for batch in batches(set(blobs.values_list("sha256", flat=True)) - _needed_blobs(vault_id)):
-        blobs.filter(sha256__in=batch).delete()
+    stored = Blob.objects.filter(vault_id=vault_id).values_list("sha256", flat=True)
+    delete_blobs(vault_id, set(stored) - _needed_blobs(vault_id))
 
 
 def _needed_blobs(vault_id: int) -> set[str]:

@@ -18,6 +18,7 @@ from django.utils import timezone
 from graphium_site import __version__
 from knowledge.installation.schema import applied_migrations, known_migrations
 from knowledge.models import UNFINISHED, Blob, Change, Job, JobState, Vault
+from knowledge.models.blobs import read_blobs
 from knowledge.models.files import hash_of, open_file
 from knowledge.models.snapshots import hashes_in
 from knowledge.queries.stored_files import files_in_use
@@ -103,9 +104,11 @@ def _integrity() -> Iterator[Line]:
         for side in sides
         for sha256 in hashes_in(side)
     }
-    for vault_id, sha256, data in Blob.objects.values_list("vault_id", "sha256", "data").iterator(100):
-        needed.discard((vault_id, sha256))
-        faults += [f"the text {sha256[:12]} in the history is altered"] if digest(bytes(data)) != sha256 else []
+    for vault_id in Vault.objects.values_list("id", flat=True):
+        stored = set(Blob.objects.filter(vault_id=vault_id).values_list("sha256", flat=True))
+        needed -= {(vault_id, sha256) for sha256 in stored}
+        sound = {sha256 for sha256, data in read_blobs(vault_id, stored) if digest(data) == sha256}
+        faults += [f"the text {sha256[:12]} in the history is altered" for sha256 in sorted(stored - sound)]
     faults += [f"the text {sha256[:12]} is missing from the history" for _, sha256 in sorted(needed)]
     yield _verdict("Integrity", faults, "The database and its history are sound.", "Restore a backup.")
 

@@ -70,6 +70,10 @@ class Tracked(InVault):
 
     TABLE: ClassVar[str]
     """Its name in changes and the feed, which outlives any renaming of the model."""
+    UNRECORDED: ClassVar[tuple[str, ...]] = ()
+    """Columns that only save work, and are left out of snapshots."""
+    BLOCK_MAPS: ClassVar[tuple[str, ...]] = ()
+    """Columns that hold a list of `BlockSpan`."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     version = models.PositiveIntegerField(default=0, editable=False)

@@ -1,6 +1,8 @@
 """What was done, by whom, and every state that it replaced."""
 
 import uuid
+from collections.abc import Collection
+from typing import Any, Self
 
 from django.db import models
 from django.db.models import Q
@@ -74,13 +76,30 @@ class Concern(models.Model):
 
 
 class Blob(InVault):
-    """A large value of a snapshot or an imported file's bytes, stored once."""
+    """A large value of a snapshot or an imported file's bytes, stored once. `models/blobs.py` reads and writes them.
+
+    A row holds its value as it is, compressed, or as a compressed delta on the value of an earlier row.
+    """
 
     sha256 = models.CharField(max_length=64)
-    data = models.BinaryField()
+    data = models.BinaryField(help_text="The value. The column is empty if it is packed, but an object has it whole.")
+    packed = models.BinaryField(null=True, help_text="The value or its delta, compressed.")
+    base = models.CharField(max_length=64, default="", help_text="The hash of the value that the delta applies to.")
+    root = models.CharField(max_length=64, default="", help_text="The hash of the whole value that begins the chain.")
+    chain_cost = models.FloatField(default=0, help_text="Of reading the chain up to here. At 1, a new one begins.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["vault", "sha256"], name="one_blob_per_hash")]
+        indexes = [models.Index(fields=["vault", "root"], name="blob_by_root")]
+
+    @classmethod
+    def from_db(cls, db: str | None, field_names: Collection[str], values: Collection[Any]) -> Self:
+        from knowledge.models.blobs import read_blobs
+
+        blob = super().from_db(db, field_names, values)
+        if "data" in field_names and not blob.data and blob.packed is not None:
+            blob.data = dict(read_blobs(blob.vault_id, [blob.sha256])).get(blob.sha256, b"")
+        return blob
 
 
 class FeedEntry(InVault):

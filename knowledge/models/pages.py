@@ -5,7 +5,8 @@ from django.utils.translation import gettext_lazy as _
 
 from knowledge.models.base import Hideable, State
 from knowledge.text.block_ids import BlockSpan, ids_at
-from knowledge.text.notes import ParsedNote, parse_note
+from knowledge.text.front_matter import FrontMatter
+from knowledge.text.notes import ALIAS_KEYS, ParsedNote, front_matter_of, parse_note, title_of
 
 
 class PageKind(models.TextChoices):
@@ -24,6 +25,8 @@ class Page(Hideable):
     """A note or a knowledge page. It is known by its id, never by its title."""
 
     TABLE = "page"
+    UNRECORDED = ("tail",)
+    BLOCK_MAPS = ("blocks",)
 
     kind = models.CharField(max_length=16, choices=PageKind, editable=False)
     state = models.CharField(max_length=16, choices=State, default=State.LIVE, editable=False)
@@ -40,8 +43,11 @@ class Page(Hideable):
     path_key = models.CharField(max_length=64, blank=True, editable=False)
     belongs_to_person = models.BooleanField(default=False, editable=False, help_text="Protected as a whole.")
     touched_by_person = models.BooleanField(default=False, editable=False, help_text="A person has written to it.")
+    tail = models.JSONField(null=True, editable=False, help_text="What an append to a long body has to read again.")
 
     _parsed: tuple[str, ParsedNote] | None = None
+    row_changes: object = None
+    """Set by `actions/derived.py` before the vault's lock is taken, and used up by the next save."""
 
     class Meta:
         indexes = [
@@ -74,6 +80,22 @@ class Page(Hideable):
         if self._parsed is None or self._parsed[0] != self.body:
             self._parsed = (self.body, parse_note(self.body))
         return self._parsed[1]
+
+    @property
+    def front_matter(self) -> FrontMatter:
+        """As in `parsed`, but without reading the rest of the body."""
+        is_parsed = self._parsed is not None and self._parsed[0] == self.body
+        return self.parsed.front_matter if is_parsed else front_matter_of(self.body)
+
+    @property
+    def aliases(self) -> list[str]:
+        return self.front_matter.every(*ALIAS_KEYS)
+
+    @property
+    def written_title(self) -> str:
+        """As in `parsed`, but without reading the rest of the body."""
+        is_parsed = self._parsed is not None and self._parsed[0] == self.body
+        return self.parsed.title if is_parsed else title_of(self.body)
 
     @property
     def block_ids(self) -> list[str]:

@@ -49,7 +49,8 @@ def wordings_at(body: str, spans: Sequence[BlockSpan], blocks: Sequence[Block]) 
 
 
 def _words(text: str) -> str:
-    return one_line(_ITEM_MARKER.sub("", text))
+    marker = _ITEM_MARKER.match(text)
+    return one_line(text[marker.end() :] if marker else text)
 
 
 def assign_ids(
@@ -61,14 +62,19 @@ def assign_ids(
     old_body: str = "",
     old_spans: Sequence[BlockSpan] = (),
     persons_wording: Collection[str] = (),
+    old_blocks: Sequence[Block] = (),
+    ids_before: Sequence[str] = (),
 ) -> list[BlockSpan]:
-    """The block map of `body`. Blocks whose wording is in `persons_wording` stay a person's wherever they came from."""
+    """The block map of `body`. Blocks whose wording is in `persons_wording` stay a person's wherever they came from.
+
+    To map only the last blocks, give the ids of the unchanged ones before them. `old_blocks` saves parsing `old_body`.
+    """
     new = [_words(body[block.start : block.end]) for block in blocks]
     old = [_words(old_body[span.start : span.end]) for span in old_spans]
 
     @cache
     def old_wordings() -> list[str]:
-        return wordings_at(old_body, old_spans, parse_note(old_body).blocks)
+        return wordings_at(old_body, old_spans, old_blocks or parse_note(old_body).blocks)
 
     def is_persons(block: Block, origin: int | None) -> bool:
         text = body[block.start : block.end]
@@ -83,7 +89,7 @@ def assign_ids(
     origins = _match(old, new)
     written = {block.written_id for block in blocks if block.written_id}
     # A removed block's id is not handed to another, or its citations would point at the wrong text.
-    reserved = written | {span.id for span in old_spans}
+    reserved = {*written, *ids_before, *(span.id for span in old_spans)}
     used: set[str] = set()
     spans = []
     for position, block in enumerate(blocks):
@@ -93,7 +99,7 @@ def assign_ids(
         elif origin is not None and old_spans[origin].id not in written:
             block_id = old_spans[origin].id
         else:
-            block_id = _fresh_id(f"{seed}:{position}:{new[position]}", reserved)
+            block_id = _fresh_id(f"{seed}:{len(ids_before) + position}:{new[position]}", reserved)
         used.add(block_id)
         spans.append(BlockSpan(block_id, block.start, block.end, is_persons(block, origin)))
     return spans

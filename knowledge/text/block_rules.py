@@ -3,7 +3,9 @@
 import re
 
 from markdown_it import MarkdownIt
-from markdown_it.rules_block import StateBlock, reference
+from markdown_it.common.utils import mdTrim
+from markdown_it.rules_block import StateBlock, reference, table
+from markdown_it.rules_block.table import MAX_AUTOCOMPLETED_CELLS
 
 from knowledge.refusals import Refusal
 
@@ -12,6 +14,9 @@ _AFTER_FORMULA = re.compile(r"\s*(?:[.,;]|\([^()]{1,20}\)|\^[A-Za-z0-9-]+)?\s*")
 _PIPE_IN_WIKILINK = re.compile(r"(\[\[[^\[\]|\n]{1,500}?)\\?\|(?=[^\[\]|\n]{1,500}\]\])")
 # Word processors put a no-break space after a list's marker, and a Japanese keyboard a wide one.
 _ODD_SPACE_AFTER_MARKER = re.compile(r"^([ \t>]*(?:\d{1,9}[.)]|[-*+]|#{1,6}))[\u00a0\u3000]", re.MULTILINE)
+_CELL_EDGE = re.compile(r"(?<!\\)\|")
+LOOKAHEAD_PER_LINE = 5
+MOST_MISSING_CELLS = MAX_AUTOCOMPLETED_CELLS
 
 
 def tidied(source: str) -> str:
@@ -23,6 +28,47 @@ def note_rules(parser: MarkdownIt) -> None:
     parser.block.ruler.at("reference", _reference_unless_field)
     parser.block.ruler.before("fence", "math_block", _math_block)
     parser.block.ruler.before("table", "quote_budget", _quote_budget, {"alt": ["blockquote"]})
+
+
+def rows_as_lines(parser: MarkdownIt) -> None:
+    """A table's body becomes one `table_rows` token. Three tokens for each cell take gigabytes in a long table."""
+    parser.block.ruler.at("table", _table_with_lines, {"alt": ["paragraph", "reference"]})
+
+
+def cells_of(line: str) -> list[str]:
+    """As written, with their padding."""
+    cells = [cell.replace("\\|", "|") for cell in _CELL_EDGE.split(line)] if "\\|" in line else line.split("|")
+    return cells[not cells[0] : len(cells) - (not cells[-1])]
+
+
+def _table_with_lines(state: StateBlock, line: int, end_line: int, silent: bool) -> bool:
+    """markdown-it reads the header, and the body ends where its own rule would end it."""
+    if not table(state, line, min(end_line, line + 2), silent):
+        return False
+    if silent:
+        return True
+    columns = len(cells_of(_line(state, line)))
+    terminators = state.md.block.ruler.getRules("blockquote")
+    parent, state.parentType = state.parentType, "table"
+    rows: list[str] = []
+    missing = 0
+    for number in range(line + 2, end_line):
+        if state.sCount[number] < state.blkIndent or state.is_code_block(number) or not (row := _line(state, number)):
+            break
+        if row[0] != "|" and any(rule(state, number, end_line, True) for rule in terminators):
+            break
+        missing += columns - len(cells_of(row))
+        if missing > MOST_MISSING_CELLS:
+            break
+        rows.append(row)
+    state.parentType, state.line = parent, line + 2 + len(rows)
+    token = state.push("table_rows", "", 0)
+    token.map, token.meta = [line, state.line], {"rows": rows}
+    return True
+
+
+def _line(state: StateBlock, number: int) -> str:
+    return mdTrim(state.src[state.bMarks[number] + state.tShift[number] : state.eMarks[number]])
 
 
 def _reference_unless_field(state: StateBlock, line: int, end_line: int, silent: bool) -> bool:
@@ -54,6 +100,6 @@ def _quote_budget(state: StateBlock, line: int, end_line: int, silent: bool) -> 
     """Each quote looks ahead to the next blank line, so thousands of them with none between take quadratic time."""
     if silent:
         state.env["looked_ahead"] = looked_ahead = state.env.get("looked_ahead", 0) + 1
-        if looked_ahead > 50_000 + 5 * len(state.bMarks):
+        if looked_ahead > 50_000 + LOOKAHEAD_PER_LINE * len(state.bMarks):
             raise Refusal("TOO_LARGE", "Hundreds of quotes follow each other with no blank line. Put one after each.")
     return False

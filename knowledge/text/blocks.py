@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from knowledge import limits
 from knowledge.messages import say
 from knowledge.refusals import Refusal
+from knowledge.text.decoding import unify_newlines
 from knowledge.text.inline import Marks, read_inline
 
 # markdown-it is loaded with the first note that is read, not with a server's start.
@@ -26,7 +27,9 @@ _CANCELLED = re.compile(r"\[-\] |CANCELL?ED ")
 _DONE = ("x", "X", "DONE")
 _IN_PROGRESS = ("/", "DOING", "NOW", "IN-PROGRESS")
 _LITERAL_KINDS = {"fence": "code", "code_block": "code", "html_block": "html", "math_block": "math", "hr": "rule"}
-_CONTAINERS = ("blockquote", "list_item", "footnote_reference")
+_CONTAINER_EDGES = {
+    f"{name}_{edge}" for name in ("blockquote", "list_item", "footnote_reference") for edge in ("open", "close")
+}
 
 
 @dataclass(slots=True)
@@ -52,17 +55,21 @@ class Block:
     """As written before an item of an ordered list."""
     is_struck: bool = False
     """Among a note's current blocks, one that has no wording left, or a task that was cancelled."""
+    missing_cells: int = 0
+    """How many empty cells were added to a table's short rows."""
 
 
-def split_blocks(body: str, start: int = 0) -> list[Block]:
-    """The blocks of `body[start:]`."""
+def split_blocks(body: str, start: int = 0, env: dict[str, Any] | None = None) -> list[Block]:
+    """The blocks of `body[start:]`. `env` is given what the parser notes of the whole, such as link definitions."""
+    from knowledge.text.block_rules import tidied
+
     start += body.startswith("\ufeff", start)
-    env: dict[str, Any] = {}
-    tokens = block_tokens(body[start:], env)
+    env = {} if env is None else env
     reader = _BlockReader(body, line_starts_in(body, start), env)
-    for position, token in enumerate(tokens):
-        reader.read(token, tokens[position - 1])
-    return reader.blocks
+    parser, tokens = _parser(for_splitting=True), _TokenStream(reader)
+    parser.block.parse(unify_newlines(tidied(body[start:])).replace("\0", "\ufffd"), parser, env, tokens)
+    tokens.flush()
+    return reader.finish()
 
 
 def block_tokens(source: str, env: dict[str, Any]) -> list[Token]:
@@ -76,6 +83,27 @@ def line_starts_in(body: str, start: int = 0) -> list[int]:
     return [start, *(match.end() for match in _LINE_END.finditer(body, start)), len(body)]
 
 
+class _TokenStream(list["Token"]):
+    """Hands each token on and stays empty, since the tokens of a long list take many times the memory of its blocks.
+
+    A rule fills in a token after adding it, so each waits for the next.
+    """
+
+    def __init__(self, reader: _BlockReader) -> None:
+        self.reader = reader
+        self.previous: Token | None = None
+        self.waiting: Token | None = None
+
+    def append(self, token: Token) -> None:
+        self.flush()
+        self.waiting = token
+
+    def flush(self) -> None:
+        if self.waiting:
+            self.reader.read(self.waiting, self.previous or self.waiting)
+        self.previous, self.waiting = self.waiting, None
+
+
 class _BlockReader:
     def __init__(self, body: str, line_starts: list[int], env: dict[str, Any]) -> None:
         self.body = body
@@ -86,9 +114,20 @@ class _BlockReader:
         self.list_depth = 0
         self.numbered_items = 0
         self.in_numbered_item = False
+        self.header: list[str] = []
+        # A link's definition may follow its use, so the text inside blocks is read last.
+        self.unread: list[tuple[Block, str]] = []
+        self.unread_tables: list[tuple[Block, list[str], list[str]]] = []
+
+    def finish(self) -> list[Block]:
+        for block, source in self.unread:
+            block.marks = read_inline(source, self.env)
+        for table in self.unread_tables:
+            self._read_table(*table)
+        return self.blocks
 
     def read(self, token: Token, previous: Token) -> None:
-        if token.type.rpartition("_")[0] in _CONTAINERS:
+        if token.type in _CONTAINER_EDGES:
             self._enter_or_leave(token)
         elif token.type == "paragraph_open":
             is_item = previous.type == "list_item_open"
@@ -96,10 +135,11 @@ class _BlockReader:
             block.number = int(previous.info) if is_item and previous.info else None
         elif token.type == "heading_open":
             self._add("heading", token).heading_level = 0 if self.depth else int(token.tag[1])
-        elif token.type == "table_open":
-            self._add("table", token)
-        elif token.type == "tr_open":
-            self.blocks[-1].rows.append([])
+        elif token.type == "table_rows":
+            self.unread_tables.append((self._add("table", token), self.header, token.meta["rows"]))
+            self.header = []
+        elif previous.type == "th_open":
+            self.header.append(token.content)
         elif token.type == "inline":
             self._read_text(token.content)
         elif token.type in _LITERAL_KINDS:
@@ -131,9 +171,6 @@ class _BlockReader:
 
     def _read_text(self, source: str) -> None:
         block = self.blocks[-1]
-        if block.kind == "table":
-            block.rows[-1].append((source, read_inline(source, self.env)))
-            return
         if written := WRITTEN_ID.search(source, max(0, len(source) - 70)):
             source = source[: written.start()]
             # Obsidian names a table, quote or code block by an id on a line of its own below it.
@@ -147,19 +184,40 @@ class _BlockReader:
             block.checked, block.in_progress = box[1] in _DONE, box[1] in _IN_PROGRESS
             source = source[box.end() :]
         block.is_struck = block.kind == "item" and bool(_CANCELLED.match(source))
-        block.marks = read_inline(source, self.env)
+        self.unread.append((block, source))
+
+    def _read_table(self, block: Block, header: list[str], lines: list[str]) -> None:
+        from markdown_it.common.utils import mdTrim
+
+        from knowledge.text.block_rules import cells_of
+
+        # Most columns repeat a few values, and their cells can be one object.
+        @lru_cache(maxsize=20_000)
+        def read_cell(written: str) -> tuple[str, Marks]:
+            source = mdTrim(written)
+            return source, read_inline(source, self.env)
+
+        block.rows.append(list(map(read_cell, header)))
+        for line in lines:
+            cells = cells_of(line)[: len(header)]
+            if missing := len(header) - len(cells):
+                block.missing_cells += missing
+                cells += [""] * missing
+            block.rows.append(list(map(read_cell, cells)))
 
 
 @cache
-def _parser() -> MarkdownIt:
+def _parser(*, for_splitting: bool = False) -> MarkdownIt:
     from markdown_it import MarkdownIt
     from mdit_py_plugins.footnote import footnote_plugin
 
-    from knowledge.text.block_rules import note_rules
+    from knowledge.text.block_rules import note_rules, rows_as_lines
 
     # A list takes two of markdown-it's levels. Past its own limit it drops text silently, so ours must come first.
     parser = MarkdownIt("commonmark", {"maxNesting": 2 * limits.NESTING + 10}).enable("table")
     parser.use(footnote_plugin, inline=False, move_to_end=False)
     parser.use(note_rules)
+    if for_splitting:
+        parser.use(rows_as_lines)
     parser.core.ruler.enableOnly(["normalize", "block"])
     return parser

@@ -44,9 +44,12 @@ _MARKUP = re.compile(r"[\[#$*_`<&\\~]|::")
 _SCRIPT_TAG = re.compile(r"</?su[bp]>", re.IGNORECASE)
 # markdown-it takes quadratic time on one enormous paragraph.
 _CHUNK = 20_000
+_SIMPLE_WIKILINK = re.compile(r"(!?)\[\[(?!\s)([^\[\]\n]{1,2000})\]\]")
+_NONE: list[Any] = []
+"""Shared by all plain text and never added to: three lists for each cell would double a table's memory."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Reference:
     """A pointer out of the text. `form` is wikilink, embed, citation, path or url."""
 
@@ -67,7 +70,7 @@ class Field:
     links: tuple[Reference, ...] = ()
 
 
-@dataclass
+@dataclass(slots=True)
 class Marks:
     """What one stretch of inline Markdown holds. `plain` is its wording without the markup."""
 
@@ -80,11 +83,28 @@ class Marks:
 def read_inline(source: str, env: dict[str, Any] | None = None) -> Marks:
     """`env` carries the document's link reference definitions."""
     if not _MARKUP.search(source):
-        return Marks(one_line(source))
+        return Marks(one_line(source), _NONE, _NONE, _NONE)
+    if len(source) <= _CHUNK and "[[" in source and (marks := _with_only_wikilinks(source)):
+        return marks
     marks = Marks()
     wording = (_collect(_parse(chunk, env or {}), marks) for chunk in _chunks(source))
     marks.plain = one_line("".join(wording))
     return marks
+
+
+def _with_only_wikilinks(source: str) -> Marks | None:
+    """What the parser finds in a line with no other markup, in a tenth of its time."""
+    if "::" in source or "：" in source or "]({" in source:
+        return None
+    wording, references, end = [], [], 0
+    for match in _SIMPLE_WIKILINK.finditer(source):
+        references.append(reference := _reference(match))
+        wording += [source[end : match.start()], "" if reference.form == "citation" else reference.shown]
+        end = match.end()
+    wording.append(source[end:])
+    if _MARKUP.search(" ".join(wording[::2])):
+        return None
+    return Marks(one_line("".join(wording)), _NONE, references, _NONE)
 
 
 def inline_tokens(source: str, env: dict[str, Any]) -> list[Token]:

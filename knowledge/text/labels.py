@@ -34,7 +34,7 @@ _NO_VALUE = ("", "-", "–", "—")
 Cell = tuple[str, Marks]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class ParsedLabel:
     """`name` is set for a named attribute. `subject` is the material, tool or output of its table row."""
 
@@ -43,6 +43,7 @@ class ParsedLabel:
     name: str = ""
     subject: str = ""
     links: tuple[Reference, ...] = ()
+    subject_role: str = ""
 
 
 def label_text(name: str, value: str) -> str:
@@ -104,22 +105,32 @@ def name_with_unit(heading: str) -> tuple[str, str] | None:
     return (named[1], named[2]) if named else None
 
 
+def is_list_of_values(header: list[Cell], rows: list[list[Cell]]) -> bool:
+    """Whether each row of a step's table is one condition, with its name, its value and perhaps its unit."""
+    keys = [marks.plain for _, marks in header]
+    has_entities = any(_role(key) not in (None, "attribute") for key in keys)
+    has_unit_column = len(keys) == 3 and fold_name(keys[2]) in ("unit", "units", "単位")
+    return not has_entities and (len(keys) == 2 or has_unit_column) and _lists_names(keys, rows)
+
+
 def _table_labels(header: list[Cell], rows: list[list[Cell]]) -> Iterator[ParsedLabel]:
     keys = [marks.plain for _, marks in header]
-    entity_columns = [column for column, key in enumerate(keys) if _role(key) not in (None, "attribute")]
-    has_unit_column = len(keys) == 3 and fold_name(keys[2]) in ("unit", "units", "単位")
-    names_and_values = not entity_columns and (len(keys) == 2 or has_unit_column) and _lists_names(keys, rows)
+    names_and_values = is_list_of_values(header, rows)
     yield from (_label(found) for _, marks in header for found in marks.fields)
     for row in rows:
         if names_and_values:
-            unit = row[2][1].plain if has_unit_column else ""
+            unit = row[2][1].plain if len(keys) == 3 else ""
             name = row[0][1].plain + ("" if unit in _NO_VALUE else f" ({unit})")
             yield from (_label(found) for found in row[0][1].fields)
             yield from _cell_labels(name, row[1])
             continue
         labels = [label for key, cell in zip(keys, row, strict=False) for label in _cell_labels(key, cell)]
-        subject = next((label.value for label in labels if label.role != "attribute"), "")
-        yield from (replace(label, subject=subject) if label.role == "attribute" else label for label in labels)
+        subject = next((label for label in labels if label.role != "attribute"), None)
+        for label in labels:
+            if subject and label.role == "attribute":
+                yield replace(label, subject=subject.value, subject_role=subject.role)
+            else:
+                yield label
 
 
 def _lists_names(keys: list[str], rows: list[list[Cell]]) -> bool:

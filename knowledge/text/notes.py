@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from knowledge import limits
 from knowledge.messages import say
@@ -16,22 +17,25 @@ from knowledge.text.inline import Marks, Reference, wikilinks_in
 from knowledge.text.labels import ParsedLabel, labels_in
 from knowledge.text.number_styles import NumberStyle, style_of
 from knowledge.text.page_properties import with_page_properties
-from knowledge.text.prose.values import Value, values_in
+from knowledge.text.prose.values import Value, figures_in, values_in
 from knowledge.text.steps import ParsedStep, find_steps
 
+ALIAS_KEYS = ("aliases", "alias")
 _LINEAGE_KEYS = ("derived_from", "source", "sources")
 _LINK_TYPE_OF_FORM = {"citation": "cites", "embed": "embeds", "wikilink": "mentions", "path": "mentions"}
 _MARKDOWN_LINK = re.compile(r"\[[^\]]*\]\(<?(.+?)>?\)")
+_TITLE_WITHIN = 2000
+_UNDERLINE = re.compile(r"[\r\n] {0,3}=")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class PlacedLabel:
     label: ParsedLabel
     block: int
     step: int | None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class ParsedLink:
     type: str
     reference: Reference
@@ -53,6 +57,9 @@ class ParsedNote:
     current_blocks: Sequence[Block] = ()
     """One for each of `blocks`, read from that text."""
     number_style: NumberStyle = NumberStyle.ASSUMED
+    defines_links: bool = False
+    lookahead: int = 0
+    """How many lines the parser looked ahead at, of which a note is allowed only so many."""
 
     @property
     def title(self) -> str:
@@ -60,6 +67,10 @@ class ParsedNote:
         first = next((block for block in self.blocks if block.kind != "front_matter"), None)
         heading = first.marks.plain if first and first.heading_level == 1 else ""
         return one_line(self.front_matter.first("title")) or heading
+
+    @cached_property
+    def figures(self) -> list[Value]:
+        return figures_in(self.current_text, self.number_style)
 
     @cached_property
     def values(self) -> list[Value]:
@@ -77,7 +88,7 @@ class ParsedNote:
 
     @property
     def aliases(self) -> list[str]:
-        return self.front_matter.every("aliases", "alias")
+        return self.front_matter.every(*ALIAS_KEYS)
 
     @property
     def source_urls(self) -> list[str]:
@@ -86,18 +97,45 @@ class ParsedNote:
 
 
 def parse_note(body: str) -> ParsedNote:
+    check_size(body)
+    front_matter = read_front_matter(body)
+    text = current_text(body, front_matter.end)
+    return parse_text(body, None if text == body else text, with_page_properties(front_matter, body), style_of(text))
+
+
+def check_size(body: str) -> None:
     if len(body) > limits.NOTE_BYTES or len(body.encode()) > limits.NOTE_BYTES:
         raise Refusal(
             "TOO_LARGE",
             say("A note holds at most {note_bytes} MB of text. Split it.", note_bytes=limits.NOTE_BYTES // 2**20),
         )
-    front_matter = read_front_matter(body)
-    blocks = split_blocks(body, front_matter.end)
+
+
+def front_matter_of(body: str) -> FrontMatter:
+    """`parse_note(body).front_matter`, without reading the rest."""
+    return with_page_properties(read_front_matter(body), body)
+
+
+def title_of(body: str) -> str:
+    """`parse_note(body).title`, from the opening lines alone unless later ones could change it."""
+    front_matter = front_matter_of(body)
+    end = body.find("\n", front_matter.end + _TITLE_WITHIN) + 1 or len(body)
+    blocks = split_blocks(body[:end], front_matter.end)
+    # A line of equals signs makes a heading of a paragraph, and a link's definition changes a heading's wording.
+    may_become_heading = len(blocks) < 2 and (not blocks or bool(_UNDERLINE.search(body, end - 1)))
+    if end < len(body) and (may_become_heading or ("[" in body[blocks[0].start : blocks[0].end] and "]:" in body)):
+        blocks = split_blocks(body, front_matter.end)
+    return ParsedNote(front_matter, blocks, [], [], [], []).title
+
+
+def parse_text(body: str, text: str | None, front_matter: FrontMatter, style: NumberStyle) -> ParsedNote:
+    """A note or an excerpt, given what depends on the whole note. `text` is the current text, if the note hides any."""
+    written_env: dict[str, Any] = {}
+    current_env: dict[str, Any] = {}
+    blocks = split_blocks(body, front_matter.end, written_env)
     if front_matter.end:
         blocks.insert(0, Block("front_matter", 0, len(body[: front_matter.end].rstrip())))
-    text = current_text(body, front_matter.end)
-    current = blocks if text == body else _current_blocks(text, blocks, front_matter.end)
-    front_matter = with_page_properties(front_matter, body)
+    current = blocks if text is None else _current_blocks(split_blocks(text, front_matter.end, current_env), blocks)
     steps = find_steps(current)
     step_of_block = {block: number for number, step in enumerate(steps) for block in step.blocks}
     labels = [
@@ -106,15 +144,24 @@ def parse_note(body: str) -> ParsedNote:
         if block.marks.fields or block.rows
         for label in labels_in(block, in_step=position in step_of_block)
     ]
-    links = [*_front_matter_links(front_matter), *_body_links(blocks), *_label_links(labels)]
-    tags = _tags(front_matter, blocks)
+    links = [*front_matter_links(front_matter), *_body_links(blocks), *_label_links(labels)]
     return ParsedNote(
-        front_matter, blocks, steps, labels, list(dict.fromkeys(links)), tags, text, current, style_of(text)
+        front_matter,
+        blocks,
+        steps,
+        labels,
+        list(dict.fromkeys(links)),
+        _tags(front_matter, blocks),
+        body if text is None else text,
+        current,
+        style,
+        defines_links="references" in written_env or "references" in current_env,
+        lookahead=written_env.get("looked_ahead", 0) + current_env.get("looked_ahead", 0),
     )
 
 
-def _current_blocks(text: str, blocks: list[Block], start: int) -> list[Block]:
-    by_start = {block.start: block for block in split_blocks(text, start)}
+def _current_blocks(found: list[Block], blocks: list[Block]) -> list[Block]:
+    by_start = {block.start: block for block in found}
     current = [by_start.get(block.start) or Block(block.kind, block.start, block.end) for block in blocks]
     for written, block in zip(blocks, current, strict=True):
         block.is_struck |= bool(written.marks.plain) and not block.marks.plain.strip(" .。")
@@ -125,7 +172,7 @@ def marks_of(block: Block) -> list[Marks]:
     return [marks for row in block.rows for _, marks in row] if block.rows else [block.marks]
 
 
-def _front_matter_links(front_matter: FrontMatter) -> Iterator[ParsedLink]:
+def front_matter_links(front_matter: FrontMatter) -> Iterator[ParsedLink]:
     for value in front_matter.every(*_LINEAGE_KEYS):
         for reference in wikilinks_in(value) or [_file_or_url(value)]:
             yield ParsedLink("derived_from", reference, 0)

@@ -11,7 +11,7 @@ _LOGSEQ_ITEM = compile_later(r"#?\[\[(.+?)\]\]|([^,\s][^,]*)")
 _NOTION = compile_later(r"\ufeff?# [^\r\n]+\r?\n\r?\n((?:[^\W\d][\w ]{0,40}: [^\r\n]+(?:\r?\n|\Z))+)")
 _NOTION_LINE = compile_later(r"([^:\r\n]+): ([^\r\n]+)")
 _LISTS = ("alias", "tags")
-_OPENING = 20_000
+PROPERTIES_WITHIN = 20_000
 
 
 def with_page_properties(front_matter: FrontMatter, body: str) -> FrontMatter:
@@ -19,11 +19,11 @@ def with_page_properties(front_matter: FrontMatter, body: str) -> FrontMatter:
     if front_matter.end:
         return front_matter
     values: dict[str, list[str]] = {}
-    if lines := _LOGSEQ.match(body, 0, _OPENING):
+    if lines := _LOGSEQ.match(body, 0, PROPERTIES_WITHIN):
         for key, value in _LOGSEQ_LINE.findall(lines[0]):
             items = [linked or plain for linked, plain in _LOGSEQ_ITEM.findall(value)]
             values[key.lower()] = [item.strip() for item in (items if key.lower() in _LISTS else [value])]
-    elif lines := _NOTION.match(body, 0, _OPENING):
+    elif lines := _NOTION.match(body, 0, PROPERTIES_WITHIN):
         values = {key.lower().strip(): [value.strip()] for key, value in _NOTION_LINE.findall(lines[1])}
         values.pop("title", None)
     # As front matter these would name the note's lineage and fetch pages, which such a line never meant.

@@ -160,6 +160,11 @@ def narrowed(text: str) -> str:
     return text if text.isascii() and "\t" not in text else text.translate(_NARROW)
 
 
+def interrupts_tables(lines: str) -> bool:
+    """Whether one of these whole lines has no cells, so that no header above it gives its units to figures below."""
+    return any("|" not in line for line in _without_distractions(lines).split("\n")[:-1])
+
+
 def _without_distractions(text: str) -> str:
     text = text if text.isascii() else _THIN_THOUSANDS.sub(",", text)
     text = _NOT_FIGURES.sub(lambda found: " " * len(found[0]), narrowed(text))

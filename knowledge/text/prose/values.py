@@ -11,6 +11,7 @@ from knowledge.text.amounts import BARE_NUMBER, MEASURE_OF_DIMENSION, ends_of, m
 from knowledge.text.blocks import Block
 from knowledge.text.folding import clip
 from knowledge.text.labels import name_with_unit
+from knowledge.text.number_styles import NumberStyle
 from knowledge.text.patterns import compile_later
 from knowledge.text.prose.actions import action_at, actions_in
 from knowledge.text.quantities import Quantity, is_range, quantities_in_words, read_quantities, whole_unit
@@ -24,6 +25,8 @@ MOST_VALUES = 20_000
 MEASURE_OF_SETTING = MEASURE_OF_DIMENSION | {scale_of(unit).dimension: "speed" for unit in (RPM, GRAVITY)}
 """The kinds of value that belong to an action, where others belong to a material."""
 
+_FIRST_READ = 100_000
+_CITATION_REACH = 10_000
 _READ_KINDS = ("front_matter", "heading", "paragraph", "item", "table")
 _TIME_IN_WORDS = compile_later(r"(?:[a-z] |[一二三四五六七八九十])(?:hour|minute|second|day|week|時間|分|日間)")
 _MAY_HOLD_SEVERAL = compile_later(r"[.!?]\s+\S|[\n。！？]")
@@ -63,6 +66,17 @@ class Value:
     is_labelled: bool = False
 
 
+def figures_in(text: str, style: NumberStyle) -> list[Value]:
+    """The first `MOST_VALUES`, not yet placed or named. A long text is read only as far as they go."""
+    length = _FIRST_READ
+    while True:
+        end = text.find("\n", length) + 1 or len(text)
+        figures = list(islice(_figures(text[:end], style), MOST_VALUES))
+        if end == len(text) or (len(figures) == MOST_VALUES and figures[-1].end < end - _CITATION_REACH):
+            return figures
+        length = int(end * max(2, 1.2 * MOST_VALUES / (len(figures) + 1)))
+
+
 def values_in(note: "ParsedNote") -> list[Value]:
     """In written order, up to `MOST_VALUES`. A number without a unit is a value only if it has a name."""
     text, blocks = note.current_text, note.current_blocks
@@ -70,12 +84,14 @@ def values_in(note: "ParsedNote") -> list[Value]:
     labelled = {placed.block for placed in note.labels}
     starts = [block.start for block in blocks]
     found: list[Value] = []
-    for position, group in groupby(
-        islice(_figures(note), MOST_VALUES), lambda one: bisect_right(starts, one.start) - 1
-    ):
+    for position, group in groupby(note.figures, lambda one: bisect_right(starts, one.start) - 1):
         if position < 0 or (block := blocks[position]).kind not in _READ_KINDS or block.is_struck:
             continue
-        values = [value for value in group if value.start < block.end]
+        values = [
+            Value(one.start, one.end, one.dimension, one.low, one.high, one.is_in_degrees, one.is_unclear, one.unit)
+            for one in group
+            if one.start < block.end
+        ]
         if block.kind in ("table", "front_matter"):
             _place_in_lines(text, block, values)
         else:
@@ -90,9 +106,8 @@ def values_in(note: "ParsedNote") -> list[Value]:
     return found
 
 
-def _figures(note: "ParsedNote") -> Iterator[Value]:
-    text = note.current_text
-    figures = read_quantities(text, note.number_style)
+def _figures(text: str, style: NumberStyle) -> Iterator[Value]:
+    figures = read_quantities(text, style)
     if in_words := _times_in_words(text):
         figures = sorted([*figures, *in_words], key=lambda figure: figure.start)
     upcoming = iter(zip(figures, [*figures[1:], None], strict=False))
