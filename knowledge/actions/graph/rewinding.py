@@ -11,10 +11,19 @@ from django.db.models import Min
 from knowledge.actions.operation import Recorder, operation
 from knowledge.actions.proposing import Outcome, draft_proposal, file_proposal, outcome_of
 from knowledge.actions.replay import Transition, plan_transitions
+from knowledge.actions.reversal import standing
 from knowledge.actions.tables import TABLES
 from knowledge.actions.tables.base import Protected
-from knowledge.actions.undo import Estimate, check_may_undo, describe_effect, revert, take_back, undo_operation
-from knowledge.messages import say
+from knowledge.actions.undo import (
+    Consent,
+    Estimate,
+    check_may_undo,
+    describe_effect,
+    take_back,
+    undo_operation,
+    undo_operations,
+)
+from knowledge.messages import say, term
 from knowledge.models import Change, Operation, State
 from knowledge.models.batching import batches
 from knowledge.models.snapshots import Snapshot, store_blobs, take_snapshot
@@ -35,21 +44,27 @@ class WentBack:
 
 
 def restore_state_at(scope: Scope, moment: datetime, reason: str = "") -> WentBack:
-    summary = f"Restore {_where(scope)} to {moment.isoformat(timespec='seconds')}"
-    summary += f": {clip(reason, 300)}" if reason else ""
+    summary = say("Restore {space} to {moment}", space=_where(scope), moment=moment.isoformat(timespec="seconds"))
+    if reason:
+        summary = say("{summary}: {reason}", summary=summary, reason=clip(reason, 300))
     return _go_back(scope, "restore", summary, lambda: number_at(scope.actor, moment))
 
 
 def rewind(scope: Scope, steps: int) -> WentBack:
     """A second rewind goes further back, from where the first arrived."""
-    summary = f"Rewind {_where(scope)} by {steps} {'step' if steps == 1 else 'steps'}"
+    summary = (
+        say("Rewind {space} by 1 step", space=_where(scope))
+        if steps == 1
+        else say("Rewind {space} by {count} steps", space=_where(scope), count=steps)
+    )
     return _go_back(scope, _REWIND, summary, lambda: _number_before(scope, steps))
 
 
 def rewind_to(scope: Scope, operation_id: str) -> WentBack:
     """To just after that operation."""
     target = group_of(scope.actor, _operation(scope, operation_id))[-1]
-    return _go_back(scope, _REWIND, f"Rewind {_where(scope)} to: {clip(target.summary, 300)}", lambda: target.number)
+    summary = say("Rewind {space} to: {summary}", space=_where(scope), summary=clip(target.summary, 300))
+    return _go_back(scope, _REWIND, summary, lambda: target.number)
 
 
 def revert_operation(scope: Scope, operation_id: str, *, confirm: bool) -> WentBack:
@@ -57,7 +72,7 @@ def revert_operation(scope: Scope, operation_id: str, *, confirm: bool) -> WentB
     if not operations_in_space(scope).filter(group=target.group).exists():
         raise Refusal(
             "NOT_FOUND",
-            say("That operation changed nothing in {label}, or it has been pruned.", label=scope.space.label),
+            say("That operation changed nothing in {space}, or it has been pruned.", space=term(scope.space.label)),
         )
     undone = undo_operation(scope.actor, target.id, confirm=confirm)
     return WentBack(undone.estimate, undone.outcome)
@@ -65,25 +80,23 @@ def revert_operation(scope: Scope, operation_id: str, *, confirm: bool) -> WentB
 
 def revert_session(scope: Scope, session: str, *, confirm: bool) -> WentBack:
     """Undo what one session did in this space, on any branch. What other sessions did since stays."""
-    with operation(
-        scope.actor,
-        "undo",
-        say("Undo session {session} in {label}", session=clip(session, 200), label=scope.space.label),
-    ) as recorder:
-        made = list(operations_in_space(scope).filter(session=session).exclude(session=""))
-        if not made:
+
+    def find() -> list[Operation]:
+        if not (made := list(operations_in_space(scope).filter(session=session).exclude(session=""))):
             raise Refusal(
                 "NOT_FOUND",
                 say(
-                    "No session {session} has written to {label}.",
+                    "No session {session} has written to {space}.",
                     session=repr(clip(session, 80)),
-                    label=scope.space.label,
+                    space=term(scope.space.label),
                 ),
             )
-        if not (standing := _standing(made)):
+        if not (in_force := standing(made)):
             raise Refusal("ALREADY_UNDONE", "All that this session did is undone already.")
-        estimate = revert(recorder, standing, confirm=confirm)
-    return WentBack(estimate, outcome_of(recorder))
+        return in_force
+
+    summary = say("Undo session {session} in {space}", session=clip(session, 200), space=term(scope.space.label))
+    return WentBack(*undo_operations(scope.actor, find, summary, Consent(confirm=confirm)))
 
 
 def _operation(scope: Scope, operation_id: str) -> Operation:
@@ -103,7 +116,8 @@ def _operation(scope: Scope, operation_id: str) -> Operation:
 
 
 def _where(scope: Scope) -> str:
-    return scope.space.label + (f" on {scope.branch_name}" if scope.branch else "")
+    space = term(scope.space.label)
+    return say("{space} on {branch}", space=space, branch=scope.branch_name) if scope.branch else space
 
 
 def _number_before(scope: Scope, steps: int) -> int:
@@ -139,24 +153,14 @@ def _go_back(scope: Scope, action: str, summary: str, find_number: Callable[[], 
         # A merge is main's to take back. The branch leaves it in force.
         on_main = operations_on_branch(Scope(scope.actor, scope.space)).filter(number__gt=number)
         merges = set(on_main.values_list("id", flat=True)) if scope.branch else set()
-        standing = [one for one in _standing(later) if one.id not in merges]
+        in_force = [one for one in standing(later) if one.id not in merges]
         try:
-            check_may_undo(scope.actor, standing or later, plan)
-            take_back(recorder, plan, standing)
+            check_may_undo(scope.actor, in_force or later, plan)
+            take_back(recorder, plan, in_force)
         except Protected as protected:
             proposal = draft_proposal(recorder, summary, protected.message, plan.writes, None)
             return WentBack(estimate, file_proposal(recorder, proposal))
     return WentBack(estimate, outcome_of(recorder))
-
-
-def _standing(operations: Sequence[Operation]) -> list[Operation]:
-    """Without those that cancel out: the undone, and undos of nothing but others of them."""
-    ids = {one.id for one in operations}
-    reverted: dict[UUID, set[UUID]] = {}
-    for batch in batches(ids):
-        for undo_id, target_id in Operation.objects.filter(id__in=batch).values_list("id", "reverts"):
-            reverted.setdefault(undo_id, set()).add(target_id)
-    return [one for one in operations if not one.undone_by_id and not reverted[one.id] <= ids]
 
 
 def _transitions(recorder: Recorder, scope: Scope, later: Sequence[Operation]) -> list[Transition]:
