@@ -40,7 +40,7 @@ SHAPES: dict[str, tuple[str, Callable[[random.Random, int], str]]] = {
     "links": ("", lambda rng, number: f"- see [[Run {number}]] and [[Batch {number // 50}]]\n"),
     "table": (_HEADER, _row),
     # Under a step, every cell is a label, which makes the most rows that a note of this size is likely to have.
-    "labels": (f"## Procedure\n\n1. Anneal each sample.\n\n{_HEADER}", _row),
+    "labels": (f"## Step 1: Anneal\n\n{_HEADER}", _row),
 }
 
 

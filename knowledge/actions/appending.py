@@ -1,14 +1,15 @@
 """Adding lines to a long note: the block ids and derived rows that a whole reading would give, from its tail alone."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import replace
 from typing import Any
 
 from django.db.models import Max, QuerySet
 
-from knowledge.actions.derived import READERS, Splice, last_refresh, remember_changes, same_at_start
+from knowledge.actions.derived import READERS, last_refresh, remember_changes, unfinished_rows
+from knowledge.actions.row_edits import RowEdit, splice
 from knowledge.models import Label, Link, LinkType, Page, PageKind, Reading, State, Step, Tag, Todo
 from knowledge.models.batching import batches
 from knowledge.models.derived import OnPage
@@ -32,14 +33,16 @@ def put_appended(page: Page, text: str, *, by_person: bool) -> bool:
     if not is_plain_note or text == page.body or not (appended := read_appended(page.body, text, page.tail)):
         return False
     refreshed = last_refresh(page)
+    if unfinished_rows(page).exists():
+        return False
     try:
         grown = copy(page)
         grown.blocks = _block_map(page, text, appended, by_person=by_person)
-        splices = _AddedRows(page, grown, appended).splices()
+        edits = _AddedRows(page, grown, appended).edits()
     except _TailIsNotEnough:
         return False
     page.body, page.blocks, page.tail = text, grown.blocks, appended.tail.as_json()
-    remember_changes(page, refreshed, splices)
+    remember_changes(page, refreshed, edits)
     return True
 
 
@@ -76,7 +79,7 @@ class _AddedRows:
             for side, note in ((page, appended.before), (grown, appended.after))
         ]
 
-    def splices(self) -> list[Splice]:
+    def edits(self) -> list[RowEdit]:
         steps, step_numbers = self._steps()
         todos = self._at_end(Todo, *self._rows(Todo))
         return [*steps, *self._labels(step_numbers), *self._values(), *todos, *self._tags(), *self._links()]
@@ -87,16 +90,16 @@ class _AddedRows:
     def _stored(self, table: type[OnPage]) -> QuerySet[Any]:
         return table.objects.filter(page=self.page)
 
-    def _at_end(self, table: type[OnPage], old: list[Row], new: list[Row], end: int | None = None) -> list[Splice]:
-        same = same_at_start(old, new)
+    def _at_end(self, table: type[OnPage], old: list[Row], new: list[Row], end: int | None = None) -> list[RowEdit]:
+        same = _same_at_start(old, new)
         if same == len(old) == len(new):
             return []
         end = _end_of(self._stored(table)) if end is None else end
         if len(old) - same > end:
             raise _TailIsNotEnough
-        return [Splice.of(table, end - (len(old) - same), end, new[same:])]
+        return [splice(self.page, table, end - (len(old) - same), end, new[same:])]
 
-    def _steps(self) -> tuple[list[Splice], list[int]]:
+    def _steps(self) -> tuple[list[RowEdit], list[int]]:
         """With the page's number for each step of the excerpt. A step that is still open may lie far back."""
         old, new = self._rows(Step)
         before, after = self.appended.before.steps, self.appended.after.steps
@@ -107,7 +110,7 @@ class _AddedRows:
         numbers = sorted(number for rows in found for number in rows.values_list("position", flat=True))
         if len(numbers) != len(old):
             raise _TailIsNotEnough
-        splices = []
+        edits = []
         for number, step, was, row in zip(numbers, before, old, new, strict=False):
             if was == row:
                 continue
@@ -115,35 +118,38 @@ class _AddedRows:
             if step.blocks[-1] < self.appended.headings:
                 raise _TailIsNotEnough
             stored = steps.values_list("text", flat=True).filter(position=number).first() or ""
-            same = same_at_start(was["text"], row["text"])
+            same = _same_at_start(was["text"], row["text"])
             text = stored.removesuffix(was["text"][same:]) + row["text"][same:]
-            splices.append(Splice.of(Step, number, number + 1, [row | {"text": text}]))
-        for added in self._at_end(Step, [], new[len(old) :]):
-            splices.append(added)
-            numbers += range(added.start, added.start + len(added.rows))
-        return splices, numbers
+            edits.append(splice(self.page, Step, number, number + 1, [row | {"text": text}]))
+        for edit in self._at_end(Step, [], new[len(old) :]):
+            edits.append(edit)
+            numbers += [row["position"] for row in edit.added]
+        return edits, numbers
 
-    def _labels(self, step_numbers: list[int]) -> Iterator[Splice]:
+    def _labels(self, step_numbers: list[int]) -> Iterator[RowEdit]:
         """Only an entity's first label in a note is listed, and that one counts the uses of all."""
         old, new = self._rows(Label)
         for row in (*old, *new):
             row.update(step=None if row["step"] is None else step_numbers[row["step"]], is_listed=False, uses=0)
-        for splice in self._at_end(Label, old, new):
-            same = len(new) - len(splice.rows)
-            gained = Counter(row["entity_id"] for row in new[same:])
-            gained.subtract(row["entity_id"] for row in old[same:])
-            listed = self._stored(Label).filter(vault_id=self.page.vault_id, is_listed=True, position__lt=splice.start)
-            for batch in batches(list(gained)):
-                for row in listed.filter(entity_id__in=batch).values("position", *(old or new)[0]):
-                    position = row.pop("position")
-                    if change := gained.pop(row["entity_id"], 0):
-                        yield Splice.of(Label, position, position + 1, [row | {"uses": row["uses"] + change}])
-            uses = Counter(row["entity_id"] for row in new[same:] if row["entity_id"] in gained)
-            for row in new[same:]:
-                row.update(is_listed=row["entity_id"] in uses, uses=uses.pop(row["entity_id"], 0))
-            yield Splice.of(Label, splice.start, splice.stop, new[same:])
+        same = _same_at_start(old, new)
+        if same == len(old) == len(new):
+            return
+        end = _end_of(self._stored(Label))
+        if (start := end - (len(old) - same)) < 0:
+            raise _TailIsNotEnough
+        gained = Counter(row["entity_id"] for row in new[same:])
+        gained.subtract(row["entity_id"] for row in old[same:])
+        listed = self._stored(Label).filter(vault_id=self.page.vault_id, is_listed=True, position__lt=start)
+        for batch in batches(list(gained)):
+            for row in listed.filter(entity_id__in=batch).values("id", "position", *(old or new)[0]):
+                if change := gained.pop(row["entity_id"], 0):
+                    yield RowEdit(Label, deleted=[row.pop("id")], added=[row | {"uses": row["uses"] + change}])
+        uses = Counter(row["entity_id"] for row in new[same:] if row["entity_id"] in gained)
+        for row in new[same:]:
+            row.update(is_listed=row["entity_id"] in uses, uses=uses.pop(row["entity_id"], 0))
+        yield splice(self.page, Label, start, end, new[same:])
 
-    def _values(self) -> list[Splice]:
+    def _values(self) -> list[RowEdit]:
         if not self.appended.has_room_for_values:
             return []
         old, new = self._rows(Reading)
@@ -151,7 +157,7 @@ class _AddedRows:
             row.update({name: self.appended.offsets.in_body(row[name]) for name in _OFFSETS})
         return self._at_end(Reading, old, new)
 
-    def _tags(self) -> list[Splice]:
+    def _tags(self) -> list[RowEdit]:
         old, new = self._rows(Tag)
         if new[: len(old)] != old:
             raise _TailIsNotEnough
@@ -159,7 +165,7 @@ class _AddedRows:
         known = {key for rows in found for key in rows.values_list("key", flat=True)}
         return self._at_end(Tag, [], [row for row in new[len(old) :] if row["key"] not in known])
 
-    def _links(self) -> Iterator[Splice]:
+    def _links(self) -> Iterator[RowEdit]:
         """They are stored in three runs: those of the front matter, those of the body, and those of labels."""
         old, new = self._rows(Link)
         if old == new:
@@ -172,9 +178,15 @@ class _AddedRows:
             len(list(READERS[Link](self.page, opening, [self.page.blocks[0][0]]))),
             _end_of(self._stored(Link).exclude(type=LinkType.DERIVED_FROM)),
         )
-        for of_labels, end in ((False, body_end), (True, None)):
-            runs = ([row for row in rows if (row["type"] == LinkType.DERIVED_FROM) == of_labels] for rows in (old, new))
-            yield from self._at_end(Link, next(runs), next(runs), end)
+        in_body, of_labels = (
+            [[row for row in rows if (row["type"] == LinkType.DERIVED_FROM) == is_label] for rows in (old, new)]
+            for is_label in (False, True)
+        )
+        body_edits = self._at_end(Link, in_body[0], in_body[1], body_end)
+        label_edits = self._at_end(Link, of_labels[0], of_labels[1])
+        for row in (row for edit in label_edits for row in edit.added):
+            row["position"] += len(in_body[1]) - len(in_body[0])
+        yield from (*body_edits, *label_edits)
 
     def _without_repeats(self, old: list[Row], new: list[Row]) -> list[Row]:
         """A block's link is stored once, and the rows that the excerpt leaves out of a table may have it already."""
@@ -196,3 +208,8 @@ def _identity(link: Row) -> tuple[str, ...]:
 def _end_of(rows: QuerySet[Any]) -> int:
     last: int | None = rows.aggregate(last=Max("position"))["last"]
     return 0 if last is None else last + 1
+
+
+def _same_at_start(old: Sequence[object], new: Sequence[object]) -> int:
+    differing = (position for position, (one, other) in enumerate(zip(old, new, strict=False)) if one != other)
+    return next(differing, min(len(old), len(new)))

@@ -1,16 +1,21 @@
 """Reading steps, labels, values, to-dos, tags, links and names out of pages into their tables."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
+from dataclasses import dataclass, replace
 from datetime import UTC
-from itertools import chain, islice
+from functools import partial
+from itertools import islice
 
-from django.db.models import F, Max
+from django.db.models import Max, QuerySet
 
-from knowledge.actions.entity_counts import ListedLabel, adjust_counts, listed_labels, listed_labels_between
+from knowledge.actions.entity_counts import adjust_counts, listed_labels
+from knowledge.actions.row_edits import ROWS_PER_EDIT, RowEdit, apply_edits, find_edits
 from knowledge.models import (
     DRAWN,
+    Job,
+    JobKind,
     Label,
     Link,
     LinkType,
@@ -30,6 +35,7 @@ from knowledge.models.derived import OnPage
 from knowledge.models.readings import Form
 from knowledge.text import paths
 from knowledge.text.amounts import amount_of_label, measure_of, qualified_name
+from knowledge.text.block_ids import id_at
 from knowledge.text.dates import date_within, logseq_day
 from knowledge.text.folding import KEY_LENGTH, key_of
 from knowledge.text.labels import ParsedLabel, entity_id, entity_key, label_text
@@ -40,22 +46,11 @@ from knowledge.text.tails import LONG_NOTE
 
 Values = dict[str, object]
 
+VERY_LONG_PAGE = 100_000
+"""From this many characters on, reading a page or writing all its rows would hold the vault's lock for too long."""
+SOURCE_TYPES = (LinkType.CITES, LinkType.DERIVED_FROM, LinkType.SUPPORTS)
+
 _MOST_PROPERTIES = 500
-
-
-@dataclass(frozen=True)
-class Splice:
-    """New `rows`, with the values of `columns`, in place of a page's rows from position `start` up to `stop`."""
-
-    table: type[OnPage]
-    start: int
-    stop: int
-    columns: tuple[str, ...]
-    rows: list[tuple[object, ...]]
-
-    @classmethod
-    def of(cls, table: type[OnPage], start: int, stop: int, rows: Sequence[Values]) -> "Splice":
-        return cls(table, start, stop, tuple(rows[0]) if rows else (), [tuple(row.values()) for row in rows])
 
 
 @dataclass(frozen=True)
@@ -64,57 +59,105 @@ class RowChanges:
 
     read_from: tuple[object, ...]
     last_refresh: int | None
-    splices: list[Splice]
+    edits: list[RowEdit]
 
 
 def refresh_pages(pages: Sequence[Page], *, replacing: Sequence[Page]) -> None:
-    """Write the derived rows of `pages`, after removing those of `replacing`."""
+    """Write the derived rows of `pages`, after removing those of `replacing`, which are as they were stored.
+
+    A very long page gets most of them just after the commit, unless `prepare_rows` found that few change.
+    """
+    former = {page.id: page for page in replacing}
     prepared = {page.id: changes for page in pages if (changes := _prepared_changes(page))}
-    whole = [page for page in pages if page.id not in prepared]
-    outdated = [page for page in replacing if page.id not in prepared]
-    block_ids = [page.block_ids for page in whole]
-    removed = listed_labels(outdated)
+    late = {page.id for page in pages if page.id not in prepared and _is_very_long(page, former.get(page.id))}
+    apart = prepared.keys() | late
+    _replace_rows([page for page in pages if page.id not in apart], [one for one in replacing if one.id not in apart])
+    refresh_names(pages, replacing=replacing)
+    for page in pages:
+        page.row_changes = None
+        if page.id in prepared:
+            apply_edits(page, prepared[page.id].edits)
+            unfinished_rows(page).delete()
+        elif page.id in late:
+            # It takes the vault's lock, from a module that imports this one.
+            from knowledge.actions.catching_up import catch_up_after_commit
+
+            _refresh_source_links(page, former.get(page.id))
+            catch_up_after_commit(copy(page))
+
+
+def refresh_names(pages: Sequence[Page], *, replacing: Sequence[Page]) -> None:
     for batch in batches(replacing):
         Name.objects.filter(page__in=batch).delete()
-    for batch in batches(outdated):
+    insert_rows(Name, [name for page in pages for name in _page_names(page)])
+
+
+def _is_very_long(*sides: Page | None) -> bool:
+    return any(len(page.body) >= VERY_LONG_PAGE for page in sides if page)
+
+
+def _replace_rows(pages: Sequence[Page], replacing: Sequence[Page]) -> None:
+    block_ids = [page.block_ids for page in pages]
+    removed = listed_labels(replacing)
+    for batch in batches(replacing):
         for table in READERS:
             table.objects.filter(page__in=batch).delete()
     for table, read in READERS.items():
         rows = [
             values | {"vault_id": page.vault_id, "page_id": page.id, "position": position}
-            for page, ids in zip(whole, block_ids, strict=True)
+            for page, ids in zip(pages, block_ids, strict=True)
             for position, values in enumerate(read(page, page.parsed, ids))
         ]
         insert_rows(table, rows)
         if table is Label:
-            hidden = {page.id for page in whole if page.is_hidden}
+            hidden = {page.id for page in pages if page.is_hidden}
             added = [row | {"is_hidden": row["page_id"] in hidden} for row in rows if row["is_listed"]]
             adjust_counts(added=added, removed=removed)
-    for page in pages:
-        if page.id in prepared:
-            _apply(page, prepared[page.id].splices)
-        page.row_changes = None
-    insert_rows(Name, [name for page in pages for name in _page_names(page)])
+
+
+def _refresh_source_links(page: Page, former: Page | None) -> None:
+    """These cannot wait: the same operation hides the page if one of its sources is hidden."""
+    if former and (former.body, former.sources) == (page.body, page.sources):
+        return
+    links = [link for link in page.parsed.links if link.type in SOURCE_TYPES]
+    ids = [id_at(page.blocks, page.parsed.blocks[link.block].start) for link in links]
+    note = replace(page.parsed, links=[replace(link, block=number) for number, link in enumerate(links)])
+    rows = [row for row in _links(page, note, ids) if row["type"] in SOURCE_TYPES]
+    edits = find_edits(Link.objects.filter(page=page, type__in=SOURCE_TYPES), lambda: iter(rows))
+    apply_edits(page, [edit for edit in edits if not edit.moved])
+
+
+def edits_for(page: Page) -> Iterator[RowEdit]:
+    ids = page.block_ids
+    for table, read in READERS.items():
+        yield from find_edits(table.objects.filter(page=page), partial(read, page, page.parsed, ids))
 
 
 def prepare_rows(page: Page) -> None:
-    """For a long page that is about to be saved: read its rows and compare them with the stored ones, without the lock."""
-    if len(page.body) < LONG_NOTE or _prepared_changes(page):
-        return
-    refreshed, ids = last_refresh(page), page.block_ids
-    splices = [_differing_rows(table, page, read(page, page.parsed, ids)) for table, read in READERS.items()]
-    remember_changes(page, refreshed, splices)
+    """For a long page that is about to be saved: find out, without the lock, which of its rows change."""
+    if len(page.body) >= LONG_NOTE and not _prepared_changes(page):
+        remember_changes(page, last_refresh(page), edits_for(page))
 
 
-def remember_changes(page: Page, refreshed: int | None, splices: list[Splice]) -> None:
-    """`refreshed` is what `last_refresh` gave before any stored row was read."""
-    page.row_changes = RowChanges(_read_from(page), refreshed, splices)
+def remember_changes(page: Page, refreshed: int | None, edits: Iterable[RowEdit]) -> None:
+    """Unless they are too many for one turn. `refreshed` is what `last_refresh` gave before a stored row was read."""
+    kept, size = [], 0
+    for edit in edits:
+        kept.append(edit)
+        if (size := size + edit.size) > 2 * ROWS_PER_EDIT and _is_very_long(page):
+            return
+    page.row_changes = RowChanges(_read_from(page), refreshed, kept)
 
 
 def last_refresh(page: Page) -> int | None:
-    """Every refresh writes a page's names anew, so their ids tell of it, even if a reindex left the version alone."""
+    """Whatever writes a page's rows writes its names anew, so their ids tell of it even if the version stays."""
     latest: int | None = Name.objects.filter(page=page).aggregate(latest=Max("id"))["latest"]
     return latest
+
+
+def unfinished_rows(page: Page) -> QuerySet[Job]:
+    """The job that stands for the page's rows while they are still being written."""
+    return Job.objects.filter(subject_id=page.id, kind=JobKind.CATCH_UP)
 
 
 def _read_from(page: Page) -> tuple[object, ...]:
@@ -126,42 +169,6 @@ def _prepared_changes(page: Page) -> RowChanges | None:
     if not isinstance(changes, RowChanges) or changes.read_from != _read_from(page):
         return None
     return changes if changes.last_refresh == last_refresh(page) else None
-
-
-def _differing_rows(table: type[OnPage], page: Page, read: Iterator[Values]) -> Splice:
-    stored_rows = table.objects.filter(page=page).order_by("position")
-    if not (first := next(read, None)):
-        return Splice(table, 0, stored_rows.count(), (), [])
-    rows = [tuple(values.values()) for values in chain([first], read)]
-    stored = list(stored_rows.values_list(*first))
-    start = same_at_start(stored, rows)
-    end = same_at_start(stored[start:][::-1], rows[start:][::-1])
-    return Splice(table, start, len(stored) - end, tuple(first), rows[start : len(rows) - end])
-
-
-def same_at_start(old: Sequence[object], new: Sequence[object]) -> int:
-    differing = (position for position, (one, other) in enumerate(zip(old, new, strict=False)) if one != other)
-    return next(differing, min(len(old), len(new)))
-
-
-def _apply(page: Page, splices: list[Splice]) -> None:
-    """From the last to the first, so that none moves the rows of one that is still to come."""
-    owner = {"vault_id": page.vault_id, "page_id": page.id}
-    added: list[ListedLabel] = []
-    removed: list[ListedLabel] = []
-    for splice in sorted(splices, key=lambda one: one.start)[::-1]:
-        stored = splice.table.objects.filter(page=page)
-        if splice.stop > splice.start:
-            removed += listed_labels_between(page, splice.start, splice.stop) if splice.table is Label else []
-            stored.filter(position__gte=splice.start, position__lt=splice.stop).delete()
-        if moved_by := len(splice.rows) - (splice.stop - splice.start):
-            stored.filter(position__gte=splice.stop).update(position=F("position") + moved_by)
-        for batch in batches(enumerate(splice.rows, splice.start), 5000):
-            rows = [dict(zip(splice.columns, row, strict=True), position=position, **owner) for position, row in batch]
-            insert_rows(splice.table, rows)
-            if splice.table is Label:
-                added += [row | {"is_hidden": page.is_hidden} for row in rows if row["is_listed"]]
-    adjust_counts(added=added, removed=removed)
 
 
 def refresh_materials(materials: Sequence[Material]) -> None:
@@ -236,8 +243,9 @@ def _reading(label: ParsedLabel, style: NumberStyle) -> Values:
 
 
 def _place(page: Page) -> Values:
+    """The date is in UTC as the database gives it back, so that a stored row and a new one compare alike."""
     folder_key = paths.folder_key(page.folder)
-    return {"date": page.date, "folder_key": folder_key, "folder_start": folder_key[:KEY_LENGTH]}
+    return {"date": page.date.astimezone(UTC), "folder_key": folder_key, "folder_start": folder_key[:KEY_LENGTH]}
 
 
 def _is_live_note(page: Page) -> bool:

@@ -21,8 +21,8 @@ def listed_labels(pages: Sequence[Page | UUID]) -> list[ListedLabel]:
     return [row for batch in batches(pages) for row in _read(page__in=batch)]
 
 
-def listed_labels_between(page: Page, start: int, stop: int) -> list[ListedLabel]:
-    return list(_read(page=page, position__gte=start, position__lt=stop))
+def listed_labels_among(label_ids: Sequence[int]) -> list[ListedLabel]:
+    return [row for batch in batches(label_ids) for row in _read(id__in=batch)]
 
 
 def _read(**test: object) -> Iterator[ListedLabel]:

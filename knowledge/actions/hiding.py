@@ -10,10 +10,11 @@ from uuid import UUID
 from django.db.models import Case, F, Q, QuerySet, Value, When
 from django.utils import timezone
 
+from knowledge.actions.derived import SOURCE_TYPES
 from knowledge.actions.entity_counts import adjust_counts, listed_labels
 from knowledge.actions.tables.base import Write
 from knowledge.actor import Actor
-from knowledge.models import Link, LinkType, Material, Name, Page, Switches, Task
+from knowledge.models import Link, Material, Name, Page, Switches, Task
 from knowledge.models.base import Hideable
 from knowledge.models.batching import batches
 from knowledge.models.prepared import fetch
@@ -21,7 +22,6 @@ from knowledge.refusals import Refusal
 from knowledge.text.link_keys import ids_within, link_key
 
 _TABLES: tuple[type[Page | Material], ...] = (Page, Material)
-_SOURCE_TYPES = (LinkType.CITES, LinkType.DERIVED_FROM, LinkType.SUPPORTS)
 
 
 class _Link(NamedTuple):
@@ -81,7 +81,7 @@ def _switches(vault_id: int, ids: list[UUID]) -> QuerySet[Switches]:
 def _names_of(row: Page | Material) -> list[str]:
     if isinstance(row, Material):
         return [row.name, *row.paths, *row.aliases]
-    return [row.title, row.path, *row.parsed.aliases, *row.details.get("aliases", ())]
+    return [row.title, row.path, *row.aliases, *row.details.get("aliases", ())]
 
 
 def _settle(vault_id: int, folders: tuple[str, ...], changed: set[UUID], keys: set[str]) -> dict[str, list[UUID]]:
@@ -135,7 +135,7 @@ def _owners_by_key(names: QuerySet[Name], tests: Iterable[Q]) -> dict[str, dict[
 
 def _links(vault_id: int, field: str, values: Collection[object]) -> Iterator[_Link]:
     for batch in batches(values):
-        links = Link.objects.filter(vault_id=vault_id, type__in=_SOURCE_TYPES, **{f"{field}__in": batch})
+        links = Link.objects.filter(vault_id=vault_id, type__in=SOURCE_TYPES, **{f"{field}__in": batch})
         yield from map(_Link._make, links.values_list("key", "page", "page__touched_by_person", "page__updated_at"))
 
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 
+from django.db.models.functions import Length
+
 from knowledge.actions.derived import refresh_materials, refresh_pages
 from knowledge.actions.entity_counts import recount
 from knowledge.actions.jobs import queue_reading
 from knowledge.actions.operation import announce, vault_lock
+from knowledge.actions.series import in_batches
 from knowledge.models import Job, JobKind, JobState, Material, MechanicalCheck, Page, State, VectorSet
-from knowledge.models.batching import batches
 from knowledge.search import index
 from knowledge.search.shelves import SHELVES
 
@@ -27,11 +29,11 @@ def rederive(vault_id: int, progress: Callable[[int, int], None] = lambda done, 
 def reread_pages(vault_id: int, *, after: str = "", progress: Callable[[str, int, int], None]) -> None:
     """In the order of their ids, from the one after `after`. `progress` is given the last id of each batch."""
     all_pages = Page.objects.filter(vault_id=vault_id).order_by("id")
-    ids = list((all_pages.filter(id__gt=after) if after else all_pages).values_list("id", flat=True))
+    sizes = dict((all_pages.filter(id__gt=after) if after else all_pages).values_list("id", Length("body")))
     done = 0
-    for batch in batches(ids, 100):
+    for batch in list(in_batches(sizes, sizes.__getitem__, most=100)):
         # Parsing takes most of the time, so it is done before the lock is taken.
-        parsed = {page.body: page.parsed for page in all_pages.filter(id__in=batch)}
+        parsed = {page.body: page.parsed.with_values_read() for page in all_pages.filter(id__in=batch)}
         with vault_lock(vault_id) as number:
             pages = list(all_pages.filter(id__in=batch))
             for page in pages:
@@ -39,7 +41,7 @@ def reread_pages(vault_id: int, *, after: str = "", progress: Callable[[str, int
             refresh_pages(pages, replacing=pages)
             announce(vault_id, number, Page.TABLE, batch)
         done += len(batch)
-        progress(str(batch[-1]), done, len(ids))
+        progress(str(batch[-1]), done, len(sizes))
     with vault_lock(vault_id):
         MechanicalCheck.objects.filter(vault_id=vault_id).delete()
 

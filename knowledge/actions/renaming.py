@@ -10,7 +10,7 @@ from uuid import UUID
 from django.db import transaction
 
 from knowledge.actions.content import put_body, read_body
-from knowledge.actions.derived import refresh_pages
+from knowledge.actions.derived import refresh_names
 from knowledge.actions.operation import operation
 from knowledge.actions.path_notes import may_change, place_at, title_given_by
 from knowledge.actions.proposing import Outcome, save_or_propose
@@ -122,7 +122,7 @@ def _resolved_after_move(actor: Actor, found: Sequence[ResolvedLink], moved: Pag
         link.page = moved if link.page_id == moved.id else link.page
     # A trial with the real names and the real resolver, which leaves nothing behind.
     with transaction.atomic():
-        refresh_pages([moved], replacing=[moved])
+        refresh_names([moved], replacing=[moved])
         resolved = resolve(actor, links)
         transaction.set_rollback(True)
     return resolved

@@ -1,8 +1,10 @@
-"""Reading a vault's pages again after an upgrade, while it stays in use."""
+"""Reading a vault's pages again after an upgrade, or a long one whose save was cut short, while it stays in use."""
 
+from knowledge.actions.catching_up import catch_up
+from knowledge.actions.derived import last_refresh
 from knowledge.actions.reindex import reread_pages
 from knowledge.messages import say
-from knowledge.models import Job
+from knowledge.models import Job, Page
 from knowledge.models.wording import worded
 
 
@@ -14,4 +16,13 @@ def reread(job: Job) -> str:
         Job.objects.filter(id=job.id).update(options={"after": last_id}, attempts=1, **worded(message=progress))
 
     reread_pages(job.vault_id, after=job.options.get("after", ""), progress=note_progress)
+    return say("Done.")
+
+
+def finish_rows(job: Job) -> str:
+    """A save that overtakes it deletes the job, unless it made the page short. So it goes on while the job is there."""
+    while job.subject_id and Job.objects.filter(id=job.id).exists():
+        refreshed = last_refresh(Page(id=job.subject_id))
+        if not (page := Page.objects.filter(id=job.subject_id).first()) or catch_up(page, refreshed):
+            break
     return say("Done.")

@@ -32,6 +32,7 @@ _WORK = {
     JobKind.DIGEST: "knowledge.jobs.ingest.digest",
     JobKind.SYNTHESIS: "knowledge.jobs.ingest.synthesize",
     JobKind.REREAD: "knowledge.jobs.rereading.reread",
+    JobKind.CATCH_UP: "knowledge.jobs.rereading.finish_rows",
 }
 _held: set[uuid.UUID] = set()
 

@@ -45,6 +45,23 @@ class Migration(migrations.Migration):
                 help_text="The value. The column is empty if it is packed, but an object has it whole."
             ),
         ),
+        migrations.AlterField(
+            model_name="job",
+            name="kind",
+            field=models.CharField(
+                choices=[
+                    ("extract", "Read a file"),
+                    ("snapshot", "Save a web page"),
+                    ("ingest", "Add to knowledge"),
+                    ("review", "Review"),
+                    ("digest", "Draw claims and entities"),
+                    ("synthesis", "Write a project's articles"),
+                    ("reread", "Read the notes again"),
+                    ("catch_up", "Read a long note"),
+                ],
+                max_length=32,
+            ),
+        ),
         migrations.AddIndex(
             model_name="blob",
             index=models.Index(fields=["vault", "root"], name="blob_by_root"),

@@ -17,6 +17,7 @@ class JobKind(models.TextChoices):
     DIGEST = "digest", _("Draw claims and entities")
     SYNTHESIS = "synthesis", _("Write a project's articles")
     REREAD = "reread", _("Read the notes again")
+    CATCH_UP = "catch_up", _("Read a long note")
 
 
 class JobState(models.TextChoices):

@@ -18,7 +18,7 @@ from knowledge.queries.bounds import is_within_bounds
 from knowledge.queries.entities import Count, listed_labels, matching_counts
 from knowledge.queries.listing import Listing, MoreThan, count_up_to, in_folder, page_of
 from knowledge.queries.read_conditions import ReadMeeting, TextSearch
-from knowledge.queries.vaults import unfinished_upgrade
+from knowledge.queries.vaults import has_unread_notes
 from knowledge.refusals import Refusal
 from knowledge.text.conditions import Condition, read_conditions
 from knowledge.text.labels import entity_key
@@ -117,7 +117,7 @@ def find_notes_meeting(
         unread_examples=[*found.unread_examples, *examples][:_EXAMPLES],
         read=read,
         is_cut_short=in_text.is_cut_short,
-        is_upgrading=bool(unfinished_upgrade(actor.vault_id)),
+        is_upgrading=has_unread_notes(actor),
     )
 
 

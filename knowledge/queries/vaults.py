@@ -81,3 +81,9 @@ def switches_of(actor: Actor) -> Switches:
 def unfinished_upgrade(vault_id: int) -> Job | None:
     """The job that reads an older release's notes again, until it is done."""
     return Job.objects.filter(vault_id=vault_id, kind=JobKind.REREAD, state__in=UNFINISHED).first()
+
+
+def has_unread_notes(actor: Actor) -> bool:
+    """Whether labels or values are still missing: after an upgrade, or just after a very long note was saved."""
+    jobs = Job.objects.visible_to(actor).filter(kind__in=(JobKind.REREAD, JobKind.CATCH_UP), state__in=UNFINISHED)
+    return jobs.exists()

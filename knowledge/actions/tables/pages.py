@@ -186,7 +186,7 @@ class PageRules(TableRules[Page]):
 
     def refresh(self, writes: Sequence[Write[Page]]) -> None:
         stale = [write for write in writes if write.after and write.alters(*_READ_FOR_DERIVED_ROWS)]
-        refresh_pages([write.row for write in stale], replacing=[write.row for write in stale if write.before])
+        refresh_pages([write.row for write in stale], replacing=[write.before for write in stale if write.before])
 
 
 def cited_by_others(actor: Actor, leaving: Sequence[Source], changing: set[UUID]) -> Iterator[str]:

@@ -136,7 +136,7 @@ def _remarks(found: conditions.Findings) -> Iterator[str]:
     if found.is_cut_short:
         yield f"Only the newest {MOST_LOOKED_INTO:,} notes with such a value were read. Narrow the condition."
     if found.is_upgrading:
-        yield "Notes from before an upgrade are still being read, so some may be missing. Ask again in a while."
+        yield "Notes are still being read after an upgrade or a long edit, so some may be missing. Ask again soon."
 
 
 def _why_none(call: Call, args: FindNotesUsing, found: conditions.Findings) -> str:
