@@ -17,7 +17,7 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="blob",
             name="chain_cost",
-            field=models.FloatField(default=0, help_text="Of reading the chain up to here. At 1, a new one begins."),
+            field=models.IntegerField(default=0, help_text="The work of reading the chain up to here."),
         ),
         migrations.AddField(
             model_name="blob",

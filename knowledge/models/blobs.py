@@ -17,13 +17,17 @@ from knowledge.text.deltas import apply_delta, make_delta, unchanged_start
 from knowledge.text.folding import digest
 
 _SHORTEST_COMPRESSED = 4096
-_DEEPEST_CHAIN = 1000
-_MOST_BYTES_MOVED = 500_000_000
+# The work of reading a chain is counted in bytes of delta. Each row adds a little, and so do the bytes that it shifts.
+_COST_OF_A_ROW = 32
+_SHIFTED_PER_COST = 100
+# Relative to the value, so that a note which only grows is not stored whole again and again.
+_MOST_COST_PER_BYTE = 4
+_MOST_COST = 8_000_000
 
 
 class _Place(NamedTuple):
     root: str
-    cost: float
+    cost: int
 
 
 class _Row(NamedTuple):
@@ -89,9 +93,9 @@ def _packed(vault_id: int, sha256: str, value: bytes, bases: Sequence[tuple[str,
     if value and bases:
         deltas = ((make_delta(old, value), base, place) for base, old, place in bases)
         delta, base, place = min(deltas, key=lambda one: len(one[0]))
-        moved = len(value) - unchanged_start(delta)
-        cost = place.cost + max(len(delta) / len(value), 1 / _DEEPEST_CHAIN, moved / _MOST_BYTES_MOVED)
-        if cost < 1:
+        shifted = len(value) - unchanged_start(delta)
+        cost = place.cost + _COST_OF_A_ROW + len(delta) + shifted // _SHIFTED_PER_COST
+        if len(delta) < len(value) and cost < min(_MOST_COST_PER_BYTE * len(value), _MOST_COST):
             row.packed, row.base, row.root, row.chain_cost = _compressed(delta), base, place.root, cost
             return row
     if len(value) < _SHORTEST_COMPRESSED:

@@ -90,7 +90,7 @@ class Blob(InVault):
     packed = models.BinaryField(null=True, help_text="The value or its delta, compressed.")
     base = models.CharField(max_length=64, default="", help_text="The hash of the value that the delta applies to.")
     root = models.CharField(max_length=64, default="", help_text="The hash of the whole value that begins the chain.")
-    chain_cost = models.FloatField(default=0, help_text="Of reading the chain up to here. At 1, a new one begins.")
+    chain_cost = models.IntegerField(default=0, help_text="The work of reading the chain up to here.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["vault", "sha256"], name="one_blob_per_hash")]

@@ -1,15 +1,17 @@
 """Rows as JSON for the history: `{"shape": 1, "fields": {…}, "texts": {…}, "values": {…}}`.
 
 `texts` and `values` name the Blobs that hold long strings and long JSON values. `relative`, if it is there, names the
-block maps among them that have a gap and a length in place of each start and end. A field that a snapshot lacks takes
-its default, so adding a column needs nothing here; renaming or reshaping one needs a new shape and an upgrade in
-`_field_values`.
+block maps among them that are one flat list, with a gap and a length in place of each start and end. A field that a
+snapshot lacks takes its default, so adding a column needs nothing here; renaming or reshaping one needs a new shape and
+an upgrade in `_field_values`.
 """
 
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from datetime import datetime
+from itertools import accumulate, chain
+from operator import add, sub
 from typing import Any, TypeVar
 from uuid import UUID
 
@@ -97,18 +99,18 @@ def _field_values(snapshot: Snapshot, blobs: Mapping[str, bytes]) -> dict[str, A
     return values | {name: _with_offsets(values[name]) for name in snapshot.get("relative", ())}
 
 
-def _with_lengths(spans: list[list[Any]]) -> list[list[Any]]:
-    """An edit moves the offsets of every later block, but changes no other block's gap or length."""
-    end, relative = 0, []
-    for span in spans:
-        relative.append(entry := list(span))
-        entry[1], entry[2], end = span[1] - end, span[2] - span[1], span[2]
-    return relative
+def _with_lengths(spans: list[list[Any]]) -> list[Any]:
+    """An edit moves the offsets of every later block, but changes no other block's gap or length.
+
+    The list is flat, because making a list for each block takes several times as long, under the vault's lock.
+    """
+    flat = list(chain.from_iterable(spans))
+    starts, ends = flat[1::4], flat[2::4]
+    flat[1::4], flat[2::4] = map(sub, starts, [0, *ends]), map(sub, ends, starts)
+    return flat
 
 
-def _with_offsets(spans: list[list[Any]]) -> list[list[Any]]:
-    end = 0
-    for span in spans:
-        span[1] += end
-        span[2] = end = span[1] + span[2]
-    return spans
+def _with_offsets(flat: list[Any]) -> list[list[Any]]:
+    lengths = flat[2::4]
+    ends = list(accumulate(map(add, flat[1::4], lengths)))
+    return list(map(list, zip(flat[::4], map(sub, ends, lengths), ends, flat[3::4], strict=True)))

@@ -17,7 +17,7 @@ from knowledge.queries.links import links_to
 from knowledge.queries.sources import Source
 from knowledge.queries.vaults import switches_of
 from knowledge.text import paths
-from knowledge.text.block_ids import wordings_at
+from knowledge.text.block_ids import BlockSpan, wordings_at
 from knowledge.text.concealment import concealments
 from knowledge.text.folding import clip
 
@@ -40,7 +40,7 @@ _SLOW_TO_READ = 20_000
 
 
 def persons_wording(page: Page) -> list[str]:
-    spans = [span for span in page.spans if span.by_person]
+    spans = [BlockSpan(*entry) for entry in page.blocks if entry[-1]]
     return wordings_at(page.body, spans, page.parsed.blocks) if spans else []
 
 
