@@ -54,6 +54,8 @@ def purge(actor: Actor, row_ids: Collection[UUID]) -> int:
     summary, group = say("Purge {count} item(s) from the trash", count=len(ids)), None
     turns = list(batches(ids, _AT_ONCE)) or [[]]
     for batch in turns:
+        for rules in TABLES.values():
+            rules.shrink_for_purging(batch)
         with vault_lock(vault_id) as number:
             doomed = _with_dependants(actor, _in_trash(actor, batch))
             _erase(actor, doomed)

@@ -96,7 +96,8 @@ def _field_values(snapshot: Snapshot, blobs: Mapping[str, bytes]) -> dict[str, A
         **{name: blobs[sha256].decode() for name, sha256 in snapshot["texts"].items()},
         **{name: json.loads(blobs[sha256]) for name, sha256 in snapshot["values"].items()},
     }
-    return values | {name: _with_offsets(values[name]) for name in snapshot.get("relative", ())}
+    relative = snapshot["values"].keys() & snapshot.get("relative", ())
+    return values | {name: _with_offsets(values[name]) for name in relative}
 
 
 def _with_lengths(spans: list[list[Any]]) -> list[Any]:

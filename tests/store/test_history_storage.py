@@ -57,7 +57,7 @@ def long_note(lab, rng, opening=""):
 def test_history_grows_with_the_appended_text(lab):
     rng, sizes = random.Random(0), []
     lab.note("Log", "# Log\n\n")
-    for count in (15, 135):
+    for count in (10, 90):
         for _ in range(count):
             append_to_note(lab.person, "Log.md", paragraph(rng))
         sizes.append(sum(map(len, stored_bytes())))

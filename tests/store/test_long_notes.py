@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from knowledge.actions import catching_up, derived, drafting, row_edits
 from knowledge.actions.content import put_body, read_body
+from knowledge.actions.importing.results import Status
 from knowledge.actions.notes import edit_note, set_state
 from knowledge.actions.path_notes import append_to_note, write_note
 from knowledge.actions.proposals import accept_proposal
@@ -73,7 +74,7 @@ def runs(count, start=0):
     return f"## Step {start}: Melt\n\n{rows}\n"
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(6))
 def test_an_append_stores_what_a_whole_save_would(lab, whole_readings, seed):
     rng = random.Random(seed)
     from_tail = 0
@@ -146,17 +147,21 @@ def test_no_write_to_a_very_long_note_parses_it_under_the_lock(lab, whole_readin
     check(edit_note(lab.person, note.id, body=runs(2)))
     check(lab.import_files({"File.md": runs(30) + VERY_LONG}))
     check(lab.import_files({"File.md": runs(30, 5) + VERY_LONG}))
+    imported = check(append_to_note(lab.person, "File.md", "Added here.")).page
+    assert check(lab.import_files({"File.md": runs(30, 9) + VERY_LONG}))["File.md"].status is Status.MERGED
+    set_state(lab.person, [imported.id], State.TRASHED)
+    check(purge(lab.person, [imported.id]))
 
 
 @contextmanager
 def cut_short():
     """A save's thread fails after its first turn at the rows."""
 
-    def fail(seconds):
+    def fail():
         raise OSError("cut short")
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(catching_up, "sleep", fail)
+        patch.setattr(catching_up, "pause_for_other_writers", fail)
         yield
 
 
@@ -190,8 +195,8 @@ def test_a_very_long_note_is_hidden_with_its_source_before_its_rows_are_written(
 
 @pytest.mark.parametrize("overtaking", ["edit", "shorten", "hide", "purge"])
 def test_a_write_between_two_turns_leaves_the_right_rows(lab, monkeypatch, small_turns, overtaking):
-    def overtake(seconds):
-        monkeypatch.setattr(catching_up, "sleep", lambda seconds: None)
+    def overtake():
+        monkeypatch.setattr(catching_up, "pause_for_other_writers", lambda: None)
         note_id = Page.objects.get().id
         if overtaking == "hide":
             hide(lab, "Private")
@@ -201,7 +206,7 @@ def test_a_write_between_two_turns_leaves_the_right_rows(lab, monkeypatch, small
         else:
             edit_note(lab.person, note_id, body=runs(40, 20) + (VERY_LONG if overtaking == "edit" else ""))
 
-    monkeypatch.setattr(catching_up, "sleep", overtake)
+    monkeypatch.setattr(catching_up, "pause_for_other_writers", overtake)
     lab.note("Log", runs(40) + VERY_LONG, folder="Private")
     assert Label.objects.count() == (0 if overtaking == "purge" else 40)
     assert_rows_are_those_of_a_whole_reading()

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from knowledge.actions.importing.manifest import Exported
 from knowledge.actions.importing.materials import Attachment, read_attachment, register_source_urls, store_attachments
-from knowledge.actions.importing.notes import store_notes
+from knowledge.actions.importing.notes import draft_ahead, store_notes
 from knowledge.actions.importing.own_export import record_as_exported
 from knowledge.actions.importing.read_ahead import LARGEST_FILE, Parsed, parsed_ahead
 from knowledge.actions.importing.reading import NoteFile, read_bytes, read_note_file
@@ -126,7 +126,9 @@ def _read(
         data = read_bytes(file)
         if record and record.sha256 == digest(data):
             return FileResult(file.path, Status.UNCHANGED)
-        return read_note_file(file, data, ahead)
+        note = read_note_file(file, data, ahead)
+        draft_ahead(actor, note, record)
+        return note
     except OSError as error:
         return FileResult(file.path, Status.FAILED, f"UNREADABLE: {error.strerror}.", file.is_note)
     except Refusal as refusal:

@@ -1,7 +1,8 @@
 """A file read as a note, before any lock is taken."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from typing import Any
 from urllib.parse import unquote
 
 from django.utils import timezone
@@ -22,6 +23,16 @@ _LARGEST_NOTE_FILE = 4 * limits.NOTE_BYTES
 
 
 @dataclass(frozen=True)
+class TextDraft:
+    """The text that a file gives its note, which may be a merge with the note's own, and what is stored with it."""
+
+    body: Body
+    blocks: list[list[Any]]
+    tail: dict[str, Any] | None
+    is_clean: bool
+
+
+@dataclass(frozen=True)
 class NoteFile:
     path: str
     data: bytes
@@ -31,6 +42,8 @@ class NoteFile:
     date: datetime
     remark: str
     has_own_date: bool = True
+    drafts: dict[tuple[object, ...], TextDraft] = field(default_factory=dict, compare=False, repr=False)
+    """By the note's id and version, and the base of the merge."""
 
 
 def read_bytes(file: FoundFile) -> bytes:

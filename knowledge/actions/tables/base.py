@@ -135,6 +135,9 @@ class TableRules(Generic[Row]):
                 for ids in batches(doomed.get(target, ())):
                     yield from self.model.objects.filter(**{f"{field.name}__in": ids}).values_list("id", flat=True)
 
+    def shrink_for_purging(self, ids: Sequence[UUID]) -> None:
+        """Remove, in short turns at the lock, what would make one purge hold it for too long."""
+
     def before_purging(self, ids: Sequence[UUID]) -> None:
         """Take away what is derived from these rows and would not go with them by itself."""
 

@@ -129,6 +129,12 @@ class PageRules(TableRules[Page]):
     def named_by(self, row: Page) -> Iterable[str]:
         return row.source_ids
 
+    def shrink_for_purging(self, ids: Sequence[UUID]) -> None:
+        # It takes the vault's lock, from a module that imports this one.
+        from knowledge.actions.catching_up import drop_rows_ahead
+
+        drop_rows_ahead(ids)
+
     def before_purging(self, ids: Sequence[UUID]) -> None:
         refresh_pages([], replacing=list(Page.objects.filter(id__in=ids)))
 
