@@ -72,22 +72,22 @@ def start_django() -> Any:
     return Actor(kind=ActorKind.PERSON, vault_id=Vault.objects.get().id, user="owner", client="admin")
 
 
-def measured(work: Callable[[], object]) -> tuple[float, float]:
-    """CPU seconds, and the longest that the vault's lock was held by the clock: from taking it until the commit."""
+def measured(work: Callable[[], object]) -> tuple[float, float, float]:
+    """CPU seconds, and the longest hold of the vault's lock until its commit: in CPU seconds, and by the clock."""
     from django.db import connection, transaction
 
-    holds = [0.0]
+    holds = [(0.0, 0.0)]
 
     def watch(execute: Callable[..., Any], sql: str, *rest: Any) -> Any:
         if sql.startswith('UPDATE "knowledge_vault" SET "sequence"'):
-            taken = perf_counter()
-            transaction.on_commit(lambda: holds.append(perf_counter() - taken))
+            cpu, clock = process_time(), perf_counter()
+            transaction.on_commit(lambda: holds.append((process_time() - cpu, perf_counter() - clock)))
         return execute(sql, *rest)
 
     began = process_time()
     with connection.execute_wrapper(watch):
         work()
-    return process_time() - began, max(holds)
+    return process_time() - began, max(cpu for cpu, _ in holds), max(clock for _, clock in holds)
 
 
 def writes(shape: str, megabytes: float) -> Iterator[tuple[str, list[Callable[[], object]]]]:
@@ -124,9 +124,10 @@ def writes(shape: str, megabytes: float) -> Iterator[tuple[str, list[Callable[[]
 
 def report_writes(shape: str, megabytes: float, last: str) -> None:
     for name, repeats in writes(shape, megabytes):
-        seconds, holds = zip(*map(measured, repeats), strict=True)
+        seconds, *holds = zip(*map(measured, repeats), strict=True)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
-        print(f"| {shape} | {name} | {statistics.median(seconds):.3f} | {max(holds):.2f} | {peak:,.0f} |", flush=True)
+        longest = " | ".join(f"{max(hold):.2f}" for hold in holds)
+        print(f"| {shape} | {name} | {statistics.median(seconds):.3f} | {longest} | {peak:,.0f} |", flush=True)
         if name == last:
             return
 
@@ -175,7 +176,8 @@ def main() -> None:
     if options.history:
         print("| Appends | Blobs, MB | With operations and changes, MB |\n|---|---|---|", flush=True)
     else:
-        print("| Note | Write | CPU, s | Lock, s | Peak memory so far, MB |\n|---|---|---|---|---|", flush=True)
+        print("| Note | Write | CPU, s | Lock, CPU s | Lock, clock s | Peak memory so far, MB |")
+        print("|---|---|---|---|---|---|", flush=True)
     # A process for each, so that its peak memory is its own and it can import another checkout.
     for child in ["history"] if options.history else options.shapes.split(","):
         with scratch_installation(options.postgres) as variables:
