@@ -1,4 +1,4 @@
-"""Changing only those of a page's derived rows that differ. Edits are found without the vault's lock, and made under it."""
+"""Changing only those of a page's derived rows that differ. Edits are found before the vault's lock is taken."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -72,8 +72,8 @@ def find_edits(stored: QuerySet[Any], read: Callable[[], Iterator[Values]]) -> I
 def splice(page: Page, table: type[OnPage], start: int, stop: int, rows: list[Values]) -> RowEdit:
     """Put `rows` in place of those from position `start` up to `stop`, and move those behind them."""
     distance = len(rows) - (stop - start)
-    stored = table.objects.filter(page=page, position__gte=start).values_list("id", "position")
-    affected = list(stored if distance else stored.filter(position__lt=stop))
+    stored: QuerySet[Any] = table.objects.filter(page=page, position__gte=start)
+    affected = list((stored if distance else stored.filter(position__lt=stop)).values_list("pk", "position"))
     behind = [row_id for row_id, position in affected if position >= stop]
     return RowEdit(
         table,
@@ -89,10 +89,10 @@ def apply_edits(page: Page, edits: Iterable[RowEdit]) -> None:
         stored = edit.table.objects
         removed = listed_labels_among(edit.deleted) if edit.table is Label else []
         for ids in batches(edit.deleted):
-            stored.filter(id__in=ids).delete()
+            stored.filter(pk__in=ids).delete()
         for distance, all_ids in edit.moved.items():
             for ids in batches(all_ids):
-                stored.filter(id__in=ids).update(position=F("position") + distance)
+                stored.filter(pk__in=ids).update(position=F("position") + distance)
         rows = [row | {"vault_id": page.vault_id, "page_id": page.id} for row in edit.added]
         insert_rows(edit.table, rows)
         if edit.table is Label:

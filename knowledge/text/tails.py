@@ -140,7 +140,7 @@ def read_appended(old: str, new: str, stored: dict[str, Any] | None) -> Appended
         return None
     check_size(new)
     fields = {name: value for name, value in stored.items() if name != "format"}
-    tail = Tail(**fields | {"excerpt": Excerpt(**stored["excerpt"])})
+    tail = replace(Tail(**fields), excerpt=Excerpt(**stored["excerpt"]))
     if read_front_matter(new).end != tail.front_matter_end:
         return None
     text = current_text(new, tail.front_matter_end)

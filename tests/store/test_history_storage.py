@@ -56,12 +56,14 @@ def long_note(lab, rng, opening=""):
 
 def test_history_grows_with_the_appended_text(lab):
     rng, sizes = random.Random(0), []
-    lab.note("Log", "# Log\n\n")
-    for count in (10, 90):
+    long_note(lab, rng)
+    at_first = sum(map(len, stored_bytes()))
+    for count in (6, 54):
         for _ in range(count):
             append_to_note(lab.person, "Log.md", paragraph(rng))
-        sizes.append(sum(map(len, stored_bytes())))
+        sizes.append(sum(map(len, stored_bytes())) - at_first)
     assert sizes[1] < 12 * sizes[0]
+    assert sizes[1] < 2 * 60 * len(paragraph(rng))
 
 
 def test_an_edit_at_the_top_stores_neither_the_body_nor_the_block_map_again(lab):

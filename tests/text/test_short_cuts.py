@@ -1,6 +1,7 @@
 """The quick ways of reading and storing text, each held against the plain way."""
 
 import random
+from itertools import pairwise
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -36,7 +37,7 @@ def test_tables_have_the_cells_that_markdown_it_finds():
         text = samples.lines(rng, 3) + rng.choice(samples.HEADERS) + samples.lines(rng, 4, samples.row)
         body = "- item\n\n" + "".join(indent + line for line in text.splitlines(keepends=True)) + samples.lines(rng, 4)
         tokens, rows = block_tokens(body, {}), []
-        for previous, token in zip(tokens, tokens[1:], strict=False):
+        for previous, token in pairwise(tokens):
             if token.type == "tr_open":
                 rows.append([])
             elif previous.type in ("th_open", "td_open"):
