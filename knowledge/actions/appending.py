@@ -81,7 +81,8 @@ class _AddedRows:
 
     def edits(self) -> list[RowEdit]:
         steps, step_numbers = self._steps()
-        todos = self._at_end(Todo, *self._rows(Todo))
+        old_todos, new_todos = self._rows(Todo)
+        todos = self._at_end(Todo, old_todos, new_todos)
         return [*steps, *self._labels(step_numbers), *self._values(), *todos, *self._tags(), *self._links()]
 
     def _rows(self, table: type[OnPage]) -> list[list[Row]]:
