@@ -1,13 +1,21 @@
 """Reading steps, labels, values, to-dos, tags, links and names out of pages into their tables."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
+from dataclasses import dataclass, replace
 from datetime import UTC
+from functools import partial
 from itertools import islice
 
+from django.db.models import Max, QuerySet
+
 from knowledge.actions.entity_counts import adjust_counts, listed_labels
+from knowledge.actions.row_edits import ROWS_PER_EDIT, RowEdit, apply_edits, find_edits
 from knowledge.models import (
     DRAWN,
+    Job,
+    JobKind,
     Label,
     Link,
     LinkType,
@@ -27,46 +35,140 @@ from knowledge.models.derived import OnPage
 from knowledge.models.readings import Form
 from knowledge.text import paths
 from knowledge.text.amounts import amount_of_label, measure_of, qualified_name
+from knowledge.text.block_ids import id_at
 from knowledge.text.dates import date_within, logseq_day
 from knowledge.text.folding import KEY_LENGTH, key_of
 from knowledge.text.labels import ParsedLabel, entity_id, entity_key, label_text
 from knowledge.text.link_keys import link_key, link_name
+from knowledge.text.notes import ParsedNote
 from knowledge.text.number_styles import NumberStyle
+from knowledge.text.tails import LONG_NOTE
 
 Values = dict[str, object]
+
+VERY_LONG_PAGE = 100_000
+"""From this many characters on, reading a page or writing all its rows would hold the vault's lock for too long."""
+SOURCE_TYPES = (LinkType.CITES, LinkType.DERIVED_FROM, LinkType.SUPPORTS)
 
 _MOST_PROPERTIES = 500
 
 
+@dataclass(frozen=True)
+class RowChanges:
+    """What saving a page does to its derived rows, worked out before the vault's lock was taken."""
+
+    read_from: tuple[object, ...]
+    last_refresh: int | None
+    edits: list[RowEdit]
+
+
 def refresh_pages(pages: Sequence[Page], *, replacing: Sequence[Page]) -> None:
-    """Write the derived rows of `pages`, after removing those of `replacing`."""
-    readers: dict[type[OnPage], Callable[[Page, list[str]], Iterator[Values]]] = {
-        Step: _steps,
-        Label: _labels,
-        Reading: _readings,
-        Todo: _todos,
-        Tag: _tags,
-        Property: _properties,
-        Link: _links,
-    }
+    """Write the derived rows of `pages`, after removing those of `replacing`, which are as they were stored.
+
+    A very long page gets most of them just after the commit, unless `prepare_rows` found that few change.
+    """
+    former = {page.id: page for page in replacing}
+    prepared = {page.id: changes for page in pages if (changes := _prepared_changes(page))}
+    late = {page.id for page in pages if page.id not in prepared and _is_very_long(page, former.get(page.id))}
+    apart = prepared.keys() | late
+    _replace_rows([page for page in pages if page.id not in apart], [one for one in replacing if one.id not in apart])
+    refresh_names(pages, replacing=replacing)
+    for page in pages:
+        page.row_changes = None
+        if page.id in prepared:
+            apply_edits(page, prepared[page.id].edits)
+            unfinished_rows(page).delete()
+        elif page.id in late:
+            # It takes the vault's lock, from a module that imports this one.
+            from knowledge.actions.catching_up import catch_up_after_commit
+
+            _refresh_source_links(page, former.get(page.id))
+            catch_up_after_commit(copy(page))
+
+
+def refresh_names(pages: Sequence[Page], *, replacing: Sequence[Page]) -> None:
+    for batch in batches(replacing):
+        Name.objects.filter(page__in=batch).delete()
+    insert_rows(Name, [name for page in pages for name in _page_names(page)])
+
+
+def _is_very_long(*sides: Page | None) -> bool:
+    return any(len(page.body) >= VERY_LONG_PAGE for page in sides if page)
+
+
+def _replace_rows(pages: Sequence[Page], replacing: Sequence[Page]) -> None:
     block_ids = [page.block_ids for page in pages]
     removed = listed_labels(replacing)
     for batch in batches(replacing):
-        Name.objects.filter(page__in=batch).delete()
-        for table in readers:
+        for table in READERS:
             table.objects.filter(page__in=batch).delete()
-    for table, read in readers.items():
+    for table, read in READERS.items():
         rows = [
             values | {"vault_id": page.vault_id, "page_id": page.id, "position": position}
             for page, ids in zip(pages, block_ids, strict=True)
-            for position, values in enumerate(read(page, ids))
+            for position, values in enumerate(read(page, page.parsed, ids))
         ]
         insert_rows(table, rows)
         if table is Label:
             hidden = {page.id for page in pages if page.is_hidden}
             added = [row | {"is_hidden": row["page_id"] in hidden} for row in rows if row["is_listed"]]
             adjust_counts(added=added, removed=removed)
-    insert_rows(Name, [name for page in pages for name in _page_names(page)])
+
+
+def _refresh_source_links(page: Page, former: Page | None) -> None:
+    """These cannot wait: the same operation hides the page if one of its sources is hidden."""
+    if former and (former.body, former.sources) == (page.body, page.sources):
+        return
+    links = [link for link in page.parsed.links if link.type in SOURCE_TYPES]
+    ids = [id_at(page.blocks, page.parsed.blocks[link.block].start) for link in links]
+    note = replace(page.parsed, links=[replace(link, block=number) for number, link in enumerate(links)])
+    rows = [row for row in _links(page, note, ids) if row["type"] in SOURCE_TYPES]
+    edits = find_edits(Link.objects.filter(page=page, type__in=SOURCE_TYPES), lambda: iter(rows))
+    apply_edits(page, [edit for edit in edits if not edit.moved])
+
+
+def edits_for(page: Page) -> Iterator[RowEdit]:
+    ids = page.block_ids
+    for table, read in READERS.items():
+        yield from find_edits(table.objects.filter(page=page), partial(read, page, page.parsed, ids))
+
+
+def prepare_rows(page: Page) -> None:
+    """For a long page that is about to be saved: find out, without the lock, which of its rows change."""
+    if len(page.body) >= LONG_NOTE and not _prepared_changes(page):
+        remember_changes(page, last_refresh(page), edits_for(page))
+
+
+def remember_changes(page: Page, refreshed: int | None, edits: Iterable[RowEdit]) -> None:
+    """Unless they are too many for one turn. `refreshed` is what `last_refresh` gave before a stored row was read."""
+    kept, size = [], 0
+    for edit in edits:
+        kept.append(edit)
+        if (size := size + edit.size) > 2 * ROWS_PER_EDIT and _is_very_long(page):
+            return
+    page.row_changes = RowChanges(_read_from(page), refreshed, kept)
+
+
+def last_refresh(page: Page) -> int | None:
+    """Whatever writes a page's rows writes its names anew, so their ids tell of it even if the version stays."""
+    latest: int | None = Name.objects.filter(page=page).aggregate(latest=Max("id"))["latest"]
+    return latest
+
+
+def unfinished_rows(page: Page) -> QuerySet[Job]:
+    """The job that stands for the page's rows while they are still being written."""
+    return Job.objects.filter(subject_id=page.id, kind=JobKind.CATCH_UP)
+
+
+def _read_from(page: Page) -> tuple[object, ...]:
+    return page.id, page.body, page.blocks, page.sources, page.details, page.folder, page.date, page.state
+
+
+def _prepared_changes(page: Page) -> RowChanges | None:
+    changes = page.row_changes
+    if not isinstance(changes, RowChanges) or changes.read_from != _read_from(page):
+        return None
+    return changes if changes.last_refresh == last_refresh(page) else None
 
 
 def refresh_materials(materials: Sequence[Material]) -> None:
@@ -75,25 +177,21 @@ def refresh_materials(materials: Sequence[Material]) -> None:
         insert_rows(Name, [name for material in batch for name in _material_names(material)])
 
 
-def _steps(page: Page, ids: list[str]) -> Iterator[Values]:
-    for step in page.parsed.steps:
-        yield {"block_id": ids[step.blocks[0]], "title": step.title, "text": page.parsed.text_of(step)}
+def _steps(page: Page, note: ParsedNote, ids: list[str]) -> Iterator[Values]:
+    for step in note.steps:
+        yield {"block_id": ids[step.blocks[0]], "title": step.title, "text": note.text_of(step)}
 
 
-def _labels(page: Page, ids: list[str]) -> Iterator[Values]:
-    labels = page.parsed.labels
+def _labels(page: Page, note: ParsedNote, ids: list[str]) -> Iterator[Values]:
+    labels = note.labels
     entities = [entity_id(one.label.role, label_text(one.label.name, one.label.value)) for one in labels]
     uses = Counter(entities if _is_live_note(page) else ())
-    subjects = {
-        (placed.block, placed.label.value): entity
-        for placed, entity in zip(labels, entities, strict=True)
-        if placed.label.role != "attribute"
-    }
+    place = _place(page)
     for placed, entity in zip(labels, entities, strict=True):
         label = placed.label
-        reading = _reading(label, page.parsed.number_style)
+        reading = _reading(label, note.number_style)
         yield {
-            **_place(page),
+            **place,
             **reading,
             "block_id": ids[placed.block],
             "step": placed.step,
@@ -101,7 +199,7 @@ def _labels(page: Page, ids: list[str]) -> Iterator[Values]:
             "name": label.name,
             "value": label.value,
             "subject": label.subject,
-            "subject_id": subjects.get((placed.block, label.subject), ""),
+            "subject_id": entity_id(label.subject_role, label.subject) if label.subject_role else "",
             "made_by": label.links[0].target if label.links else "",
             "key": entity_key(label_text(label.name, label.value)),
             "entity_id": entity,
@@ -111,9 +209,9 @@ def _labels(page: Page, ids: list[str]) -> Iterator[Values]:
         }
 
 
-def _readings(page: Page, ids: list[str]) -> Iterator[Values]:
+def _readings(page: Page, note: ParsedNote, ids: list[str]) -> Iterator[Values]:
     place = _place(page)
-    for value in page.parsed.values if _is_live_note(page) else ():
+    for value in note.values if _is_live_note(page) else ():
         yield place | {
             "start": value.start,
             "end": value.end,
@@ -145,16 +243,18 @@ def _reading(label: ParsedLabel, style: NumberStyle) -> Values:
 
 
 def _place(page: Page) -> Values:
-    return {"date": page.date, "folder_key": page.folder_key, "folder_start": page.folder_key[:KEY_LENGTH]}
+    """The date is in UTC as the database gives it back, so that a stored row and a new one compare alike."""
+    folder_key = paths.folder_key(page.folder)
+    return {"date": page.date.astimezone(UTC), "folder_key": folder_key, "folder_start": folder_key[:KEY_LENGTH]}
 
 
 def _is_live_note(page: Page) -> bool:
     return page.kind == PageKind.NOTE and page.state == State.LIVE
 
 
-def _todos(page: Page, ids: list[str]) -> Iterator[Values]:
+def _todos(page: Page, note: ParsedNote, ids: list[str]) -> Iterator[Values]:
     listing = _place(page) | {"is_listed": _is_live_note(page)}
-    for block_id, written, current in zip(ids, page.parsed.blocks, page.parsed.current_blocks, strict=True):
+    for block_id, written, current in zip(ids, note.blocks, note.current_blocks, strict=True):
         # People strike out what they have ticked off, and it is still on record as done.
         block = written if written.checked else current
         if block.checked is not None and block.marks.plain:
@@ -163,24 +263,27 @@ def _todos(page: Page, ids: list[str]) -> Iterator[Values]:
             yield listing | state | {"block_id": block_id, "text": block.marks.plain, "urls": urls}
 
 
-def _tags(page: Page, ids: list[str]) -> Iterator[Values]:
-    return ({"name": tag, "key": key_of(tag)} for tag in page.parsed.tags)
+def _tags(page: Page, note: ParsedNote, ids: list[str]) -> Iterator[Values]:
+    return ({"name": tag, "key": key_of(tag)} for tag in note.tags)
 
 
-def _properties(page: Page, ids: list[str]) -> Iterator[Values]:
-    fields = page.parsed.front_matter.values.items()
+def _properties(page: Page, note: ParsedNote, ids: list[str]) -> Iterator[Values]:
+    fields = note.front_matter.values.items()
     keys = (Property.key_for(name, value) for name, values in fields if values for value in ("", *values))
     return ({"key": key} for key in dict.fromkeys(islice(keys, _MOST_PROPERTIES)))
 
 
-def _links(page: Page, ids: list[str]) -> Iterator[Values]:
-    lineage = set()
-    for link in page.parsed.links:
+def _links(page: Page, note: ParsedNote, ids: list[str]) -> Iterator[Values]:
+    lineage, seen = set(), set()
+    for link in note.links:
         # A claim or insight comes from where its task says, whatever its text claims.
         link_type = LinkType.MENTIONS if page.kind in DRAWN else link.type
         reference = link.reference
         lineage |= {link_key(reference.target)} if link_type == LinkType.CITES else set()
-        yield _link(link_type, reference.target, ids[link.block], reference.anchor, reference.alias)
+        # A wikilink and a Markdown link to one target make the same row.
+        if (row := (link_type, reference.target, ids[link.block], reference.anchor, reference.alias)) not in seen:
+            seen.add(row)
+            yield _link(*row)
     for source_id in page.source_ids:
         if link_key(source_id) not in lineage:
             yield _link(LinkType.DERIVED_FROM if page.kind in DRAWN else LinkType.CITES, source_id)
@@ -193,8 +296,20 @@ def _link(link_type: str, target: str, block_id: str = "", anchor: str = "", tex
     return {"block_id": block_id, "type": str(link_type), "target": target, "anchor": anchor, "text": text, "key": key}
 
 
+READERS: dict[type[OnPage], Callable[[Page, ParsedNote, list[str]], Iterator[Values]]] = {
+    Step: _steps,
+    Label: _labels,
+    Reading: _readings,
+    Todo: _todos,
+    Tag: _tags,
+    Property: _properties,
+    Link: _links,
+}
+"""Each gives a table's rows in order, from a page, the reading of its body or of an excerpt, and those blocks' ids."""
+
+
 def _page_names(page: Page) -> Iterator[Values]:
-    aliases = [*page.parsed.aliases, *page.details.get("aliases", ())]
+    aliases = [*page.aliases, *page.details.get("aliases", ())]
     if paths.file_name_of(page.folder) == "journals" and (day := date_within(paths.file_name_of(page.path), UTC)):
         aliases.append(logseq_day(day))
     written = [(Name.PATH, page.path), (Name.TITLE, page.title), *((Name.ALIAS, one) for one in aliases)]

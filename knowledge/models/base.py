@@ -94,6 +94,10 @@ class Tracked(InVault):
 
     TABLE: ClassVar[str]
     """Its name in changes and the feed, which outlives any renaming of the model."""
+    UNRECORDED: ClassVar[tuple[str, ...]] = ()
+    """Columns that only save work, and are left out of snapshots."""
+    BLOCK_MAPS: ClassVar[tuple[str, ...]] = ()
+    """Columns that hold a list of `BlockSpan`."""
     SEARCHED: ClassVar[tuple[str, ...]] = ()
     """The columns that `queries.rows.search_rows` looks in, a name first. A table with its own shelf has none."""
 

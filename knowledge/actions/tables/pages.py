@@ -19,7 +19,7 @@ from knowledge.queries.links import links_to
 from knowledge.queries.sources import Source
 from knowledge.queries.vaults import switches_of
 from knowledge.text import paths
-from knowledge.text.block_ids import wordings_at
+from knowledge.text.block_ids import BlockSpan, wordings_at
 from knowledge.text.concealment import concealments
 from knowledge.text.folding import clip, one_line
 
@@ -43,7 +43,7 @@ _SLOW_TO_READ = 20_000
 
 
 def persons_wording(page: Page) -> list[str]:
-    spans = [span for span in page.spans if span.by_person]
+    spans = [BlockSpan(*entry) for entry in page.blocks if entry[-1]]
     return wordings_at(page.body, spans, page.parsed.blocks) if spans else []
 
 
@@ -139,6 +139,12 @@ class PageRules(TableRules[Page]):
     def named_by(self, row: Page) -> Iterable[str]:
         return row.source_ids
 
+    def shrink_for_purging(self, ids: Sequence[UUID]) -> None:
+        # It takes the vault's lock, from a module that imports this one.
+        from knowledge.actions.catching_up import drop_rows_ahead
+
+        drop_rows_ahead(ids)
+
     def before_purging(self, ids: Sequence[UUID]) -> None:
         refresh_pages([], replacing=list(Page.objects.filter(id__in=ids)))
 
@@ -205,7 +211,7 @@ class PageRules(TableRules[Page]):
 
     def refresh(self, writes: Sequence[Write[Page]]) -> None:
         stale = [write for write in writes if write.after and write.alters(*_READ_FOR_DERIVED_ROWS)]
-        refresh_pages([write.row for write in stale], replacing=[write.row for write in stale if write.before])
+        refresh_pages([write.row for write in stale], replacing=[write.before for write in stale if write.before])
 
 
 def cited_by_others(actor: Actor, leaving: Sequence[Source], changing: set[UUID]) -> Iterator[str]:
