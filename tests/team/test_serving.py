@@ -108,3 +108,13 @@ def test_a_server_starts_though_another_has_just_made_the_first_account(lab, mon
     monkeypatch.setattr(User.objects, "create_superuser", after_another_process)
     path = first_sign_in_path()
     assert f"/{User.objects.get().id}/" in path
+
+
+def test_a_recall_does_not_wait_for_writers_in_order_to_count_itself(lab):
+    lab.use("memory")
+    lab("create_entities", entities=[{"name": name, "entityType": "material"} for name in ("Zirconia", "Yttria")])
+    lab("create_relations", relations=[{"from": "Zirconia", "to": "Yttria", "relationType": "doped with"}])
+    with lab.connect("--tools", "memory", env={"GRAPHIUM_LOCK_SECONDS": "600"}) as call:
+        call("read_graph")
+        with ThreadPoolExecutor(1) as thread, vault_lock(lab.person.vault_id):
+            assert "Doped with: Yttria" in thread.submit(call, "recall", query="Zirconia").result(60)
