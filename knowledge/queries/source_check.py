@@ -217,12 +217,18 @@ def _standing(page: Page, flags: list[Flag], verdicts: dict[uuid.UUID, Verdict],
     judged = cited_sentences(page) if page.kind in CHECKED else []
     for sentence in {sentence.verdict_id: sentence for sentence in judged}.values():
         verdict = verdicts.get(sentence.verdict_id)
-        if verdict and verdict.basis == sources.basis(sentence.source_ids):
+        if verdict and (verdict.basis == sources.basis(sentence.source_ids) or _still_contradicted(verdict, sources)):
             holding.append((sentence, verdict))
         else:
             unjudged.append(sentence)
     holding.sort(key=lambda pair: Ruling.values.index(pair[1].ruling))
     return PageCheck(page, flags, holding, unjudged, min(len(unjudged), len(verdicts) - len(holding)))
+
+
+def _still_contradicted(verdict: Verdict, sources: CitedSources) -> bool:
+    """An edit elsewhere in the source does not clear a sentence."""
+    cited = sources.text(verdict.source_id) if verdict.ruling == Ruling.CONTRADICTED else None
+    return bool(cited and locate_quote(cited.whole, verdict.quote))
 
 
 def located_passages(actor: Actor, page: Page) -> Iterator[tuple[str, Source, str | None]]:

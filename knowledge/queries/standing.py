@@ -13,7 +13,7 @@ from knowledge.actor import Actor
 from knowledge.messages import join, say
 from knowledge.models import MechanicalCheck, Page, PageKind, Ruling, Verdict
 from knowledge.models.checks import DOUBTS
-from knowledge.queries.doubts import doubts_in
+from knowledge.queries.doubts import GRAVEST_FIRST, doubts_in
 from knowledge.queries.knowledge import references_of_pages
 from knowledge.queries.staleness import stale_sentences
 from knowledge.search.index import feed_head
@@ -81,7 +81,7 @@ def marks_within(actor: Actor, text: str, doubted: Sentences[UUID], named: Colle
 
 
 def _gravity(mark: Mark) -> int:
-    return [Ruling.CONTRADICTED, Ruling.NOT_IN_SOURCE, "flagged", STALE].index(mark.standing)
+    return [*GRAVEST_FIRST, STALE].index(mark.standing)
 
 
 def below_their_sources(actor: Actor, ids: Sequence[UUID], doubted: Collection[UUID]) -> list[UUID]:

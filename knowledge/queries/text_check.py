@@ -112,11 +112,13 @@ class _Finder:
         for one in near:
             if passing and one.nearest.share_anywhere < passing.nearest.share_anywhere + _CLEAR_LEAD:
                 continue
-            faults = faults_of(sentence, [(one.cited.source.title, one.cited.whole)])
+            faults = faults_of(sentence, [(one.cited.source.title, one.cited.whole)], cites=False)
             if flags := [Flag(fault.kind, sentence, "", fault.detail, fault.evidence) for fault in faults]:
                 doubted.append((one, flags))
             else:
                 passing = one
+                if one.nearest.has_all_figures:
+                    return CheckedSentence(sentence, False, one.passage)
         against = max(doubted, key=lambda pair: pair[0].nearest.share_anywhere, default=None)
         if against and (
             not passing or against[0].nearest.share_anywhere >= passing.nearest.share_anywhere + _CLEAR_LEAD

@@ -92,6 +92,44 @@ def test_a_bare_number_vouches_only_where_its_unit_may_stand_apart(source, is_vo
     assert (kinds("It ran at 873 K.", source) == []) == is_vouched
 
 
+@pytest.mark.parametrize(
+    ("source", "true", "false"),
+    [
+        (
+            "No cracks were seen in the pellet.",
+            "Cracks were not seen in the pellet.",
+            "Cracks were seen in the pellet.",
+        ),
+        (
+            "Sample B had a higher density than sample C.",
+            "Sample C had a lower density than sample B.",
+            "Sample C had a higher density than sample B.",
+        ),
+        ("試料Aの密度は試料Bより低い。", "試料Bの密度は試料Aより高い。", "試料Aの密度は試料Bより高い。"),
+        ("Blood pressure fell with the drug.", "The drug improved blood pressure.", "The drug raised blood pressure."),
+        ("The coated film did not shrink.", "The coated film resisted shrinking.", "The coated film shrinks."),
+        ("Grain size increased on firing.", "Grain size was smaller before firing.", "Grain size decreased on firing."),
+        (
+            "Nausea occurred in 18% on the drug and 6% on placebo.",
+            "Nausea occurred in 6% on placebo.",
+            "With placebo, 18% had nausea.",
+        ),
+        (
+            "Sample A had 0.9 W/mK, sample B 0.7 W/mK and sample C 0.5 W/mK.",
+            "Samples A, B and C had 0.9, 0.7 and 0.5 W/mK, respectively.",
+            "Samples A, B and C had 0.7, 0.9 and 0.5 W/mK, respectively.",
+        ),
+        (
+            "It was pressed at 823 K for 1 h. It was annealed at 673 K for 24 h.",
+            "After pressing, a 24 h anneal at 673 K followed.",
+            "After pressing, a 1 h anneal at 673 K followed.",
+        ),
+    ],
+)
+def test_a_paraphrase_passes_where_a_mistake_does_not(source, true, false):
+    assert (kinds(true, source), bool(kinds(false, source))) == ([], True)
+
+
 def test_a_comparator_is_held_against_its_evidence():
     cases = [
         ("increases", "the yield fell"),
@@ -101,4 +139,6 @@ def test_a_comparator_is_held_against_its_evidence():
     ]
     assert [contradicts_comparator(*case) for case in cases] == [True] * 4
     cases = [("increases", "it rose, then fell"), ("le", "no more than 5"), ("absent", "no impurity"), ("eq", "above")]
-    assert [contradicts_comparator(*case) for case in cases] == [False] * 4
+    cases += [("present", "free radicals were detected"), ("decreases", "halved at high temperature")]
+    cases += [("gt", "at 600 °C or hotter under argon"), ("lt", "smaller than 5 nm over the whole film")]
+    assert [contradicts_comparator(*case) for case in cases] == [False] * 8

@@ -191,6 +191,14 @@ def test_a_claim_with_an_open_flag_is_not_corroborated(lab):
     assert status_of(lab, page) == "Corroborated"
 
 
+def test_an_edit_elsewhere_in_the_source_leaves_a_contradiction_standing(lab):
+    first, second = (lab.note(text[:5], text) for text in TEXTS)
+    page = drawn_from(lab, "Pellets are porous", first, second)
+    contradict(lab, page, "pellet was dense")
+    edit_note(lab.person, first.id, body=f"{first.body}\n\nOrder more dies.")
+    assert (status_of(lab, page), "⚠ CONTRADICTED" in lab("get_note", noteId=str(page.id))) == ("candidate", True)
+
+
 def test_one_claim_of_a_batch_is_retracted_and_that_is_undone(lab):
     lab.claims(lab.note("Log", LOG), "First", "Second")
     retracted = lab("archive_page", pageIds=[str(Page.objects.get(title="First").id)])

@@ -17,6 +17,7 @@ from knowledge.queries.graph.view import Edge, Scope, View
 from knowledge.queries.knowledge import cited_texts, references_of_pages, summary_of
 from knowledge.queries.reasoning.types import DOCUMENT, NODE_TYPES, TYPE_OF_PAGE
 from knowledge.queries.sources import Source, find_sources
+from knowledge.queries.standing import marks_of
 from knowledge.refusals import Refusal
 from knowledge.text.checks.faults import faults_of
 from knowledge.text.folding import clip
@@ -66,7 +67,7 @@ class Item:
     sources: list[Source] = field(default_factory=list)
     edges: list[Edge] = field(default_factory=list)
     flags: Sequence[str] = ()
-    """What the mechanical check holds against a node that was drawn from a document."""
+    """What the checks hold against a page, or against a node that was drawn from a document."""
 
     @property
     def row(self) -> Row:
@@ -237,8 +238,12 @@ def _attributed(part: Observation, node: Entity) -> str:
 
 
 def _describe_pages(actor: Actor, items: dict[Page, Item]) -> None:
+    marks = marks_of(actor, list(items))
     for (page, item), references in zip(items.items(), references_of_pages(actor, list(items)), strict=True):
         item.summary = summary_of(page, 400)
+        item.flags = [
+            f'{one.standing}: "{clip(one.sentence, 100)}" {clip(one.reason, 300)}' for one in marks[page.id][:3]
+        ]
         item.sources = [one.source for one in references if one.source]
         item.confidence = page.details.get("confidence")
         item.status = "" if page.state == State.LIVE else page.state

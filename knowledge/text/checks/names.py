@@ -19,6 +19,7 @@ _NAME = compile_later(
     r"|(?P<name>[A-Z][A-Za-z]*+(?:[-_]?\d++(?:\.\d++)?+[A-Za-z]*+|\([A-Z][A-Za-z\d]*+\)\d*+[A-Za-z]*+)*+))"
     r"|(?:試料|サンプル|検体)\s?(?P<japanese>[A-Z]{1,2}|\d{1,4})(?![A-Za-z\d])"
 )
+_FURTHER_LABEL = compile_later(r"(?:,? and |, )([A-Z]{1,2}|\d{1,4}[a-z]?)(?![\w%°]|\.\d)")
 _ELEMENT = compile_later(r"([A-Z][a-z]?)[\d.xyδ()]*")
 _SPACING = compile_later(r"</?su[bp]>|[\s_{}$*~\\·.-]")
 _DIGITS = compile_later(r"[\d.]+")
@@ -42,6 +43,11 @@ def names_in(text: str, start: int, end: int) -> Iterator[Name]:
         if label := found["label"] or found["japanese"]:
             noun = found[0].split()[0].lower().removesuffix("s") if found["label"] else "試料"
             yield Name(found.start(), found[0], f"{noun} {label}", noun, frozenset())
+            # As in `samples A, B and C`.
+            at = found.end()
+            while found[0].split()[0].endswith("s") and (further := _FURTHER_LABEL.match(text, at, end)):
+                yield Name(further.start(1), f"{noun} {further[1]}", f"{noun} {further[1]}", noun, frozenset())
+                at = further.end()
         elif (elements := _elements(name := found["name"])) or _DIGITS.search(name):
             yield Name(found.start(), name, _key(name), _DIGITS.sub("", _key(name)), elements)
 

@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from knowledge.text.checks.reading import Reading, reading_of
+from knowledge.text.checks.reading import LONGEST_SOURCE, Reading, reading_of
 from knowledge.text.checks.ties import action_tie, material_tie
 from knowledge.text.checks.words import VAGUE, words_of
+from knowledge.text.evidence import best_passages
 from knowledge.text.figures import says_the_same
 
 
@@ -18,7 +19,9 @@ class Nearest(NamedTuple):
     share_anywhere: float
     has_figure: bool
     is_tied: bool
-    """The figure stands beside a material or action that the sentence names."""
+    """The figure stands beside a material or action that the sentence names, or beside its others."""
+    has_all_figures: bool
+    """The sentence has several, and all are here."""
 
     @property
     def closeness(self) -> tuple[bool, bool, float]:
@@ -27,6 +30,11 @@ class Nearest(NamedTuple):
 
 def nearest_sentence(said: Reading, title: str, source: str, weights: Mapping[str, float]) -> Nearest | None:
     """One that has a figure of the sentence goes before any that only has its words."""
+    if len(source) > LONGEST_SOURCE:
+        for passage in best_passages(said.written, [source], most=1):
+            within = nearest_sentence(said, title, source[passage.start : passage.end], weights)
+            return within and within._replace(start=passage.start + within.start)
+        return None
     reading, text = reading_of(source), said.text
     for figure in said.figures:
         text = text[: figure.start] + " " * (figure.end - figure.start) + text[figure.end :]
@@ -38,13 +46,16 @@ def nearest_sentence(said: Reading, title: str, source: str, weights: Mapping[st
 
     shared = [(span, words & theirs) for span, theirs in zip(reading.sentences, reading.sentence_words, strict=True)]
     options = []
-    for span, found in filter(lambda pair: pair[1], shared):
+    has_several = len({figure.start for figure in said.figures if figure.unit}) > 1
+    for span, found in filter(lambda pair: pair[1] or has_several, shared):
         same = [one for one in reading.figures_in(span) if any(says_the_same(figure, one) for figure in said.figures)]
         tied = [one for one in same if words & (material_tie(reading, one).own | action_tie(reading, one).own)]
         start = next((one.start for one in (*tied, *same)), span[0])
-        options.append((bool(tied), bool(same), share(found), -start))
+        has_all = has_several and all(any(says_the_same(figure, one) for one in same) for figure in said.figures)
+        if found or has_all:
+            options.append((has_all, bool(tied), bool(same), share(found), -start))
     if not options:
         return None
-    is_tied, has_figure, here, start = max(options)
+    has_all, is_tied, has_figure, here, start = max(options)
     anywhere = share(words_of(title).union(*(found for _, found in shared)))
-    return Nearest(-start, reading.quote(-start), here, anywhere, has_figure, is_tied)
+    return Nearest(-start, reading.quote(-start), here, anywhere, has_figure, is_tied or has_all, has_all)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from knowledge.text.checks.names import names_in
 from knowledge.text.checks.reading import Doubt, Reading, reading_of
 from knowledge.text.checks.tables import Cell, cells_of
-from knowledge.text.checks.ties import HOLDING, Tie, action_tie, material_tie, sample_tie
+from knowledge.text.checks.ties import HOLDING, Tie, action_tie, group_tie, material_tie, sample_tie
 from knowledge.text.checks.words import VAGUE, words_of
 from knowledge.text.figures import says_the_same
 from knowledge.text.folding import one_line
@@ -26,6 +26,9 @@ _AMOUNTS = ("mass", "volume", "amount", "concentration")
 _FIRING = words_of("calcine anneal sinter fire bake pyrolyze carbonize reflux 焼成 焼結 仮焼 アニール")
 _HEATING = words_of("heat treat 加熱 熱処理")
 _CLAUSE_BREAK = re.compile(r";|, |、| and | while | whereas | but | versus | vs\.? | against | compared ")
+_COMPARED = re.compile(r"(?:[Cc]ompared (?:with|to)|[Uu]nlike|[Ii]n contrast to) [^,\d]*\S*,")
+# A figure that stands in more places than this belongs to nothing in particular.
+_MOST_PLACES = 40
 _MOST_RIVALS = 3000
 
 
@@ -51,7 +54,7 @@ _ties: SourceCache[dict[object, Tie]] = SourceCache(lambda text: {})
 
 def misplaced_figures(sentence: str, sources: Sequence[str]) -> list[Doubt]:
     """Each doubt quotes the place that the sentence seems to speak of."""
-    said = Reading(sentence)
+    said = Reading(_COMPARED.sub(lambda found: " " * len(found[0]), sentence))
     figures = [one for one in said.figures if not one.is_tolerance]
     places = [
         _Place(at, reading, figure)
@@ -61,7 +64,7 @@ def misplaced_figures(sentence: str, sources: Sequence[str]) -> list[Doubt]:
     doubts = []
     for figure in figures:
         same = [place for place in places if says_the_same(figure, place.figure)]
-        if same and (rival := _rival(said, figure, same, places)):
+        if 0 < len(same) <= _MOST_PLACES and (rival := _rival(said, figure, same, places)):
             cell = rival.cell
             quote = one_line(cell.wording) if cell else rival.reading.quote(rival.figure.start)
             doubts.append(Doubt(one_line(sentence[figure.start : figure.end]), quote, rival.source, rival.figure.start))
@@ -85,8 +88,8 @@ def _rival(said: Reading, figure: Quantity, same: list[_Place], places: list[_Pl
         return _of_action(said, figure, same, alike) or _of_sample(said, figure, same, alike)
     if kind_of(dimension) in _AMOUNTS:
         amounts = [place for place in others if kind_of(_dimension(place.figure)) in _AMOUNTS]
-        return _of_material(said, figure, same, [*alike, *amounts])
-    return _of_sample(said, figure, same, alike)
+        return _of_material(said, figure, same, [*alike, *amounts]) or _of_group(said, figure, same, alike)
+    return _of_sample(said, figure, same, alike) or _of_group(said, figure, same, alike)
 
 
 def _dimension(figure: Quantity) -> str:
@@ -120,6 +123,18 @@ def _of_material(said: Reading, figure: Quantity, same: list[_Place], others: li
 
     rivals = (place for place in others if all(is_better(place.tie(material_tie).own, tie) for tie in ties))
     return max(rivals, key=lambda place: len(named & place.tie(material_tie).own), default=None)
+
+
+def _of_group(said: Reading, figure: Quantity, same: list[_Place], others: list[_Place]) -> _Place | None:
+    """Only within the one sentence that has the figure, and sets two groups side by side."""
+    if same[1:] or not (own := same[0].tie(group_tie).own):
+        return None
+    start, end = same[0].reading.sentence_at(same[0].figure.start)
+    named = _words_around(said, figure)[1]
+    beside = (place for place in others if place.source == same[0].source and start <= place.figure.start < end)
+    return next(
+        (one for one in beside if named & (rival := one.tie(group_tie).own) - own and not named & own - rival), None
+    )
 
 
 def _of_sample(said: Reading, figure: Quantity, same: list[_Place], others: list[_Place]) -> _Place | None:
@@ -156,6 +171,9 @@ def _in_table(
     if is_a_name and len({one.start for one in said.figures}) > 1:
         return None
     rivals = [(place, cell) for place in others if (cell := place.cell) and not cell.is_label]
+    rivals = [
+        pair for pair in rivals if not (figure.unit and pair[1].figure.unit) or _kind(pair[1].figure) == _kind(figure)
+    ]
     rows = near if any(cell.row and cell.row_in(near) <= near for _, cell in rivals) else whole
     columns = near if any(cell.column and cell.column <= near for _, cell in rivals) else whole
 

@@ -12,18 +12,20 @@ from knowledge.text.patterns import compile_later
 _LACKING = r"loss|lack\w*|deficien\w+|deletion|depletion|knock-?(?:out|down)|ablation|silencing|absence"
 _OPPOSITES = (
     (
-        r"increas\w*|rises?|rose|risen|rising|rais\w+|higher|highest|greater|larger|more|elevat\w+|enhanc\w+|improv\w+"
+        r"increas\w*|rises?|rose|risen|rising|rais\w+|higher|highest|greater|larger|more|elevat\w+|enhanc\w+"
         r"|promot(?:es?|ed|ing|ion)|boost\w*|up-?regulat\w+|augment\w*|stimulat\w+|activat(?:es|ed)|accelerat\w+|faster"
-        r"|stronger|better|longer|prolong\w*|gain(?:s|ed)?|grew|grows|induc(?:es|ed)|facilitat\w+|positively|high"
-        r"|増加|増大|上昇|向上|促進|改善|増え|上が|上げ|高(?=[いくかま])|大き[いくか]|強(?=[いくかま])|速[いくか]|長[いくか]",
+        r"|stronger|longer|prolong\w*|gain(?:s|ed)?|grew|grows|induc(?:es|ed)|facilitat\w+|positively|high"
+        r"|増加|増大|上昇|促進|増え|上が|上げ|高(?=[いくかま])|大き[いくか]|強(?=[いくかま])|速[いくか]|長[いくか]",
         r"decreas\w*|falls?|fell|fallen|falling|lower\w*|lowest|less|fewer|smaller|reduc\w+|diminish\w*|declin\w+"
         r"|drop(?:s|ped)|impair\w*|inhibit(?:s|ed|ing|ion)?|suppress(?:es|ed|ing|ion)?|down-?regulat\w+"
         r"|attenuat\w+|slow\w*"
-        r"|weak(?:er|en\w*)|wors\w+|shorte\w+|prevent\w*|block(?:s|ed)|repress(?:es|ed)"
+        r"|weak(?:er|en\w*)|shorte\w+|prevent\w*|block(?:s|ed)|repress(?:es|ed)"
         rf"|abolish\w*|abrogat\w+|negatively|low|{_LACKING}"
-        r"|減少|低下|低減|抑制|阻害|悪化|減[っるりら]|下が|下げ|低(?=[いくかま])|小さ[いくか]|弱(?=[いくかま])|遅[いくか]|短[いくか]",
+        r"|減少|低下|低減|抑制|阻害|減[っるりら]|下が|下げ|低(?=[いくかま])|小さ[いくか]|弱(?=[いくかま])|遅[いくか]|短[いくか]",
     ),
     (r"above|over(?= \d)|exceed\w*|以上", r"below|under(?= \d)|以下|未満"),
+    # Whether more is better depends on what is measured.
+    (r"improv\w+|better|改善|向上", r"wors\w+|deteriorat\w+|悪化|劣化"),
     (r"stable|安定", r"unstable|不安定"),
     (r"soluble|可溶", r"insoluble|不溶"),
     (r"dependent", r"independent"),
@@ -40,7 +42,7 @@ _DIRECTION = compile_later(
     re.IGNORECASE,
 )
 _NEGATION = compile_later(
-    r"\b(?:not(?! only)|no(?!\. ?\d)|never|neither|cannot|none|fail(?:s|ed)? to"
+    r"\b(?:[Nn]ot(?! only)|[Nn]o(?!\. ?\d)|[Nn]ever|[Nn]either|cannot|[Nn]one|fail(?:s|ed)? to"
     r"|unable to|unrelated|unaffected|unchanged)\b"
     r"|n['’]t\b|(?<!少)な(?:い|かった)|ません|(?<=[せれら])ず"
 )
@@ -48,7 +50,17 @@ _CLAUSE_BREAK = compile_later(r"[;:] |,? (?:but|whereas|while|although|though|ho
 _QUESTION = compile_later(
     r"\b(?:[Ww]hether|hypothes\w+|[Ii]f|[Ee]ffects? of .* in|[Tt]o (?:test|assess|determine))\b|\?|かどうか"
 )
-_THAN = compile_later(r"\b(?:than|compared (?:with|to)|versus)\b")
+_THAN = compile_later(
+    r"\b(?:than|[Cc]ompared (?:with|to)|relative to|versus)\b([^,;]*)|([^、はが]+)(?:より|に比べ)(?<!により)"
+)
+# A sentence with one of these may deny without a negation, or speak of the other end of a change.
+_SAMENESS = compile_later(
+    r"\b(?:similar|same|comparable|equal|constant|stable|resist|prevent|avoid|without|free|absen|lack|intact|remain|stay)"
+    r"|同じ|同等|同程度|一定"
+)
+_BASELINE = compile_later(
+    r"\b(?:before|without|un[a-z]{3,}ed|[Cc]ontrols?|placebo|pristine|initial|baseline)\b|前|無添加|未処理"
+)
 _BEFORE_QUOTATION = compile_later(
     r"\b(?:[Nn]o|[Nn]ot|[Nn]ever|[Nn]either|nor|cannot|[Ww]ithout|[a-z]+n['’]t)[*_]*\s+[*_]*$"
 )
@@ -67,6 +79,10 @@ class _Stance(NamedTuple):
     denied: frozenset[str]
     """The words that the negation is about."""
     than: frozenset[str]
+    rest: frozenset[str]
+    """Its words outside what it compares with."""
+    says_sameness: bool
+    baselines: frozenset[str]
 
 
 def _stance(text: str) -> _Stance:
@@ -81,13 +97,17 @@ def _stance(text: str) -> _Stance:
     if negation and is_japanese(text):
         denied = re.split("[、がはもを](?=.*[一-鿿])", text[: negation.start()])[-1]
     elif negation:
-        denied = " ".join(re.split("[,;(]", text[negation.end() :])[0].split()[:4])
+        following = re.sub(r"\b(?:\w+ly|significant|detectable|visible|clear)\b", "", text[negation.end() :]).split()
+        denied = next((word for word in following if words_of(word)), "")
     return _Stance(
         words_of(_NEGATION.sub(" ", _DIRECTION.sub(" ", text))),
         directions,
         negation[0] if negation else "",
         words_of(denied),
-        words_of(text[than.end() :]) if than else frozenset(),
+        words_of(than[1] or than[2] or "") if than else frozenset(),
+        words_of(_THAN.sub(" ", text)),
+        bool(_SAMENESS.search(text)),
+        frozenset(_BASELINE.findall(_THAN.sub(" ", text).lower())),
     )
 
 
@@ -129,7 +149,13 @@ def _clauses(reading: Reading, words: frozenset[str]) -> Iterator[tuple[Span, _S
 
 def _opposed(said: _Stance, spoken: frozenset[str], theirs: _Stance, written: frozenset[str]) -> str:
     """The word of the sentence, or the negation, in which it differs. Empty if it does not, or if that is unclear."""
-    if said.than and theirs.than and not said.than & theirs.than:
+    own, other = theirs.rest - theirs.than, theirs.than - theirs.rest
+    if said.rest & other or said.than & own - said.rest:
+        # It is about what the source compares with, so the same direction would be the wrong one.
+        is_mirrored = said.rest & other and said.than & own and not (said.negation or theirs.negation)
+        ours, others = said.directions.get(0, []), theirs.directions.get(0, [])
+        return ours[0][1] if is_mirrored and len(ours) == len(others) == 1 and ours[0][0] == others[0][0] else ""
+    if (said.than and theirs.than and not said.than & theirs.than) or said.baselines - theirs.baselines:
         return ""
     turned = [
         ours[-1][1]
@@ -143,7 +169,11 @@ def _opposed(said: _Stance, spoken: frozenset[str], theirs: _Stance, written: fr
         return turned[0] if turned and not said.negation else ""
     is_about_it = said.denied & written if said.negation else theirs.denied & spoken
     is_same_way = all(pair in theirs.directions for pair in said.directions) and not turned
-    return (said.negation or theirs.negation) if is_about_it and is_same_way else ""
+    return (
+        (said.negation or theirs.negation)
+        if is_about_it and is_same_way and not (theirs if said.negation else said).says_sameness
+        else ""
+    )
 
 
 def _sign(directions: list[tuple[bool, str]]) -> bool:
@@ -161,32 +191,29 @@ def cut_negation(source: str, span: Span) -> str:
     return reading_of(source).quote(span[0]) if before or _AFTER_QUOTATION.match(source, span[1]) else ""
 
 
-_COMPARING = {
-    "lt": r"<(?!=)|below|under|less than|lower than|未満|より(?:低|小|少)",
-    "le": r"≤|≦|<=|at most|up to|no more than|以下",
-    "gt": r">(?!=)|above|over|more than|greater than|higher than|exceed|超|より(?:高|大|多)",
-    "ge": r"≥|≧|>=|at least|no less than|以上",
+# A frame's evidence is a few words, so only the plainest of them count.
+_AGAINST = {
+    "increases": (
+        r"decreas|\bfell\b|\bfalls?\b|lower(?:ed|s)|reduc|declin|dropp|低下|減少",
+        r"increas|\bro?i?se|rais|higher|上昇|増",
+    ),
+    "present": (r"\b(?:[Nn]o|not|absent|absence)\b|な(?:い|かった)", r"\b(?:but|only)\b"),
+    "absent": (r"\b(?:present|detected|observed|seen)\b|検出された", r"\b(?:[Nn]o|not|never|none|without|free|lack)"),
+    "gt": (
+        r"(?:[<≤≦]|\b(?:below|under|less than|lower than|smaller than|at most|up to|no more than)) ?[-−~]?\d|以下|未満",
+        r"(?:[>≥≧]|\b(?:above|over|(?<!no )more than|greater than|higher than|exceed\w*|at least)) ?[-−~]?\d|以上|超",
+    ),
 }
+"""For a comparator, the words that speak against it and those that speak for it."""
+_AGAINST |= {"decreases": _AGAINST["increases"][::-1], "ge": _AGAINST["gt"]}
+_AGAINST |= dict.fromkeys(("lt", "le"), _AGAINST["gt"][::-1])
 
 
 def contradicts_comparator(comparator: str, evidence: str) -> bool:
     """Whether a frame's quoted evidence has only the opposite of its comparator."""
-    stance = _stance(evidence)
-    if comparator in ("present", "absent"):
-        is_denied = bool(stance.negation or re.search(r"\b(?:absent|absence|without|free|lack)", evidence))
-        return (
-            is_denied
-            if comparator == "present"
-            else not is_denied and bool(re.search(r"present|detected|observed|検出", evidence))
-        )
-    if stance.negation and not re.search("no (?:more|less) than", evidence):
+    if comparator not in _AGAINST or (
+        comparator not in ("present", "absent") and re.search(r"\bnot\b|no less", evidence)
+    ):
         return False
-    if comparator in ("increases", "decreases"):
-        ways = {is_up for is_up, _ in stance.directions.get(0, ())}
-        return ways == {comparator == "decreases"}
-    ways = {
-        found.lastgroup[0] == "g"
-        for found in re.finditer("|".join(f"(?P<{name}>{words})" for name, words in _COMPARING.items()), evidence)
-        if found.lastgroup
-    }
-    return comparator in _COMPARING and ways == {comparator[0] == "l"}
+    against, in_favour = (re.search(pattern, evidence) for pattern in _AGAINST[comparator])
+    return bool(against and not in_favour)

@@ -13,6 +13,8 @@ from knowledge.text.sentences import sentence_spans
 from knowledge.text.source_cache import SourceCache
 
 Span = tuple[int, int]
+LONGEST_SOURCE = 300_000
+"""Reading a longer one closely would take seconds, so only its figures and quotations are looked up."""
 _QUOTED = 220
 # Extracted tables and lists can run on for pages without a full stop.
 _REACH = 500

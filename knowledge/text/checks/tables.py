@@ -9,7 +9,7 @@ from knowledge.text.patterns import compile_later
 from knowledge.text.quantities import Quantity
 from knowledge.text.source_cache import SourceCache
 
-_TABLE = compile_later(r"(?m)^.*\|.*\r?\n[ \t>|:]*-[ \t|:-]*\r?\n(?:.*\|.*(?:\r?\n|$))+")
+_TABLE = compile_later(r"(?m)^[^|\n]*+\|.*+\n[ \t>|:]*+-[ \t|:-]*+\r?\n(?:[^|\n]*+\|.*+(?:\n|$))++")
 _LINE = compile_later(r"[^\r\n]+")
 _CELL = compile_later(r"(?:\\.|[^|\\])+|(?<=\|)(?=\|)")
 _LETTERS = compile_later(r"[^\W\d_]")

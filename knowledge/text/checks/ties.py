@@ -49,6 +49,8 @@ _WORD = compile_later(r"[A-Za-z]{3,}")
 _ACTION_ENDING = compile_later(r"(?:[a-z]{2}ed|[a-z]{2}ing|ation|ition)$")
 _BEFORE_ADJECTIVE = compile_later(r"\b(?:the|an?|of|in|with|as|into|each|this|these)[ -]$", re.IGNORECASE)
 _STEP_NOUN = compile_later(r"\W{0,2}(?:step|stage|temp|time|duration|for\b|at\b|process|period)", re.IGNORECASE)
+# As in `then stir`, and in `a 24 h anneal`.
+_BEFORE_COMMAND_OR_NOUN = compile_later(r"(?:^|[,;:.)*\]]|\b(?:and|then|to|h|min))\W*$")
 _ACCOMPANYING = compile_later(r"\b(?:under|with|while|by|upon)(?: [a-z]+){0,2} $", re.IGNORECASE)
 _JAPANESE_ACTION = compile_later(JAPANESE_ACTIONS)
 _OF_ACTION = compile_later(r"(?: of)?(?: [a-z]+)? ")
@@ -58,6 +60,9 @@ _TOKEN = compile_later(r"(?:[^\s,;:()]|[,:](?=\S)|(?<=[^\s(])\([^()\s]*\)|\([^()
 _JAPANESE_AFTER = compile_later(r"\)? ?の([^、。をとにでがはへ]{1,24})")
 _JAPANESE_BEFORE = compile_later(r"([^、。をとにでがはへ]{1,24})[をは( ]{0,2}$")
 _CONTENTS = compile_later(r"[^#,.;]{0,40}?\b(?:solution|solvent|mixture|suspension) (?:containing|of)\b(.{0,120})")
+_GROUP_AFTER = compile_later(
+    r"\)? (?:with|in|on|for|among) ((?:(?!and |versus |vs|compared |than |but )[^\s,;(]+ ?){1,4})"
+)
 _LINKS = frozenset(["of", "the", "a", "an", "its"])
 _COPULAS = frozenset(
     [
@@ -118,7 +123,7 @@ def _actions(text: str, span: Span) -> Iterator[_Mention]:
         may_be_no_verb = word.endswith("ed") or (verb and verb.form != Form.ING)
         if may_be_no_verb and _BEFORE_ADJECTIVE.search(before) and not _STEP_NOUN.match(text, found.end()):
             continue
-        if verb and verb.form == Form.BASE and not re.search(r"(?:^|[,;:.)*\]]|\b(?:and|then|to))\W*$", before):
+        if verb and verb.form == Form.BASE and not _BEFORE_COMMAND_OR_NOUN.search(before):
             continue
         stems = _stems(_NOUNS.get(word) or (verb.lemma if verb else word))
         if not stems & _NO_ACTIONS and not text.startswith(" rate", found.end()):
@@ -133,7 +138,9 @@ def _action_at(text: str, actions: list[_Mention], figure: Quantity) -> int | No
     following = actions[before]
     if not text[following.start].isascii():
         return before - 1 if before and text.startswith(("温度", "時間", "は"), actions[before - 1].end) else before
-    is_its_noun = text.startswith(" of ", figure.end) and _OF_ACTION.fullmatch(text, figure.end, following.start)
+    is_its_noun = following.start == figure.end + 1 or (
+        text.startswith(" of ", figure.end) and _OF_ACTION.fullmatch(text, figure.end, following.start)
+    )
     return before if is_its_noun or not before else before - 1
 
 
@@ -196,6 +203,13 @@ def _ends_name(token: str, words: list[str]) -> bool:
         or word in SMALL_WORDS
         or bool(verb and (verb.form == Form.ING or (words and verb.form == Form.PAST)))
     )
+
+
+def group_tie(reading: Reading, figure: Quantity) -> Tie:
+    """The words that follow it, as in `1.4% with the drug and 0.2% with placebo`."""
+    found = _GROUP_AFTER.match(reading.text, figure.end, reading.sentence_at(figure.start)[1])
+    words = words_of(found[1]) - {"group", "arm", "patient"} if found else frozenset()
+    return Tie(words, words)
 
 
 def sample_tie(reading: Reading, figure: Quantity) -> Tie:

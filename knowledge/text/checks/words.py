@@ -1,6 +1,7 @@
 """The words by which a sentence is matched with a place in its source."""
 
 from knowledge.text.patterns import compile_later
+from knowledge.text.prose.verbs import JAPANESE_ACTIONS
 from knowledge.text.quantities import narrowed
 from knowledge.text.tokens import pieces, terms_of_piece
 
@@ -12,7 +13,11 @@ _SMALL_WORDS_WRITTEN = """
     with within would
 """
 SMALL_WORDS = frozenset(_SMALL_WORDS_WRITTEN.split())
-_JAPANESE_WORD = compile_later(r"[ァ-ヶー]{2,}|[一-鿿々]+")
+# A counter such as 時間 and an action are words of their own, though they run on into the next.
+_JAPANESE_WORD = compile_later(
+    rf"(?:(?<=\d)|(?<=\d ))(?:時間|分間?|日間?|秒間?|回)"
+    rf"|{JAPANESE_ACTIONS}|[ァ-ヶー]{{2,}}|(?:(?!{JAPANESE_ACTIONS})[一-鿿々])+"
+)
 _JAPANESE = compile_later(r"[ぁ-ヿ一-鿿々]+")
 # `Sample A` has a name, and `A sample` has none.
 _LETTER_A = compile_later(

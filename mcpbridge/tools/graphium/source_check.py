@@ -93,7 +93,8 @@ def _checked(one: text_check.CheckedSentence) -> str:
     lines = [f'- {standing}: "{clip(one.text, 160)}"', *(f"{flag.kind}: {flag.reason}" for flag in one.flags[:5])]
     if passage := one.passage:
         quote = "" if any(passage.quote in flag.evidence for flag in one.flags) else f': "{passage.quote}"'
-        lines.append(f"{named(passage.source)}, {passage.place}{quote}")
+        by = "" if passage.source.author.get("kind") == "person" else " (from an assistant)"
+        lines.append(f"{named(passage.source)}{by}, {passage.place}{quote}")
     return "\n  ".join(lines)
 
 
