@@ -11,7 +11,7 @@ from knowledge.text.folding import clip
 from mcpbridge.registry import Reply
 from mcpbridge.replies import as_json, keeping_room, markers, reply_bytes, size
 
-_HEADING = "■ Doubted sentences in this reply. Do not repeat one without its doubt."
+_HEADING = "⚠ Doubted sentences in this reply. Do not repeat one without its doubt."
 
 
 def mark_line(mark: Mark) -> str:

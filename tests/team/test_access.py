@@ -194,6 +194,7 @@ def admin_requests(scene, token):
         ("curator", "/admin/tokens/new/", {"name": "mine", "acts_as_person": "on"}),
         ("curator", f"/admin/tokens/{token.id}/revoke/", {}),
         ("editor", "/admin/preview/", text),
+        ("reader", "/admin/check-text/run/", {"text": "Pressing gave a single-phase pellet."}),
         ("editor", addresses["note-add"], text),
         ("editor", addresses["note-edit"], text),
         ("editor", f"/admin/knowledge/topic/{topic.id}/change/", text),

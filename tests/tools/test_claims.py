@@ -390,6 +390,7 @@ def test_listed_claims_show_their_text_and_a_merge_needs_no_title(lab, run):
 
 def test_only_claims_that_fit_the_reply_count_as_listed(lab, run):
     task_id = marker("taskId", lab("start_claim_task", noteId=str(run.id)))
-    lab.claims(lab.note("Other"), *(claim(f"Zirconia {number}", "割れた。" * 100) for number in range(20)))
+    other = lab.note("Other", " ".join(map(str, range(20))))
+    lab.claims(other, *(claim(f"Zirconia {number}", "割れた。" * 100) for number in range(20)))
     replies = [lab("find_claims_for_task", taskId=task_id, query="zirconia") for _ in range(2)]
     assert 0 < replies[0].count("Zirconia") == 20 - replies[1].count("Zirconia") < 20

@@ -111,7 +111,8 @@ def test_changes_during_the_review(lab, ids):
 def test_bundles_of_related_claims_cover_everything_and_then_begin_a_new_round(lab):
     subjects = ["zirconia cracks", "yeast grows"]
     lab.claims(
-        lab.note("Run"), *(claim(f"{subjects[number % 2]} {number}", subjects[number % 2]) for number in range(100))
+        lab.note("Run", " ".join(map(str, range(100)))),
+        *(claim(f"{subjects[number % 2]} {number}", subjects[number % 2]) for number in range(100)),
     )
     tasks = [lab("start_insight_task") for _ in range(2)]
     assert "0 of 100 claims looked at in round 1" in tasks[1]

@@ -100,7 +100,7 @@ def test_a_persons_block_may_move_but_a_change_to_it_is_only_proposed(lab):
     assert "A person wrote these blocks" in lab("get_topic", topicId="Other")
     assert lab("revise_topic", topicId=str(keep.id), body="Never exceed 950 K.").startswith("NOT APPLIED")
     accept_proposal(lab.person, Proposal.objects.latest("created_at").id)
-    assert "Revised" in lab("revise_topic", topicId=str(keep.id), body="The accepted text was the assistant's.")
+    assert lab("revise_topic", topicId=str(keep.id), body="The accepted text is left out.").startswith("NOT APPLIED")
 
 
 def test_check_knowledge(lab, run):
@@ -119,7 +119,7 @@ def test_check_knowledge(lab, run):
     assert {name: re.findall(r"topic (.*?) \[id", text) for name, text in sections.items()} == {
         "Duplicate": ["hot-pressing die", "Hot pressing dies"],
         "Missing source": ["Gone"],
-        "Source changed": ["hot-pressing die"],
+        "Source changed": ["hot-pressing die", "hot-pressing die"],
         "Broken link": ["hot-pressing die"],
         "Empty": ["Bare"],
         "Orphan": ["Gone", "Bare"],

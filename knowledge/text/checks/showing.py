@@ -31,9 +31,11 @@ class Sentences(Generic[Owner]):
         words = _words(text)
         met = {one for length in self._lengths for run in _runs(words, length) for one in self._by_run.get(run, ())}
         whole = _spaced(words)
-        return {
-            (owner, sentence) for owner, sentence in met if owner in or_part_of or self._wordings[sentence] in whole
-        }
+        return {(owner, sentence) for owner, sentence in met if owner in or_part_of or self._is_within(sentence, whole)}
+
+    def _is_within(self, sentence: str, whole: str) -> bool:
+        """A very short one could be anybody's."""
+        return self._wordings[sentence].count(" ") > _RUN and self._wordings[sentence] in whole
 
 
 def _words(text: str) -> list[str]:
