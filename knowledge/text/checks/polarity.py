@@ -153,8 +153,8 @@ def _opposed(said: _Stance, spoken: frozenset[str], theirs: _Stance, written: fr
     if said.rest & other or said.than & own - said.rest:
         # It is about what the source compares with, so the same direction would be the wrong one.
         is_mirrored = said.rest & other and said.than & own and not (said.negation or theirs.negation)
-        ours, others = said.directions.get(0, []), theirs.directions.get(0, [])
-        return ours[0][1] if is_mirrored and len(ours) == len(others) == 1 and ours[0][0] == others[0][0] else ""
+        first, second = said.directions.get(0, []), theirs.directions.get(0, [])
+        return first[0][1] if is_mirrored and len(first) == len(second) == 1 and first[0][0] == second[0][0] else ""
     if (said.than and theirs.than and not said.than & theirs.than) or said.baselines - theirs.baselines:
         return ""
     turned = [
