@@ -19,7 +19,7 @@ _NUMBERS_A_NAME = compile_later(r"(?:\b(?:[Tt]ype|[Cc]lass) |[A-Za-z]\d{1,2}/)$"
 _TABLE_REACH = 3000
 _NAME_BEFORE = compile_later(r"([^\W\d][\w ]{0,30}?)[*_]* ?(?:[:=|]|::| of| was| is| at|は)[ *_~]*$")
 _DEGREES = compile_later(r" ?(?:deg|度|[°º˚◦] ?C?|o?C\b)")
-_REST_OF_SERIES = compile_later(r"(?:(?:,? ?(?:and|or|to|vs\.?|[x×±/–~-])? ?|, )[\d.]+){1,12} ?")
+_REST_OF_SERIES = compile_later(r"(?:(?:,? ?(?:and|or|to|vs\.?|[x×±/–~-])? ?|, )(?:\[\w+:: ?)?[\d.]+){1,12} ?")
 _UNIT_PLACE = compile_later(r"[(\[/] ?|, |\bin |[ \t](?=[^.\n]{1,80}\n)")
 _LONG_WORD = compile_later(r"[^\W\d_]{4,}")
 _NUMBER = compile_later(r"\d[\d.]*")

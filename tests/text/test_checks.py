@@ -83,6 +83,7 @@ def test_other_words_for_the_same_are_let_be(sentence):
     [
         ("Table 1\nSample T (K) zT\nA 873 1.2\nB 773 0.9", True),
         ("temperature: 873", True),
+        ("It was annealed in air at 873 to [temperature:: 973 K] without a lid.", True),
         ("It was run at 873, 923 and 973 K.", True),
         ("Table 1\nSample d (nm) zT\nA 873 1.2", False),
         ("We counted 873 grains in a picture that was taken at room temperature (K).", False),
