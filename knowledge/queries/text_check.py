@@ -19,6 +19,7 @@ from knowledge.text.checks.faults import faults_of
 from knowledge.text.checks.nearest import Nearest, nearest_sentence
 from knowledge.text.checks.reading import Reading
 from knowledge.text.statements import Statement, statements_of
+from knowledge.text.tokens import COLOUR_CODE
 
 MOST_CHARACTERS = 200_000
 _NOTES_TRIED = 8
@@ -65,6 +66,7 @@ def check_text(actor: Actor, text: str, *, offset: int = 0, limit: int | None = 
             "TOO_LARGE",
             say("A text of up to {most:,} characters can be checked. Give it in parts.", most=MOST_CHARACTERS),
         )
+    text = COLOUR_CODE.sub("", text)
     draft = Page(kind=PageKind.ANSWER, body=text)
     if not (statements := statements_of(text, draft.parsed)):
         raise Refusal("EMPTY_BODY", "The text has no sentence to check. Headings and code are left out.")

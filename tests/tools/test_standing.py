@@ -232,6 +232,7 @@ def test_a_draft_is_read_against_notes_and_files_and_nothing_is_saved(lab, libra
         "FLAGGED",
     ]
     assert all(part in reply for part in (f"noteId: {library.id}", "paper.txt", "figure-misplaced", "opposite"))
+    assert "passage found" in lab("check_text", text="\x1b[32mThe gel was calcined at 550 °C.\x1b[0m")
     with refused("TOO_LARGE"):
         lab("check_text", text="Word. " * 40_000)
     assert json.dumps(reply).count("supported") == 0
