@@ -38,6 +38,11 @@ def page_hit(hit: Hit, *, with_change: bool = False) -> str:
 def file_hit(hit: MaterialHit) -> str:
     material = hit.material
     facts = [material.type, f"added {timezone.localdate(material.created_at)}", *how_found(hit.match)]
+    if material.reference:
+        facts[1:2] = [
+            clip(material.name, 80) if material.has_file else "no file, only its abstract",
+            f"cite as [@{material.reference['id']}]",
+        ]
     lines = [f"{named(material)} ({', '.join(facts)})"]
 
     def where(place: Place) -> str:

@@ -13,6 +13,7 @@ from typing import Any, TypeVar, get_type_hints
 from pydantic import BaseModel
 
 from knowledge.actor import Actor
+from knowledge.extract.result import Picture
 from knowledge.refusals import Refusal
 from knowledge.text.folding import one_line
 from mcpbridge import tools as toolset_packages
@@ -48,6 +49,7 @@ class Reply:
     text: str
     is_error: bool = False
     structured: dict[str, Any] | None = None
+    pictures: Sequence[Picture] = ()
 
 
 @dataclass(frozen=True)

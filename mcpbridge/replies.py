@@ -12,7 +12,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from knowledge.actions.proposing import Outcome
-from knowledge.models import Page, State
+from knowledge.models import Material, Page, State
 from knowledge.queries.listing import Listing
 from knowledge.queries.sources import Source
 from knowledge.text.folding import clip
@@ -149,7 +149,8 @@ def title_of(page: Source) -> str:
 def named(source: Source) -> str:
     """A title with the id to cite it by."""
     marker = markers(noteId=source.id) if isinstance(source, Page) else markers(id=source.source_id)
-    return f"{title_of(source)} {marker}"
+    doi = source.reference.get("DOI") if isinstance(source, Material) else ""
+    return f"{title_of(source)}{f' doi:{doi}' if doi else ''} {marker}"
 
 
 def markers(**values: object) -> str:

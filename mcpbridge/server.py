@@ -1,6 +1,7 @@
 """The registry behind the SDK's low-level server."""
 
 import asyncio
+from base64 import b64encode
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
@@ -93,7 +94,13 @@ def build_server(
         except Refusal as refusal:
             reply = refusal_reply(tools, params.name, refusal)
         text = types.TextContent(type="text", text=reply.text)
-        return types.CallToolResult(content=[text], is_error=reply.is_error, structured_content=reply.structured)
+        images = [
+            types.ImageContent(type="image", data=b64encode(one.data).decode(), mime_type=one.mime_type)
+            for one in reply.pictures
+        ]
+        return types.CallToolResult(
+            content=[text, *images], is_error=reply.is_error, structured_content=reply.structured
+        )
 
     toolsets = {tool.toolset for tool in tools.values()}
     kinds, offered = resources.resources_of(toolsets), prompts.prompts_of(toolsets)

@@ -15,6 +15,7 @@ _HIDDEN_ROWS = 100
 # By how much each of these columns narrows a search. Any other is taken for a key. Nearly all pages are notes, so a
 # search for other kinds is narrow.
 _FEW_VALUES = {"vault_id": 1, "set_id": 2, "state": 1, "done": 2, "kind": 50, "table": 2, "role": 4, "space": 2}
+_FEW_VALUES |= {"dimension": 5, "form": 2}
 _INDEXED_COLUMNS = """
     SELECT tables.name, indexes.name, indexes."unique", columns.name
     FROM sqlite_master tables, pragma_index_list(tables.name) indexes, pragma_index_info(indexes.name) columns

@@ -10,7 +10,15 @@ from knowledge.actor import Actor
 from knowledge.messages import join, quoted, say, term
 from knowledge.models import MechanicalCheck, Page
 from knowledge.models.checks import DOUBTS
-from knowledge.queries.source_check import FLAGGED, CitedSources, as_stored, flags_basis, flags_of, uncited_figures
+from knowledge.queries.source_check import (
+    FLAGGED,
+    CitedSources,
+    abstracts_read,
+    as_stored,
+    flags_basis,
+    flags_of,
+    uncited_figures,
+)
 from knowledge.refusals import Refusal
 from knowledge.text.folding import clip
 
@@ -21,7 +29,8 @@ def check_saved(actor: Actor, pages: Sequence[Page]) -> list[str]:
     """Store the pages' flags and return them as warnings. Call it after the commit: it reads whole sources."""
     pages = [page for page in pages if page.kind in FLAGGED]
     sources = CitedSources(actor, pages)
-    warnings, rows = [], []
+    warnings: list[str] = []
+    rows = []
     for page in pages:
         flags = flags_of(page, sources)
         rows.append(
@@ -46,6 +55,7 @@ def check_saved(actor: Actor, pages: Sequence[Page]) -> list[str]:
                 announce(actor.vault_id, number, DOUBTS, flagged)
     if (more := len(warnings) - _MOST_REPORTED) > 0:
         warnings[_MOST_REPORTED:] = [say("Source check: {more} more flags; see list_source_check.", more=more)]
+    warnings += abstracts_read(sources, sources.by_id)[:_MOST_REPORTED]
     return [*warnings, *_unchecked([sentence for page in pages for sentence in uncited_figures(page)])]
 
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from knowledge.actions.content import read_body
 from knowledge.actor import Actor
-from knowledge.queries.sources import find_sources
+from knowledge.models import Material
+from knowledge.queries.sources import Source, find_sources
 from knowledge.text.folding import clip
 from knowledge.text.plain import escape_markdown
 
@@ -27,7 +28,7 @@ def with_references(actor: Actor, body: str, citations: Sequence[Citation]) -> t
     lines: dict[str, str] = {}
     for citation in citations:
         if source := sources.get(citation.id):
-            line = f"- {escape_markdown(clip(citation.title or str(source), 300))} [[source:{source.source_id}]]"
+            line = f"- {escape_markdown(clip(_name_of(source, citation.title), 400))} [[source:{source.source_id}]]"
             lines.setdefault(source.source_id, line)
         else:
             named = f"{citation.title} ({citation.id})" if citation.title else citation.id
@@ -45,3 +46,8 @@ def closed(body: str) -> str:
         if last.kind == "code" and (fence := _OPENING_FENCE.match(probe.text, last.start)):
             return f"{body}{fence[1]}\n"
     return body
+
+
+def _name_of(source: Source, given: str) -> str:
+    """A paper is named by its own reference, whatever title the writer remembers."""
+    return source.full_title if isinstance(source, Material) and source.reference else given or str(source)

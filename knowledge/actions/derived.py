@@ -20,6 +20,7 @@ from knowledge.models import (
     Link,
     LinkType,
     Material,
+    MaterialType,
     Name,
     Page,
     PageKind,
@@ -32,6 +33,7 @@ from knowledge.models import (
 )
 from knowledge.models.batching import batches, insert_rows
 from knowledge.models.derived import OnPage
+from knowledge.models.materials import MATCH_KEY
 from knowledge.models.readings import Form
 from knowledge.text import paths
 from knowledge.text.amounts import amount_of_label, measure_of, qualified_name
@@ -39,7 +41,7 @@ from knowledge.text.block_ids import id_at
 from knowledge.text.dates import date_within, logseq_day
 from knowledge.text.folding import KEY_LENGTH, key_of
 from knowledge.text.labels import ParsedLabel, entity_id, entity_key, label_text
-from knowledge.text.link_keys import link_key, link_name
+from knowledge.text.link_keys import CITATION_KEY, link_key, link_name
 from knowledge.text.notes import ParsedNote
 from knowledge.text.number_styles import NumberStyle
 from knowledge.text.tails import LONG_NOTE
@@ -322,7 +324,10 @@ def _material_names(material: Material) -> Iterator[Values]:
         (Name.TITLE, paths.join(material.folder, material.name)),
         *((Name.ALIAS, alias) for alias in material.aliases),
     ]
-    return _names([str(material.id), material.url], written, vault_id=material.vault_id, material_id=material.id)
+    owner = {"vault_id": material.vault_id, "material_id": material.id}
+    identities = [str(material.id), material.url, *(CITATION_KEY + key for key in material.citation_keys)]
+    yield from _names(identities, [] if material.type == MaterialType.REFERENCE else written, **owner)
+    yield from ({"rank": Name.ID, "name": "", "key": key, **owner} for key in material.match_keys)
 
 
 def _names(identities: list[str], written: list[tuple[int, str]], **owner: object) -> Iterator[Values]:
@@ -332,6 +337,6 @@ def _names(identities: list[str], written: list[tuple[int, str]], **owner: objec
     for rank, text in written:
         name, key = link_name(text), link_key(text)
         # A title or alias that looks like an id or a URL must not capture the links of the thing itself.
-        if name not in seen and not key.startswith(("id:", "url:")):
+        if name not in seen and not key.startswith(("id:", "url:", CITATION_KEY, MATCH_KEY)):
             seen.add(name)
             yield dict(rank=rank, name=name, key=key, **owner)

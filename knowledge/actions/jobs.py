@@ -13,7 +13,7 @@ from knowledge.actor import Actor
 from knowledge.extract.addresses import NOT_FETCHED_MESSAGE
 from knowledge.extract.result import Cause
 from knowledge.messages import say
-from knowledge.models import UNFINISHED, Entity, Extraction, Job, JobKind, JobState, Material, Vault
+from knowledge.models import UNFINISHED, Entity, Extraction, Job, JobKind, JobState, Material, MaterialType, Vault
 from knowledge.models.batching import batches
 from knowledge.queries.sources import Source
 from knowledge.refusals import Refusal
@@ -46,7 +46,7 @@ def queue_reading(materials: Sequence[Material], *, again: bool = False, fetch: 
 
     A web page that was left unfetched stays so, unless `fetch` says that a person now asks for it.
     """
-    for batch in batches(materials):
+    for batch in batches([one for one in materials if one.type != MaterialType.REFERENCE]):
         ids = [material.id for material in batch]
         if fetch:
             Extraction.objects.filter(material__in=ids, cause=Cause.NOT_FETCHED).delete()

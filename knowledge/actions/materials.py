@@ -4,19 +4,23 @@ import io
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import IO
 from uuid import UUID
 
 from knowledge import limits
+from knowledge.actions.derived import refresh_materials
+from knowledge.actions.hiding import settle_vault
 from knowledge.actions.jobs import queue_reading
 from knowledge.actions.operation import announce, check_may_write, check_version, operation, vault_lock
 from knowledge.actions.proposing import Outcome, outcome_of, save_or_propose
+from knowledge.actions.references.editing import import_added_library
+from knowledge.actions.references.joining import refresh_references
 from knowledge.actor import Actor
 from knowledge.extract import formats
 from knowledge.extract.result import Extracted, ExtractionError
 from knowledge.messages import join, named, say
-from knowledge.models import Extraction, Material, MaterialType, State, TextPart
+from knowledge.models import Extraction, FormerText, Material, MaterialType, State, TextPart
 from knowledge.models.files import store_file
 from knowledge.queries.materials import get_material
 from knowledge.queries.source_text import parts_from
@@ -39,12 +43,18 @@ class Added:
     outcome: Outcome
     duplicate: bool
     restored: bool
+    remark: str = ""
+    """What became of a bibliography's entries."""
 
 
 def add_material(actor: Actor, stream: IO[bytes], name: str, *, folder: str = "", mime_type: str = "") -> Added:
     check_may_write(actor)
     folder = paths.clean_folder(storable(folder))
-    return _add(actor, "add_material", stored_material(actor, stream, name, folder=folder, mime_type=mime_type))
+    added = _add(actor, "add_material", stored_material(actor, stream, name, folder=folder, mime_type=mime_type))
+    try:
+        return replace(added, remark=import_added_library(actor, added.material))
+    except Refusal as refusal:
+        return replace(added, remark=refusal.message)
 
 
 def register_url(actor: Actor, url: str, *, name: str = "", folder: str = "") -> Added:
@@ -163,12 +173,25 @@ def store_extraction(material: Material, result: Extracted | ExtractionError) ->
         extraction.message = join(" ", result.remarks)
         extraction.characters, extraction.text_hash = parts[-1].end, digest("".join(part.text for part in parts))
     with vault_lock(material.vault_id) as number:
-        earlier = Extraction.objects.filter(material=material)
+        earlier = Extraction.objects.filter(material=material, cause="").first()
         # Text that citations may rest on is not given up for a failure, such as OCR missing on this machine.
-        if extraction.cause and earlier.filter(cause="").exists():
+        if extraction.cause and earlier:
             return
-        earlier.delete()
-        TextPart.objects.filter(material=material).delete()
+        stored = TextPart.objects.filter(material=material)
+        if earlier and earlier.text_hash != extraction.text_hash:
+            text = "".join(stored.order_by("position").values_list("text", flat=True))
+            FormerText.objects.create(vault_id=material.vault_id, material_id=material.id, text=text)
+        extraction.first_text_hash = earlier.first_text_hash or earlier.text_hash if earlier else ""
+        Extraction.objects.filter(material=material).delete()
+        stored.delete()
         extraction.save()
         TextPart.objects.bulk_create(parts, batch_size=200)
-        announce(material.vault_id, number, Material.TABLE, [material.id])
+        rows = Material.objects.filter(id=material.id)
+        rows.update(read_reference=result.reference if isinstance(result, Extracted) else {})
+        refresh_materials(current := list(rows))
+        altered = refresh_references(current)
+        # A hidden paper may have gained the key by which notes cite it.
+        searched = settle_vault(material.vault_id) if any(one.is_hidden for one in altered) else {}
+        searched[Material.TABLE] = list({material.id, *(one.id for one in altered), *searched.get(Material.TABLE, ())})
+        for table, ids in searched.items():
+            announce(material.vault_id, number, table, ids)

@@ -124,6 +124,7 @@ class Recorder:
         self.reverts: list[Operation] = []
         self._changes: list[Change] = []
         self._writes: list[Write[Any]] = []
+        self._related: list[Write[Any]] = []
         self._searchable: dict[str, dict[uuid.UUID, None]] = defaultdict(dict)
 
     @property
@@ -164,6 +165,9 @@ class Recorder:
             with inserts_sent_together():
                 _store(rules, of_table)
                 rules.refresh(of_table)
+            for row in rules.refresh_related(of_table):
+                self._searchable[row.TABLE][row.id] = None
+                self._related.append(Write(row, row))
 
     def discard(self) -> None:
         """Roll everything back when the operation ends. No query may follow."""
@@ -179,7 +183,7 @@ class Recorder:
         store_blobs(self.actor.vault_id, self.blobs)
         insert_objects(Change, self._changes)
         Concern.objects.bulk_create(concerns_of(self.operation, self._writes), batch_size=1000)
-        for table, flipped in settle_hiding(self.actor, self._writes).items():
+        for table, flipped in settle_hiding(self.actor, [*self._writes, *self._related]).items():
             self._searchable[table] |= dict.fromkeys(flipped)
         for table, row_ids in self._searchable.items():
             announce(self.actor.vault_id, self.operation.number, table, row_ids)

@@ -8,8 +8,9 @@ from knowledge.actions.derived import refresh_materials, refresh_pages
 from knowledge.actions.entity_counts import recount
 from knowledge.actions.jobs import queue_reading
 from knowledge.actions.operation import announce, vault_lock
+from knowledge.actions.references.joining import refresh_references, store_abstracts
 from knowledge.actions.series import in_batches
-from knowledge.models import Job, JobKind, JobState, Material, MechanicalCheck, Page, State, VectorSet
+from knowledge.models import Job, JobKind, JobState, Material, MaterialType, MechanicalCheck, Page, State, VectorSet
 from knowledge.search import index
 from knowledge.search.shelves import SHELVES
 
@@ -23,6 +24,8 @@ def rederive(vault_id: int, progress: Callable[[int, int], None] = lambda done, 
         recount(vault_id)
         materials = list(Material.objects.filter(vault_id=vault_id))
         refresh_materials(materials)
+        store_abstracts([material for material in materials if material.type == MaterialType.REFERENCE])
+        refresh_references(materials)
         queue_reading([material for material in materials if material.state != State.TRASHED], again=True)
 
 

@@ -13,6 +13,7 @@ from knowledge.refusals import Refusal
 from knowledge.text.evidence import content_terms
 from knowledge.text.figures import dropped_figures
 from knowledge.text.folding import clip
+from knowledge.text.link_keys import CITATION_KEY
 from knowledge.text.statements import statements_of
 
 _LEAST_SHARE_KEPT = 2 / 3
@@ -62,6 +63,8 @@ def set_sources(
     """
     wanted = list(dict.fromkeys([*source_ids, *page.cited_ids]))
     found = find_sources(actor, wanted)
+    # `[@name]` may be no citation at all, so an unknown key is left for the source check to point out.
+    wanted = [one for one in wanted if one in found or not one.startswith(CITATION_KEY)]
     had = {entry["id"]: entry for entry in page.sources}
     unknown = [source_id for source_id in wanted if source_id not in found]
     if unknown_titles is None and (new := [clip(source_id, 80) for source_id in unknown if source_id not in had]):

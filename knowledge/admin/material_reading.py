@@ -7,25 +7,28 @@ from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
 from django.urls import reverse
+from django.utils.http import urlencode
 from django.utils.translation import gettext as _
 
 from knowledge.admin import diagrams
 from knowledge.admin.addresses import url_of
 from knowledge.admin.base import page_number
+from knowledge.admin.references import reference_facts
 from knowledge.admin.rendering import picture_url
 from knowledge.admin.site import screen, show
 from knowledge.admin.visitors import actor_of, find_row
 from knowledge.admin.wording import said
 from knowledge.downloads import streamed
 from knowledge.extract import formats
-from knowledge.models import Extraction, Material, TextPart
+from knowledge.models import Extraction, Material, MaterialType, TextPart
 from knowledge.models.files import open_file
 from knowledge.queries.materials import used_in
 from knowledge.queries.source_text import stored_text
+from knowledge.queries.source_views import view_source
 from knowledge.refusals import Refusal
-from knowledge.text.quotes import locate_quote
 
 _PICTURES = ("image/png", "image/jpeg", "image/gif", "image/webp", "image/bmp")
+_LONGEST_MARK = 600
 _SVG = "image/svg+xml"
 
 
@@ -35,7 +38,7 @@ def read_material(request: HttpRequest, material_id: UUID) -> HttpResponse:
     actor, quote = actor_of(request), request.GET.get("quote", "")
     extraction = Extraction.objects.visible_to(actor).filter(material=material).first()
     text = stored_text(actor, material) if quote and extraction and not extraction.cause else None
-    aim = locate_quote(text.whole(), quote, least=1) if text else None
+    aim = text.locate(text.whole(), quote, least=1) if text else None
     parts = TextPart.objects.visible_to(actor).filter(material=material).order_by("position")
     if aim:
         shown = list(parts.filter(end__gt=aim[0], start__lt=aim[1]))
@@ -49,11 +52,12 @@ def read_material(request: HttpRequest, material_id: UUID) -> HttpResponse:
     return show(
         request,
         "material",
-        material.name,
+        material.title,
         material=material,
         section=(_("Materials"), reverse("admin:knowledge_material_changelist")),
         extraction=extraction,
-        parts=[(part, _cut(part, aim)) for part in shown],
+        parts=[(part, _cut(part, aim), _page_picture_url(material, part, aim)) for part in shown],
+        reference=reference_facts(material),
         last=last,
         earlier_url=steps.get(False),
         later_url=steps.get(True),
@@ -66,6 +70,32 @@ def read_material(request: HttpRequest, material_id: UUID) -> HttpResponse:
 
 def _url_of_part(material: Material, part: TextPart) -> str:
     return url_of(material, page=part.page) if part.page else url_of(material, offset=part.start)
+
+
+def _page_picture_url(material: Material, part: TextPart, aim: tuple[int, int] | None) -> str:
+    if material.type != MaterialType.PDF or not part.page:
+        return ""
+    marked = _cut(part, aim)[1][:_LONGEST_MARK]
+    return (
+        reverse("material_picture", args=[material.id]) + "?" + urlencode({"page": str(part.page), "passage": marked})
+    )
+
+
+@screen("materials/<uuid:material_id>/picture/", "material_picture")
+def page_picture(request: HttpRequest, material_id: UUID) -> HttpResponse:
+    material = find_row(request, Material, material_id)
+    try:
+        shown = view_source(
+            actor_of(request),
+            material,
+            page=max(1, page_number(request, "page")),
+            passage=request.GET.get("passage", ""),
+        )
+    except Refusal as refusal:
+        raise Http404 from refusal
+    return HttpResponse(
+        shown.picture.data, content_type=shown.picture.mime_type, headers={"Cache-Control": "private, max-age=3600"}
+    )
 
 
 def _cut(part: TextPart, aim: tuple[int, int] | None) -> tuple[str, str, str]:
@@ -87,7 +117,7 @@ def view(request: HttpRequest, material_id: UUID) -> HttpResponseBase:
 def _file(request: HttpRequest, material_id: UUID, *, is_viewed: bool) -> HttpResponseBase:
     """Only what its own bytes show to be a picture or a PDF opens here. Uploaded HTML and SVG must never run."""
     material = find_row(request, Material, material_id)
-    if material.url:
+    if not material.has_file:
         raise Http404
     try:
         stream = open_file(material.vault_id, material.sha256)

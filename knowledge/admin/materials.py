@@ -52,7 +52,7 @@ class MaterialAdmin(ShelvingAdmin):
     list_filter = (StateFilter, TypeFilter, FolderFilter)
     list_select_related = ("extraction",)
     ordering = ("-created_at",)
-    search_fields = ("name", "url")
+    search_fields = ("name", "url", "reference")
     actions = (*ShelvingAdmin.actions, "read_again", add_to_knowledge)
     set_state = staticmethod(materials.set_material_state)
 
@@ -82,6 +82,8 @@ class MaterialAdmin(ShelvingAdmin):
         )
         message = known if added.duplicate else _("%(given)s was added.")
         messages.success(request, message % {"given": given, "name": added.material})
+        if added.remark:
+            messages.info(request, said(added.remark))
         if (
             added.duplicate
             and folder.strip()

@@ -33,6 +33,7 @@ KINDS: dict[str, Any] = {
     "video": _("Video"),
     "data": _("Data"),
     "url": _("Web page"),
+    "reference": _("Reference"),
     "other": _("File"),
     "outside": _("Not in the vault"),
     "material": _("Material"),

@@ -125,7 +125,7 @@ _BYTES = {"responses": {200: {"description": "The file", "content": {"applicatio
 @router.get("/{uuid:id}/file", response={200: None, ERROR_STATUSES: Error}, openapi_extra=_BYTES)
 def download(request: Request, id: UUID) -> Any:
     material = get_material(request.auth, str(id))
-    if material.url:
+    if not material.has_file:
         raise Refusal("NOT_FOUND", "That is a web page, which has text but no file.")
     stream = open_file(material.vault_id, material.sha256)
     response = FileResponse(stream, as_attachment=True, filename=material.name, content_type="application/octet-stream")

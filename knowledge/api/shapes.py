@@ -48,6 +48,7 @@ class MaterialOut(Stored):
     mime_type: str
     sha256: str
     web_address: str = Field(description="For a registered web page.")
+    reference: dict[str, Any] = Field(description="For a paper, as a CSL-JSON item. Otherwise empty.")
     characters: int | None = Field(description="Of its text; null until it has been read.")
     problem: str = Field(description="Why it has no text, or what is missing from it.")
 
@@ -63,7 +64,12 @@ def page_summary(page: Page) -> dict[str, Any]:
 def material_out(material: Material) -> dict[str, Any]:
     extraction = getattr(material, "extraction", None)
     reading = {"characters": extraction and extraction.characters, "problem": extraction.message if extraction else ""}
-    return _stored(material) | _fields(material, "size mime_type sha256") | reading | {"web_address": material.url}
+    return (
+        _stored(material)
+        | _fields(material, "size mime_type sha256 reference")
+        | reading
+        | {"web_address": material.url}
+    )
 
 
 def _stored(source: Source) -> dict[str, Any]:

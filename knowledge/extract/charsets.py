@@ -5,7 +5,7 @@ import re
 
 import webencodings
 
-from knowledge.text.decoding import decode_text
+from knowledge.text.decoding import Decoded, decode_text
 
 _BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _CHARSET = r"""charset\s*=\s*["']?\s*([\w.:-]+)"""
@@ -22,12 +22,18 @@ _SUPERSETS = {"gbk": "gb18030", "euc-jp": "euc_jis_2004"}
 
 def decode_declared(data: bytes, content_type: str, *, is_html: bool) -> str:
     """A byte-order mark wins, then the header, then the page's own declaration. Without any, the charset is guessed."""
+    return read_declared(data, content_type, is_html=is_html).text
+
+
+def read_declared(data: bytes, content_type: str, *, is_html: bool, undeclared: str = "") -> Decoded:
+    """`undeclared` is the encoding that the user gave for files that name none."""
     if not data.startswith(_BYTE_ORDER_MARKS):
         encoding = _header_encoding(content_type) or (_page_encoding(data) if is_html else None)
         if encoding:
             codec = codecs.lookup(_SUPERSETS[encoding.name]) if encoding.name in _SUPERSETS else encoding.codec_info
-            return codec.decode(data, "replace")[0]
-    return decode_text(data).text
+            text = codec.decode(data, "replace")[0]
+            return Decoded(text, codec.name, text.count("\ufffd"))
+    return decode_text(data, undeclared)
 
 
 def _header_encoding(content_type: str) -> webencodings.Encoding | None:

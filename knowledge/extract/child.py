@@ -9,7 +9,7 @@ from typing import NoReturn
 from knowledge.extract.confinement import confine
 from knowledge.extract.protocol import OUT_OF_MEMORY_STATUS, Request, encode_reply
 from knowledge.extract.readers import read_file
-from knowledge.extract.result import Cause, Extracted, ExtractionError
+from knowledge.extract.result import Cause, Extracted, ExtractionError, Picture, View
 from knowledge.messages import say
 
 # How libxml2, zlib, the loader, ONNX Runtime, OpenCV and Python's threads word a failed allocation.
@@ -40,9 +40,13 @@ def main(request_json: str) -> NoReturn:
     os._exit(0)
 
 
-def _outcome(request: Request, deadline: float) -> Extracted | ExtractionError:
+def _outcome(request: Request, deadline: float) -> Extracted | Picture | ExtractionError:
     try:
-        return read_file(Path(request.path), request.name, request.content_type, deadline)
+        if request.view is not None:
+            from knowledge.extract.views import view_file
+
+            return view_file(Path(request.path), request.name, View(**request.view))
+        return read_file(Path(request.path), request.name, request.content_type, deadline, request.encoding)
     except ExtractionError as error:
         return error
     except Exception as error:

@@ -1,11 +1,10 @@
-"""Raised digits as text. Flattened, ten to the fifth would read as 105."""
+"""Raised digits, for the plain reading of a PDF's page."""
 
-_PLAIN = "0123456789+-−–"
-_RAISED = str.maketrans(_PLAIN, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻")
+from knowledge.text.scripts import RAISED, SCRIPT_CHARACTERS
 
-EXPONENT_CHARACTERS = frozenset(_PLAIN)
+EXPONENT_CHARACTERS = frozenset(SCRIPT_CHARACTERS)
 
 
 def raised(text: str) -> str:
     """Superscript text in Unicode's raised digits. Letters, as in `2nd`, are left as they are."""
-    return text if any(character.isalpha() for character in text) else text.translate(_RAISED)
+    return text if any(character.isalpha() for character in text) else text.translate(RAISED)

@@ -11,6 +11,8 @@ HEAD_BYTES = 4096
 
 PDF = "application/pdf"
 WORD = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
+SLIDES = "application/vnd.openxmlformats-officedocument.presentationml.presentation"
+NOTEBOOK = "application/x-ipynb+json"
 HTML = "text/html"
 PLAIN_TEXT = "text/plain"
 PICTURES = frozenset({"image/png", "image/jpeg", "image/gif", "image/tiff", "image/bmp", "image/webp"})
@@ -19,7 +21,6 @@ OLE_SIGNATURE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 """Begins an Office file from before 2007, and a newer one that is encrypted."""
 
 _EXCEL = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
-_POWERPOINT = "application/vnd.openxmlformats-officedocument.presentationml.presentation"
 _OPEN_DOCUMENT = "application/vnd.oasis.opendocument."
 _UNKNOWN = "application/octet-stream"
 
@@ -31,13 +32,14 @@ def _by_extension(extensions_by_type: dict[str, str]) -> dict[str, str]:
 _TEXT_DOCUMENTS = {
     PLAIN_TEXT: "txt text log",
     HTML: "html htm xhtml",
-    "text/markdown": "md markdown",
+    "text/markdown": "md markdown rmd qmd",
     "text/x-tex": "tex bib",
 }
 _TEXT_DATA = {
     "text/csv": "csv",
     "text/tab-separated-values": "tsv tab",
-    "application/json": "json jsonld geojson ipynb",
+    "application/json": "json jsonld geojson",
+    NOTEBOOK: "ipynb",
     "application/x-ndjson": "jsonl ndjson",
     "application/xml": "xml",
     "application/yaml": "yaml yml",
@@ -46,7 +48,7 @@ _TEXT_DATA = {
 }
 _OFFICE_DOCUMENTS = {
     WORD: "docx docm dotx dotm",
-    _POWERPOINT: "pptx",
+    SLIDES: "pptx pptm ppsx potx",
     "application/msword": "doc",
     "application/vnd.ms-powerpoint": "ppt",
     "application/rtf": "rtf",
@@ -126,7 +128,7 @@ _HTML_START = re.compile(_PROLOGUE + r"<(!doctype\s+html|html|head|body)[\s>]", 
 _SVG_START = re.compile(_PROLOGUE + r"<(!doctype\s+)?svg[\s>]", re.IGNORECASE | re.DOTALL)
 _ZIP_MIME_ENTRY = re.compile(rb"PK.{28}mimetype(application/(?:epub\+zip|vnd\.oasis\.opendocument\.[a-z]+))", re.DOTALL)
 _ZIP_OFFICE_FOLDER = re.compile(rb"PK\x03\x04.{26}(word|xl|ppt)/", re.DOTALL)
-_OFFICE_FOLDERS = {b"word": WORD, b"xl": _EXCEL, b"ppt": _POWERPOINT}
+_OFFICE_FOLDERS = {b"word": WORD, b"xl": _EXCEL, b"ppt": SLIDES}
 
 
 def mime_type(name: str, head: bytes) -> str:
@@ -167,7 +169,7 @@ def media_type(name: str, head: bytes) -> str:
 def can_extract(name: str, head: bytes) -> bool:
     """Whether there is a reader for the format. Pictures count even without OCR, so that their outcome names it."""
     mime = mime_type(name, head)
-    return mime in (PDF, WORD) or mime in PICTURES or is_text(mime)
+    return mime in (PDF, WORD, SLIDES) or mime in PICTURES or is_text(mime)
 
 
 def is_text(mime: str) -> bool:

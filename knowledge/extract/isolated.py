@@ -5,11 +5,11 @@ import os
 import signal
 import subprocess
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
-from knowledge.extract.protocol import OUT_OF_MEMORY_STATUS, Request, decode_reply, out_of_memory
-from knowledge.extract.result import Cause, Extracted, ExtractionError
+from knowledge.extract.protocol import OUT_OF_MEMORY_STATUS, Request, decode_picture, decode_reply, out_of_memory
+from knowledge.extract.result import Cause, Extracted, ExtractionError, Picture, View
 from knowledge.messages import say
 
 _PACKAGE_FOLDER = Path(__file__).resolve().parent
@@ -22,15 +22,41 @@ _BOOTSTRAP = (
 # Native code aborts or traps when an allocation fails, and the kernel kills when the machine runs short.
 _MEMORY_SIGNALS = {getattr(signal, name, None) for name in ("SIGABRT", "SIGTRAP", "SIGILL", "SIGKILL")}
 _ARGUMENT_CHARACTERS = 1000
+_MEMORY_MB = 2048
 
 
 def extract_file(
-    path: Path, name: str, *, content_type: str = "", seconds: float = 120, memory_mb: int = 2048
+    path: Path,
+    name: str,
+    *,
+    content_type: str = "",
+    seconds: float = 120,
+    memory_mb: int = _MEMORY_MB,
+    encoding: str = "",
 ) -> Extracted:
     """The text of a stored file. Raises ExtractionError and nothing else, whatever the file holds.
 
     `name` is what the user called the file, and `content_type` the HTTP header of a saved web page.
     """
+    return decode_reply(_ask_child(path, name, seconds, memory_mb, content_type=content_type, encoding=encoding))
+
+
+def picture_of(path: Path, name: str, view: View, *, seconds: float) -> Picture:
+    """Raises ExtractionError and nothing else."""
+    view = replace(view, caption=view.caption[:_ARGUMENT_CHARACTERS], passage=view.passage[: 4 * _ARGUMENT_CHARACTERS])
+    return decode_picture(_ask_child(path, name, seconds, _MEMORY_MB, view=view))
+
+
+def _ask_child(
+    path: Path,
+    name: str,
+    seconds: float,
+    memory_mb: int,
+    *,
+    content_type: str = "",
+    encoding: str = "",
+    view: View | None = None,
+) -> bytes:
     try:
         request = Request(
             path=str(path.absolute()),
@@ -39,6 +65,8 @@ def extract_file(
             seconds=seconds,
             memory_mb=memory_mb,
             parent_id=os.getpid(),
+            encoding=encoding,
+            view=asdict(view) if view else None,
         )
         child = subprocess.run(
             [sys.executable, "-P", "-c", _BOOTSTRAP, str(_PACKAGE_FOLDER.parents[1]), json.dumps(asdict(request))],
@@ -66,7 +94,7 @@ def extract_file(
         ) from error
     if child.returncode or not child.stdout:
         raise _explain_exit(child.returncode, memory_mb)
-    return decode_reply(child.stdout)
+    return child.stdout
 
 
 def _child_environment() -> dict[str, str]:

@@ -1,23 +1,30 @@
-"""The text of a PDF, page by page: pypdf's reading, PDFium's where that is better, and OCR for scans."""
+"""The text of a PDF, page by page: as Markdown where its layout can be read, and by OCR for scans."""
 
+import re
 import time
+from collections.abc import Callable
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
-import pypdf
 import pypdfium2
 from pypdfium2 import raw
 
 from knowledge.extract import ocr
+from knowledge.extract.layout.markdown import pages_as_markdown
+from knowledge.extract.layout.page import PageLayout, lay_out
+from knowledge.extract.layout.shapes import ShapeCheck
 from knowledge.extract.mending import mend_pages
+from knowledge.extract.paper_details import reference_of
 from knowledge.extract.pdf_choice import needs_pdfium, pdfium_lost_letters, pypdf_lost_text
 from knowledge.extract.pdfium_text import pdfium_text
 from knowledge.extract.result import Cause, Extracted, ExtractionError, PageText, check_length, page_list
 from knowledge.messages import say
 
 if TYPE_CHECKING:
+    import pypdf
     from PIL.Image import Image
 
 _END_MARK_WITHIN_BYTES = 4096
@@ -25,6 +32,7 @@ _END_MARK_WITHIN_BYTES = 4096
 _STAMP_CHARACTERS = 100
 _SCAN_COVERAGE = 0.8
 _SCAN_DOTS_PER_POINT = 300 / 72
+_GLYPH_NAME = re.compile(r"/[A-Za-z]{1,5}\d+")
 
 
 @dataclass
@@ -33,15 +41,19 @@ class _Page:
     method: str
     looks_scanned: bool = False
     is_damaged: bool = False
+    layout: PageLayout = field(default_factory=PageLayout)
+    """With blocks, it stands for `text`."""
+    is_hurried: bool = False
 
 
 def read_pdf(path: Path, deadline: float) -> Extracted:
-    with path.open("rb") as file, closing(_open_with_pdfium(path)) as document:
+    with path.open("rb") as file, closing(open_with_pdfium(path)) as document:
         is_cut_short = _lacks_end_mark(file)
-        pages = _read_text_layer(document, _open_with_pypdf(file, len(document)), deadline)
+        pages = _read_text_layer(document, cache(partial(_open_with_pypdf, file, len(document))), deadline)
         remarks = _read_scans(document, pages, deadline)
         labels = [_label(document, index) for index in range(len(pages))]
-        title = _title(document)
+        metadata = _metadata(document)
+    reference = reference_of([page.layout for page in pages], metadata)
     damaged = [number for number, page in enumerate(pages, 1) if page.is_damaged]
     if not any(page.text.strip() for page in pages):
         if damaged or is_cut_short:
@@ -52,16 +64,34 @@ def read_pdf(path: Path, deadline: float) -> Extracted:
         remarks.append(say("The file is damaged on {pages}, so text is missing there.", pages=page_list(damaged)))
     if is_cut_short:
         remarks.append(say("The file seems to be cut short, so text may be missing."))
-    texts = mend_pages([page.text for page in pages])
+    if hurried := [number for number, page in enumerate(pages, 1) if page.is_hurried]:
+        remarks.append(
+            say("Time was short, so tables and signs were not checked on {pages}.", pages=page_list(hurried))
+        )
+    texts = _texts(pages)
+    if unreadable := [number for number, text in enumerate(texts, 1) if "\ufffd" in text]:
+        remarks.append(
+            say(
+                "Some signs on {pages} cannot be trusted; view_source shows the page's picture.",
+                pages=page_list(unreadable),
+            )
+        )
     return Extracted(
         pages=tuple(PageText(index + 1, labels[index], text) for index, text in enumerate(texts)),
-        title=title,
+        title=metadata.get("Title", ""),
         method="+".join(dict.fromkeys(page.method for page in pages if page.text.strip())),
         remarks=tuple(remarks),
+        reference=reference,
     )
 
 
-def _open_with_pdfium(path: Path) -> pypdfium2.PdfDocument:
+def _texts(pages: list[_Page]) -> list[str]:
+    plain = mend_pages(["" if page.layout.blocks else page.text for page in pages])
+    laid_out = pages_as_markdown([page.layout for page in pages])
+    return ["\n\n".join(filter(None, parts)) for parts in zip(plain, laid_out, strict=True)]
+
+
+def open_with_pdfium(path: Path) -> pypdfium2.PdfDocument:
     """A file with only an owner's password opens, as it does in any viewer."""
     try:
         return pypdfium2.PdfDocument(path)
@@ -75,7 +105,9 @@ def _open_with_pdfium(path: Path) -> pypdfium2.PdfDocument:
         raise _damaged() from error
 
 
-def _open_with_pypdf(file: BinaryIO, page_count: int) -> pypdf.PdfReader | None:
+def _open_with_pypdf(file: BinaryIO, page_count: int) -> "pypdf.PdfReader | None":
+    import pypdf
+
     try:
         reader = pypdf.PdfReader(file)
         # If the two repair a broken page tree differently, one page's text would be cited as another's.
@@ -84,42 +116,52 @@ def _open_with_pypdf(file: BinaryIO, page_count: int) -> pypdf.PdfReader | None:
         return None
 
 
-def _read_text_layer(document: pypdfium2.PdfDocument, reader: pypdf.PdfReader | None, deadline: float) -> list[_Page]:
-    # pypdf is the slower by far. A long book gets its remaining pages from PDFium rather than no text at all.
+_Reader = Callable[[], "pypdf.PdfReader | None"]
+
+
+def _read_text_layer(document: pypdfium2.PdfDocument, reader: _Reader, deadline: float) -> list[_Page]:
+    # A long book gets its remaining pages as plain text rather than no text at all.
     started = time.monotonic()
-    pypdf_deadline = started + (deadline - started) / 3
-    pages = []
-    characters = 0
+    layout_deadline = started + (deadline - started) / 2
+    pages, shapes, characters = [], ShapeCheck(), 0
     for index in range(len(document)):
-        page = _read_page(document, reader if time.monotonic() < pypdf_deadline else None, index)
+        try:
+            with closing(document[index]) as opened:
+                if time.monotonic() < layout_deadline:
+                    page = _read_page(opened, shapes, partial(_pypdf_text, reader, index))
+                else:
+                    page = _Page(pdfium_text(opened).text, "pdfium", is_hurried=True)
+                page.looks_scanned = _looks_scanned(opened, page.text)
+        except pypdfium2.PdfiumError:
+            text = _GLYPH_NAME.sub("\ufffd", _pypdf_text(reader, index))
+            page = _Page(text, "pypdf", is_damaged=not text)
         characters += len(page.text)
         check_length(characters)
         pages.append(page)
     return pages
 
 
-def _read_page(document: pypdfium2.PdfDocument, reader: pypdf.PdfReader | None, index: int) -> _Page:
-    try:
-        with closing(document[index]) as page:
-            reading = pdfium_text(page)
-            looks_scanned = _looks_scanned(page, reading.text)
-    except pypdfium2.PdfiumError:
-        text = _pypdf_text(reader, index) or ""
-        return _Page(text, "pypdf", is_damaged=not text)
-    if reading.may_lack_lines and pdfium_lost_letters(whole := _pypdf_text(reader, index) or "", reading.text):
-        return _Page(whole, "pypdf", looks_scanned)
-    by_pypdf = None if needs_pdfium(reading) else _pypdf_text(reader, index)
-    if by_pypdf is None or pypdf_lost_text(by_pypdf, reading.text):
-        return _Page(reading.text, "pdfium", looks_scanned)
-    return _Page(by_pypdf, "pypdf", looks_scanned)
+def _read_page(page: pypdfium2.PdfPage, shapes: ShapeCheck, by_pypdf: Callable[[], str]) -> _Page:
+    layout = lay_out(page, shapes)
+    if layout.blocks:
+        text = "\n".join(block.text or " ".join(map(" ".join, block.rows)) for block in layout.blocks)
+        return _Page(text, "layout", layout=layout)
+    reading = pdfium_text(page)
+    other = by_pypdf() if reading.text and (reading.may_lack_lines or not needs_pdfium(reading)) else ""
+    # pypdf prints the name of a glyph that it cannot read, such as /C0.
+    other = _GLYPH_NAME.sub(lambda name: name[0] if name[0] in reading.text else "\ufffd", other)
+    is_better = (
+        pdfium_lost_letters(other, reading.text) if reading.may_lack_lines else not pypdf_lost_text(other, reading.text)
+    )
+    return _Page(other, "pypdf", layout=layout) if other and is_better else _Page(reading.text, "pdfium", layout=layout)
 
 
-def _pypdf_text(reader: pypdf.PdfReader | None, index: int) -> str | None:
+def _pypdf_text(reader: _Reader, index: int) -> str:
     try:
-        return reader.pages[index].extract_text() if reader else None
+        return opened.pages[index].extract_text() if (opened := reader()) else ""
     except Exception:
         # It raises all kinds on a malformed page, and refuses very large ones that PDFium reads.
-        return None
+        return ""
 
 
 def _looks_scanned(page: pypdfium2.PdfPage, text: str) -> bool:
@@ -153,7 +195,7 @@ def _read_scans(document: pypdfium2.PdfDocument, pages: list[_Page], deadline: f
         page = pages[number - 1]
         # OCR sees the stamp or a slide's title too. Where that is most of what it sees, the exact text is better.
         if len(text) > 2 * len(page.text.replace("\ufffd", "").strip()):
-            page.text, page.method = text, "ocr"
+            page.text, page.method, page.layout.blocks = text, "ocr", []
             recognised.append(number)
     return ocr.remarks(recognised, [number for number in scanned if number not in texts])
 
@@ -173,11 +215,11 @@ def _label(document: pypdfium2.PdfDocument, index: int) -> str:
     return "" if label == str(index + 1) else label
 
 
-def _title(document: pypdfium2.PdfDocument) -> str:
+def _metadata(document: pypdfium2.PdfDocument) -> dict[str, str]:
     try:
-        return str(document.get_metadata_value("Title"))
+        return {key: str(document.get_metadata_value(key)) for key in ("Title", "Subject", "doi")}
     except UnicodeError:
-        return ""
+        return {}
 
 
 def _lacks_end_mark(file: BinaryIO) -> bool:

@@ -1,7 +1,9 @@
 """The text in an image file."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO
 
 from knowledge.extract import ocr
 from knowledge.extract.mending import mend_pages
@@ -18,15 +20,12 @@ _FORMATS = ("PNG", "JPEG", "GIF", "TIFF", "BMP", "WEBP")
 def read_picture(path: Path, deadline: float) -> Extracted:
     if not ocr.is_available():
         raise ocr.image_only()
-    import PIL.Image
-
-    try:
-        with PIL.Image.open(path, formats=_FORMATS) as picture:
-            # The frames of a TIFF are pages; those of other formats are an animation or a preview.
-            numbers = range(1, 1 + (getattr(picture, "n_frames", 1) if picture.format == "TIFF" else 1))
-            recognised = ocr.recognise_pages(numbers, lambda number: _frame(picture, number - 1), deadline)
-    except PIL.Image.DecompressionBombError:
-        raise ExtractionError(Cause.TOO_LARGE, "The picture has too many pixels to read; add a smaller copy.") from None
+    with open_picture(path) as picture:
+        # The frames of a TIFF are pages; those of other formats are an animation or a preview.
+        numbers = range(1, 1 + (getattr(picture, "n_frames", 1) if picture.format == "TIFF" else 1))
+        recognised = ocr.recognise_pages(
+            numbers, lambda number: upright_frame(picture, number - 1, ocr.LONGEST_SIDE), deadline
+        )
     if not any(recognised.values()):
         raise ocr.image_only()
     texts = mend_pages([recognised.get(number, "") for number in numbers])
@@ -36,7 +35,18 @@ def read_picture(path: Path, deadline: float) -> Extracted:
     return Extracted(pages, "", "ocr", tuple(ocr.remarks(list(recognised), numbers[len(recognised) :])))
 
 
-def _frame(picture: "Image", index: int) -> "Image":
+@contextmanager
+def open_picture(file: Path | BinaryIO) -> Iterator["Image"]:
+    import PIL.Image
+
+    try:
+        with PIL.Image.open(file, formats=_FORMATS) as picture:
+            yield picture
+    except PIL.Image.DecompressionBombError:
+        raise ExtractionError(Cause.TOO_LARGE, "The picture has too many pixels to read; add a smaller copy.") from None
+
+
+def upright_frame(picture: "Image", index: int, longest_side: int | None) -> "Image":
     """One frame as a viewer shows it: upright, and on white where it is transparent."""
     import PIL.Image
     import PIL.ImageOps
@@ -49,5 +59,6 @@ def _frame(picture: "Image", index: int) -> "Image":
         lightest = max(1, *frame.getextrema())
         frame = frame.point(lambda value: value * (255 / lightest))
     frame = frame.convert("RGBA")
-    frame.thumbnail((ocr.LONGEST_SIDE, ocr.LONGEST_SIDE))
+    if longest_side:
+        frame.thumbnail((longest_side, longest_side))
     return PIL.Image.alpha_composite(PIL.Image.new("RGBA", frame.size, "white"), frame).convert("RGB")

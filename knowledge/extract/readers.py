@@ -5,6 +5,7 @@ from pathlib import Path
 
 from knowledge.extract import formats
 from knowledge.extract.result import (
+    BIBLIOGRAPHY,
     Cause,
     Extracted,
     ExtractionError,
@@ -16,20 +17,25 @@ from knowledge.limits import TITLE_CHARACTERS
 from knowledge.messages import say
 from knowledge.text.decoding import NotText, storable, unify_newlines
 from knowledge.text.folding import clip
+from knowledge.text.references.reading import is_bibliography
+
+GUESSED_ENCODING = "Its encoding was guessed"
+"""How the remark begins."""
 
 _LABEL_CHARACTERS = 50
 _MOST_BYTES_PER_CHARACTER = 4
 
 
-def read_file(path: Path, name: str, content_type: str, deadline: float) -> Extracted:
+def read_file(path: Path, name: str, content_type: str, deadline: float, encoding: str = "") -> Extracted:
     """Read in this process, with no limits. `deadline`, in `time.monotonic` seconds, is when the parent gives up."""
     head = _head_of(path)
     if not head:
         raise ExtractionError(Cause.EMPTY, "The file is empty (0 bytes); add a complete copy.")
     try:
-        return _finished(_read_as(_type_of(name, head, content_type), path, content_type, deadline))
+        extracted = _finished(_read_as(_type_of(name, head, content_type), path, content_type, deadline, encoding))
     except NotText:
         raise _unsupported("binary data") from None
+    return replace(extracted, method=BIBLIOGRAPHY) if is_bibliography(name, extracted.pages[0].text) else extracted
 
 
 def _head_of(path: Path) -> bytes:
@@ -52,7 +58,7 @@ def _type_of(name: str, head: bytes, content_type: str) -> str:
     return served_as if formats.is_text(served_as) else mime
 
 
-def _read_as(mime: str, path: Path, content_type: str, deadline: float) -> Extracted:
+def _read_as(mime: str, path: Path, content_type: str, deadline: float, encoding: str) -> Extracted:
     # Each reader is imported only when needed: loading them all would add a second to every file.
     if mime == formats.PDF:
         from knowledge.extract.pdf import read_pdf
@@ -62,6 +68,14 @@ def _read_as(mime: str, path: Path, content_type: str, deadline: float) -> Extra
         from knowledge.extract.word import read_word
 
         return read_word(path)
+    if mime == formats.SLIDES:
+        from knowledge.extract.slides import read_slides
+
+        return read_slides(path)
+    if mime == formats.NOTEBOOK:
+        from knowledge.extract.notebooks import read_notebook
+
+        return read_notebook(path)
     if mime in formats.PICTURES:
         from knowledge.extract.pictures import read_picture
 
@@ -69,14 +83,21 @@ def _read_as(mime: str, path: Path, content_type: str, deadline: float) -> Extra
     if not formats.is_text(mime):
         raise _unsupported(mime)
     check_length(path.stat().st_size // _MOST_BYTES_PER_CHARACTER)
-    from knowledge.extract.charsets import decode_declared
+    from knowledge.extract.charsets import read_declared
 
-    text = decode_declared(path.read_bytes(), content_type, is_html=mime == formats.HTML)
+    decoded = read_declared(path.read_bytes(), content_type, is_html=mime == formats.HTML, undeclared=encoding)
+    extracted = unpaged(decoded.text, "text")
     if mime == formats.HTML:
         from knowledge.extract.web_page import read_web_page
 
-        return read_web_page(text)
-    return unpaged(text, "text")
+        extracted = read_web_page(decoded.text)
+    return replace(extracted, remarks=(*extracted.remarks, *[guessed_encoding(decoded.encoding)] * decoded.is_guessed))
+
+
+def guessed_encoding(encoding: str) -> str:
+    return say(
+        "Its encoding was guessed as {encoding}. If it reads wrongly, import it with --encoding.", encoding=encoding
+    )
 
 
 def _finished(extracted: Extracted) -> Extracted:
@@ -97,7 +118,8 @@ def _unsupported(kind: str) -> ExtractionError:
     return ExtractionError(
         Cause.UNSUPPORTED_FORMAT,
         say(
-            "Text cannot be read from this format ({type}); save it as PDF, Word (.docx), HTML, CSV or plain text.",
+            "Text cannot be read from this format ({type}); save it as PDF, Word (.docx), PowerPoint (.pptx),"
+            " HTML, CSV or plain text.",
             type=kind,
         ),
     )

@@ -1,13 +1,16 @@
 """What extraction gives: text by page, or the named cause of a failure."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from itertools import groupby
+from typing import Any
 
 from knowledge.messages import say, term
 
 TEXT_CHARACTERS = 50_000_000
+BIBLIOGRAPHY = "bibliography"
+"""The `method` of a file whose entries are references of their own, so that search leaves its text out."""
 
 _RUNS_IN_A_REMARK = 20
 
@@ -30,6 +33,33 @@ class Extracted:
     """The readers whose text was kept, joined by "+"."""
     remarks: tuple[str, ...]
     """Sentences on whatever is missing from the text or doubtful in it."""
+    reference: dict[str, Any] = field(default_factory=dict, hash=False)
+    """Of a paper, as `text.references.fields` describes it."""
+
+
+@dataclass(frozen=True)
+class View:
+    """What to show of a file."""
+
+    page: int = 1
+    caption: str = ""
+    """How the caption of a figure or table on that page begins."""
+    region: Sequence[float] = ()
+    """Left, top, right and bottom, as fractions of what would be shown otherwise."""
+    passage: str = ""
+    """Is marked."""
+    picture: int = 1
+    """Of those inside a document, a deck of slides or a notebook."""
+
+
+@dataclass(frozen=True)
+class Picture:
+    data: bytes
+    mime_type: str
+    width: int
+    height: int
+    is_found: bool = False
+    """Whether the caption or passage that was asked for was found on the page."""
 
 
 class Cause(StrEnum):
@@ -60,6 +90,11 @@ class ExtractionError(Exception):
 
 def unpaged(text: str, method: str, *, title: str = "", remarks: tuple[str, ...] = ()) -> Extracted:
     return Extracted((PageText(None, "", text),), title, method, remarks)
+
+
+def picture_mark(number: int) -> str:
+    """Stands in the text for a picture inside a file, which view_source shows by this number."""
+    return f"[Picture {number}]"
 
 
 def check_length(characters: int) -> None:

@@ -6,8 +6,8 @@ import lxml.html
 import trafilatura
 from lxml import etree
 
-from knowledge.extract.exponents import raised
 from knowledge.extract.result import Cause, Extracted, ExtractionError, unpaged
+from knowledge.extract.web_markup import LINE_BREAK, flatten_markup
 from knowledge.messages import say
 from knowledge.text.decoding import storable
 from knowledge.text.folding import one_line
@@ -28,15 +28,15 @@ _HUGE_PAGE_ELEMENTS = 60_000
 def read_web_page(html: str) -> Extracted:
     page = _parse(html)
     title = page.findtext("head/title") or ""
-    for superscript in page.iter("sup"):
-        for element in superscript.iter():
-            element.text = raised(element.text or "")
+    tables_and_captions = flatten_markup(page)
     if sum(1 for _ in page.iter()) > _HUGE_PAGE_ELEMENTS:
         remark = say("The page is too large to pick out its main text, so menus and the like may be included.")
         return unpaged(_visible_text(page), "html", title=title, remarks=(remark,))
     main_text = trafilatura.extract(page, include_comments=False, include_tables=True) or ""
     if len(main_text) >= _TINY_PAGE_CHARACTERS:
-        return unpaged(main_text, "trafilatura", title=title)
+        kept = one_line(main_text.replace(LINE_BREAK, " "))
+        lost = [text for text in tables_and_captions if one_line(text.replace(LINE_BREAK, " ")) not in kept]
+        return unpaged(_with_line_breaks("\n".join([main_text, *lost])), "trafilatura", title=title)
     if text := _visible_text(page):
         return unpaged(text, "html", title=title)
     raise _no_text()
@@ -79,7 +79,11 @@ def _visible_text(page: lxml.html.HtmlElement) -> str:
 
 
 def _lines(page: lxml.html.HtmlElement) -> str:
-    return "\n".join(filter(None, map(one_line, page.text_content().split("\u2029"))))
+    return _with_line_breaks("\n".join(filter(None, map(one_line, page.text_content().split("\u2029")))))
+
+
+def _with_line_breaks(text: str) -> str:
+    return re.sub(r"\n{3,}", "\n\n", text.replace(LINE_BREAK, "\n")).strip("\n")
 
 
 def _no_text() -> ExtractionError:

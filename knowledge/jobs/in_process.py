@@ -18,7 +18,7 @@ from knowledge.queries.vaults import unfinished_upgrade
 
 logger = logging.getLogger(__name__)
 
-_READING = (JobKind.EXTRACT, JobKind.SNAPSHOT, JobKind.CATCH_UP)
+_READING = (JobKind.EXTRACT, JobKind.SNAPSHOT, JobKind.CATCH_UP, JobKind.READ_AGAIN)
 _BEGUN_BY_TOOLS = (JobKind.DIGEST, JobKind.SYNTHESIS)
 _IDLE_SECONDS = 2
 _SECONDS_FOR_ANOTHER_PROCESS = 40

@@ -33,6 +33,11 @@ def save_web_page(job: Job) -> str:
     return _read(job, _snapshot_text)
 
 
+def read_again(job: Job) -> str:
+    """After an upgrade. It has a kind of its own so that nothing waits for it: the earlier text serves meanwhile."""
+    return save_web_page(job) if WebSnapshot.objects.filter(material=job.subject_id).exists() else read_file(job)
+
+
 def _read(job: Job, extract: Callable[[Material], Extracted]) -> str:
     material = Material.objects.filter(vault_id=job.vault_id, id=job.subject_id or job.id).first()
     if material is None or material.state == State.TRASHED:
@@ -58,7 +63,7 @@ def _is_time_to_index(vault_id: int, characters: int) -> bool:
     """After a long text or the last of many files. A search takes in a few short ones as fast as one."""
     if characters > _INDEXED_AT_ONCE:
         return True
-    if due_jobs((JobKind.EXTRACT,)).exists():
+    if due_jobs((JobKind.EXTRACT, JobKind.READ_AGAIN)).exists():
         return False
     return characters > _CHARACTERS_LEFT_TO_A_SEARCH or lag_of(vault_id, MATERIALS) > _WRITES_LEFT_TO_A_SEARCH
 

@@ -32,6 +32,7 @@ _WORK = {
     JobKind.REVIEW: "knowledge.jobs.review.review",
     JobKind.DIGEST: "knowledge.jobs.ingest.digest",
     JobKind.SYNTHESIS: "knowledge.jobs.ingest.synthesize",
+    JobKind.READ_AGAIN: "knowledge.jobs.reading.read_again",
     JobKind.REREAD: "knowledge.jobs.rereading.reread",
     JobKind.CATCH_UP: "knowledge.jobs.rereading.finish_rows",
 }

@@ -12,7 +12,7 @@ from knowledge.models.graph import Branch, Entity, Observation, Override, Receip
 from knowledge.models.history import Blob, Change, Concern, FeedEntry, Operation
 from knowledge.models.imports import ImportedFile, ImportedFolder
 from knowledge.models.jobs import UNFINISHED, Job, JobKind, JobState
-from knowledge.models.materials import Extraction, Material, MaterialType, TextPart, WebSnapshot
+from knowledge.models.materials import Extraction, FormerText, Material, MaterialType, TextPart, WebSnapshot
 from knowledge.models.pages import ASTERISM_TYPES, DRAWN, Answer, Claim, Insight, Note, Page, PageKind, Topic
 from knowledge.models.proposals import Proposal, ProposalState
 from knowledge.models.readings import Reading
@@ -42,6 +42,7 @@ __all__ = [
     "FailedAttempt",
     "FeedEntry",
     "Folder",
+    "FormerText",
     "ImportedFile",
     "ImportedFolder",
     "Insight",

@@ -13,6 +13,7 @@ class ImportedFolder(InVault):
     watched_by = models.TextField(blank=True, help_text="The person in whose name its changes are taken in, if any.")
     watched_from = models.CharField(max_length=32, blank=True, help_text="The data folder whose servers watch it.")
     fetches_web_pages = models.BooleanField(default=True, help_text="Whether its notes' sources are fetched.")
+    encoding = models.CharField(max_length=40, blank=True, help_text="What was last given to --encoding.")
     patterns = models.JSONField(default=dict, help_text="What was last given to --exclude and --include.")
 
     class Meta:

@@ -16,6 +16,7 @@ class JobKind(models.TextChoices):
     REVIEW = "review", _("Review")
     DIGEST = "digest", _("Draw claims and entities")
     SYNTHESIS = "synthesis", _("Write a project's articles")
+    READ_AGAIN = "read_again", _("Read a file again")
     REREAD = "reread", _("Read the notes again")
     CATCH_UP = "catch_up", _("Read a long note")
 

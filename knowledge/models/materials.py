@@ -5,6 +5,8 @@ from django.utils.translation import gettext_lazy as _
 
 from knowledge.models.base import Hideable, InVault, State
 from knowledge.models.wording import WordingField
+from knowledge.text.folding import clip, digest, fold
+from knowledge.text.references.fields import Fields, identities, label
 
 
 class MaterialType(models.TextChoices):
@@ -15,13 +17,23 @@ class MaterialType(models.TextChoices):
     VIDEO = "video"
     DATA = "data"
     URL = "url", "Web page"
+    REFERENCE = "reference"
     OTHER = "other"
 
 
+MATCH_KEY = "match:"
+WITH_FILE = models.Q(url="") & ~models.Q(type=MaterialType.REFERENCE)
+
+
 class Material(Hideable):
-    """A file, stored once however often it is added, or a URL that a person registered."""
+    """A file, stored once however often it is added, a URL that a person registered, or a bibliography's entry.
+
+    `actions/references/joining.py` works out the last three columns from the others, the file and the entries that
+    match.
+    """
 
     TABLE = "material"
+    UNRECORDED = ("read_reference", "reference", "joined_to")
 
     type = models.CharField(max_length=16, choices=MaterialType, editable=False)
     state = models.CharField(max_length=16, choices=State, default=State.LIVE, editable=False)
@@ -36,6 +48,11 @@ class Material(Hideable):
     sha256 = models.CharField(max_length=64, editable=False, help_text="Of the file's bytes, or of the URL.")
     size = models.BigIntegerField(default=0, editable=False)
     mime_type = models.CharField(max_length=200, blank=True, editable=False)
+    entry = models.JSONField(default=dict, editable=False, help_text="Its library, fields and files, as last imported.")
+    reference_edits = models.JSONField(default=dict, editable=False, help_text="The fields that a person has set.")
+    read_reference = models.JSONField(default=dict, editable=False, help_text="What the file says of itself.")
+    reference = models.JSONField(default=dict, editable=False, help_text="The reference that holds, in CSL-JSON.")
+    joined_to = models.UUIDField(null=True, editable=False, help_text="The material that stands for this entry.")
 
     class Meta:
         verbose_name, verbose_name_plural = _("material"), _("materials")
@@ -51,7 +68,44 @@ class Material(Hideable):
 
     @property
     def title(self) -> str:
-        return self.name
+        """A paper goes by its authors, year and title."""
+        return label(self.reference) if self.reference.get("title") else self.name
+
+    @property
+    def full_title(self) -> str:
+        doi = self.reference.get("DOI")
+        return clip(self.title, 250) + (f" doi:{doi}" if doi else "")
+
+    @property
+    def has_file(self) -> bool:
+        return not self.url and self.type != MaterialType.REFERENCE
+
+    @property
+    def own_reference(self) -> Fields:
+        """Without what it gets by being joined."""
+        return {
+            name: value
+            for name, value in (self.read_reference | self.entry.get("fields", {}) | self.reference_edits).items()
+            if value
+        }
+
+    @property
+    def match_keys(self) -> list[str]:
+        """By which an entry and its file find each other, the surest first. They are stored as Names."""
+        is_paper = self.type in (MaterialType.PDF, MaterialType.DOCUMENT)
+        places = [
+            fold(path).split("/") for path in (self.paths or [self.name] if is_paper else self.entry.get("files", ()))
+        ]
+        known = [
+            *("path " + "/".join(parts[-2:]) for parts in places if parts[1:]),
+            *identities(self.own_reference),
+            *(f"name {parts[-1]}" for parts in places),
+        ]
+        return [f"{MATCH_KEY}{one.partition(' ')[0]}:{digest(one)[:32]}" for one in dict.fromkeys(known)]
+
+    @property
+    def citation_keys(self) -> list[str]:
+        return [] if self.joined_to else list(self.reference.get("custom", {}).get("keys", ()))
 
     @property
     def kind(self) -> str:
@@ -73,7 +127,17 @@ class Extraction(InVault):
     method = models.CharField(max_length=64, blank=True)
     characters = models.BigIntegerField(default=0)
     text_hash = models.CharField(max_length=64, blank=True)
+    first_text_hash = models.CharField(
+        max_length=64, blank=True, help_text="Verdicts rest on it, so they outlast a better reader."
+    )
     read_at = models.DateTimeField(auto_now=True)
+
+
+class FormerText(InVault):
+    """A material's text before a newer reader read it otherwise. Passages that were quoted from it are found by it."""
+
+    material = models.ForeignKey(Material, on_delete=models.CASCADE, related_name="former_texts")
+    text = models.TextField()
 
 
 class WebSnapshot(InVault):

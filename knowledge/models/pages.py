@@ -109,7 +109,7 @@ class Page(Hideable):
     @property
     def cited_ids(self) -> list[str]:
         """The ids in the body's citations, as written. A claim or insight rests only on what its task gave it."""
-        if self.kind in DRAWN or "[[source:" not in self.body:
+        if self.kind in DRAWN or ("[[source:" not in self.body and "@" not in self.body):
             return []
         return list(dict.fromkeys(link.reference.target for link in self.parsed.links if link.type == "cites"))
 

@@ -14,7 +14,6 @@ from knowledge.queries.pages import live_pages
 from knowledge.queries.sources import Source, fingerprint
 from knowledge.text.copies import is_copy, sketch_of
 from knowledge.text.folding import clip
-from knowledge.text.quotes import locate_quote
 
 CERTAINTIES = ("speculation", "interpretation", "observation", "established")
 CONFIRMED_BY = "confirmed_by"
@@ -38,7 +37,7 @@ def evidenced_sources(actor: Actor, claim: Page, references: Sequence[Reference]
     return [
         cited
         for source_id, cited in texts.items()
-        if any(one["source"] == source_id and locate_quote(cited.whole, one["span"]) for one in evidence)
+        if any(one["source"] == source_id and cited.locate(one["span"]) for one in evidence)
     ]
 
 
@@ -76,7 +75,7 @@ def _is_a_persons_word(claim: Page, cited: CitedText) -> bool:
     if not isinstance(source, Page):
         return bool(source.author.get("kind") == ActorKind.PERSON)
     quoted = (one["span"] for one in claim.details["evidence"] if one["source"] == source.source_id)
-    places = filter(None, (locate_quote(cited.whole, span) for span in quoted))
+    places = filter(None, (cited.locate(span) for span in quoted))
     return any(
         block.by_person and block.start < end and start < block.end for start, end in places for block in source.spans
     )

@@ -153,6 +153,9 @@ class CitedText:
     text: SourceText
     whole: str
 
+    def locate(self, quote: str, *, least: int = 6) -> tuple[int, int] | None:
+        return self.text.locate(self.whole, quote, least=least)
+
 
 def cited_texts(actor: Actor, sources: Iterable[Source]) -> dict[str, CitedText]:
     """By source id, the text of each source that has one and is not in the trash."""

@@ -11,9 +11,9 @@ from django.db.models import Q
 from knowledge.actor import Actor, ActorKind
 from knowledge.models import ImportedFile, Label, Link, LinkType, Name, Page, State
 from knowledge.models.batching import batches
-from knowledge.queries.sources import Source
+from knowledge.queries.sources import Source, key_preference
 from knowledge.text import paths
-from knowledge.text.link_keys import link_key, link_name
+from knowledge.text.link_keys import CITATION_KEY, link_key, link_name
 
 _BULKY = ("page__body", "page__blocks")
 
@@ -127,6 +127,8 @@ def _choose(link: Link, names: list[Name], homes: dict[UUID, set[int]]) -> Sourc
     """
     if link.key.startswith(("id:", "url:")) and names:
         return names[0].owner
+    if link.key.startswith(CITATION_KEY):
+        return min((name.owner for name in names), key=key_preference, default=None)
     wanted = _Wanted.of(link.target, link.page.folder)
     file_name = paths.with_note_suffix(paths.file_name_of(link.target)).casefold()
 

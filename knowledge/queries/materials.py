@@ -10,7 +10,8 @@ from django.db.models import Q, QuerySet
 
 from knowledge.actor import Actor
 from knowledge.messages import say
-from knowledge.models import Material, MaterialType, Page, State, TextPart
+from knowledge.models import Material, Page, State, TextPart
+from knowledge.models.materials import WITH_FILE
 from knowledge.queries.links import links_to
 from knowledge.queries.listing import Listing, page_of
 from knowledge.queries.source_text import Place
@@ -22,8 +23,10 @@ from knowledge.search.materials import MATERIAL_PARTS, MATERIALS
 from knowledge.search.ranking import Match, Ranking, Restriction, rank
 from knowledge.text import paths
 from knowledge.text.folding import clip
-from knowledge.text.passages import snippet
+from knowledge.text.passages import snippet, table_snippet
 from knowledge.text.query import Query, read_query
+from knowledge.text.references.fields import person
+from knowledge.text.tokens import pieces
 
 _PAGES_NAMED = 6
 _PLACES_QUOTED = 2
@@ -66,7 +69,7 @@ def list_files(
     limit: int,
 ) -> Listing[Material]:
     """Newest first. `folder` is exact, without its children."""
-    files = live_materials(actor).exclude(type=MaterialType.URL)
+    files = live_materials(actor).filter(WITH_FILE)
     endings = [Q(name__iendswith=f".{extension.strip().lstrip('*.')}") for extension in extensions]
     files = files.filter(Q(*endings, _connector=Q.OR))
     if folder:
@@ -90,17 +93,36 @@ def used_in(actor: Actor, materials: Iterable[Material]) -> dict[UUID, list[Page
 
 
 def search_materials(
-    actor: Actor, text: str, *, media_type: str = "", offset: int = 0, limit: int
+    actor: Actor,
+    text: str,
+    *,
+    media_type: str = "",
+    author: str = "",
+    years: Sequence[int] = (),
+    offset: int = 0,
+    limit: int,
 ) -> Listing[MaterialHit]:
-    return material_hits(
-        actor, text, rank_materials(actor, text, media_type=media_type, offset=offset, limit=limit), offset
+    """`author` is found by the family name."""
+    facets = [[f"author:{word}"] for word in pieces(person(author)["family"])] + [
+        [f"year:{year}" for year in years]
+    ] * bool(years)
+    ranking = rank_materials(
+        actor, text, media_type=media_type, by="words" if facets else "both", facets=facets, offset=offset, limit=limit
     )
+    return material_hits(actor, text, ranking, offset)
 
 
 def rank_materials(
-    actor: Actor, text: str, *, media_type: str = "", by: Means = "both", offset: int = 0, limit: int
+    actor: Actor,
+    text: str,
+    *,
+    media_type: str = "",
+    by: Means = "both",
+    facets: Sequence[list[str]] = (),
+    offset: int = 0,
+    limit: int,
 ) -> Ranking:
-    restriction = Restriction([[f"type:{media_type}"]] if media_type else [], with_hidden=actor.is_person)
+    restriction = Restriction([*facets, *[[f"type:{media_type}"]] * bool(media_type)], with_hidden=actor.is_person)
     kinds = [media_type] if media_type else []
     question = Question(text=text, query=read_query(text), restriction=restriction, kinds=kinds, by=by)
     return rank_fused(actor.vault_id, MATERIALS, question, offset=offset, limit=limit)
@@ -152,7 +174,7 @@ def _best_parts(actor: Actor, material: Material, query: Query, found: Match) ->
 
 def _located(parts: list[TextPart], weights: Mapping[str, float]) -> tuple[list[Place], list[str]]:
     places = [Place(part.start, page=part.page, label=part.label) for part in parts]
-    snippets = [snippet(part.text, weights) for part in parts[:_PLACES_QUOTED]]
+    snippets = [table_snippet(part.text, weights) or snippet(part.text, weights) for part in parts[:_PLACES_QUOTED]]
     for at, shown in enumerate(snippets):
         opening = re.search(r"\s+".join(map(re.escape, shown.strip("…").split()[:6])), parts[at].text)
         places[at] = places[at]._replace(start=parts[at].start + (opening.start() if opening else 0))

@@ -9,6 +9,7 @@ from django.db.models import Q, QuerySet
 from knowledge.actor import Actor
 from knowledge.messages import join, say
 from knowledge.models import Folder, Material, Name, Page, PageKind, State
+from knowledge.models.materials import WITH_FILE
 from knowledge.queries.materials import live_materials
 from knowledge.queries.vaults import switches_of
 from knowledge.refusals import Refusal
@@ -93,7 +94,7 @@ def places_of(material: Material, closed: tuple[str, ...]) -> list[str]:
 
 
 def stored_files(actor: Actor) -> QuerySet[Material]:
-    return live_materials(actor).filter(url="")
+    return live_materials(actor).filter(WITH_FILE)
 
 
 def list_files(actor: Actor, folder: str = "") -> list[FileEntry]:

@@ -49,8 +49,9 @@ class _Graph:
     def source(self, source: Source) -> str:
         types = [f"graphium:{source.kind}"]
         if isinstance(source, Material):
-            facts = {"url": [source.url]} if source.url else {"sha256": [source.sha256]}
-            return self.node("Entity", f"material/{source.id}", source.name, types, **facts)
+            facts = {"url": [source.url]} if source.url else {"sha256": [source.sha256]} if source.has_file else {}
+            facts |= {"doi": [source.reference["DOI"]]} if "DOI" in source.reference else {}
+            return self.node("Entity", f"material/{source.id}", source.title, types, **facts)
         return self.node("Entity", f"note/{source.id}", source.title, types, path=[source.path])
 
     def target(self, found: ResolvedLink) -> str:

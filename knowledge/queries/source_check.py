@@ -1,7 +1,7 @@
 """Source check, sentence by sentence: mechanical flags, and the verdicts of a model that still hold."""
 
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from itertools import starmap
@@ -9,22 +9,33 @@ from typing import Any
 
 from knowledge.actor import Actor
 from knowledge.messages import as_json, from_json, join, say
-from knowledge.models import DRAWN, Extraction, Material, MechanicalCheck, Page, PageKind, Ruling, State, Verdict
+from knowledge.models import (
+    DRAWN,
+    Extraction,
+    Material,
+    MaterialType,
+    MechanicalCheck,
+    Page,
+    PageKind,
+    Ruling,
+    State,
+    Verdict,
+)
 from knowledge.models.batching import batches
 from knowledge.queries.knowledge import MAINTAINED, CitedText, cited_texts, of_kinds
 from knowledge.queries.sources import Source, find_sources, fingerprint
 from knowledge.text.checks.faults import Fault, faults_of, source_says
 from knowledge.text.checks.polarity import contradicts_comparator, cut_negation, has_negation
 from knowledge.text.folding import clip, digest
+from knowledge.text.link_keys import CITATION_KEY
 from knowledge.text.quantities import read_quantities
-from knowledge.text.quotes import locate_quote
 from knowledge.text.statements import Cited, Statement, statements_of
 
 CHECKED = (PageKind.CLAIM, PageKind.TOPIC, PageKind.ANSWER)
 FLAGGED = (*CHECKED, PageKind.INSIGHT)
 """An insight goes beyond its claims on purpose, so no model judges it. Its figures and names must still be theirs."""
 # Raise this when the checks change, so that stored flags are worked out anew.
-_RULES = 4
+_RULES = 5
 
 
 @dataclass(frozen=True)
@@ -86,18 +97,26 @@ class CitedSources:
         return self._texts[source.source_id] if source else None
 
     def basis(self, source_ids: Sequence[str]) -> str:
+        """A verdict's. It stays the same when a file is read again."""
         return digest(repr([self._prints.get(source_id) for source_id in sorted(source_ids)]))
+
+    def readings(self, page: Page) -> list[str]:
+        """Flags do follow a new reading."""
+        cited = filter(None, map(self.by_id.get, [*page.source_ids, *page.cited_ids]))
+        return [self._hashes[one.id][1] for one in cited if one.id in self._hashes]
+
+    @cached_property
+    def _hashes(self) -> dict[uuid.UUID, tuple[str, str]]:
+        materials = [source for source in self.by_id.values() if isinstance(source, Material)]
+        rows = Extraction.objects.visible_to(self.actor).filter(material__in=materials)
+        return {
+            one: (first or now, now) for one, first, now in rows.values_list("material", "first_text_hash", "text_hash")
+        }
 
     @cached_property
     def _prints(self) -> Mapping[str, object]:
-        materials = [source for source in self.by_id.values() if isinstance(source, Material)]
-        read = dict(
-            Extraction.objects.visible_to(self.actor)
-            .filter(material__in=materials)
-            .values_list("material", "text_hash")
-        )
         return {
-            source_id: (fingerprint(source), source.state == State.TRASHED, read.get(source.id))
+            source_id: (fingerprint(source), source.state == State.TRASHED, self._hashes.get(source.id, (None,))[0])
             for source_id, source in self.by_id.items()
         }
 
@@ -147,13 +166,19 @@ def _frame_terms(value: object) -> Iterator[dict[str, Any]]:
 
 def sentence_flags(sentence: Sentence, sources: CitedSources) -> Iterator[Flag]:
     def flag(kind: str, detail: str, evidence: str = "") -> Flag:
-        return Flag(kind, sentence.text, sentence.block_id, detail, evidence)
+        return Flag(
+            kind,
+            sentence.text,
+            sentence.block_id,
+            join(" ", [detail, *abstracts_read(sources, sentence.source_ids)]),
+            evidence,
+        )
 
     is_complete = True
     for citation in sentence.citations:
         source, cited = sources.by_id.get(citation.source_id), sources.text(citation.source_id)
         if source is None or source.state == State.TRASHED:
-            name = clip(citation.source_id, 200)
+            name = clip(citation.source_id.replace(CITATION_KEY, "@"), 200)
             yield flag(
                 "source-missing",
                 say("{source} is in the trash.", source=name)
@@ -170,8 +195,18 @@ def sentence_flags(sentence: Sentence, sources: CitedSources) -> Iterator[Flag]:
         yield from starmap(flag, faults_of(sentence.text, [(cited.source.title, cited.whole) for cited in texts]))
 
 
+def abstracts_read(sources: CitedSources, source_ids: Iterable[str]) -> list[str]:
+    entries = dict.fromkeys(
+        one for one in map(sources.by_id.get, source_ids) if one and one.kind == MaterialType.REFERENCE
+    )
+    return [
+        say('Only the abstract of "{title}" was read, since it has no file.', title=clip(one.title, 80))
+        for one in entries
+    ]
+
+
 def _quotation_faults(passage: str, cited: CitedText, *, least: int, sentence: str = "") -> Iterator[Fault]:
-    if not (span := locate_quote(cited.whole, passage, least=least)):
+    if not (span := cited.locate(passage, least=least)):
         yield Fault("passage-not-found", _not_found(passage, cited.source))
     elif not has_negation(sentence) and (whole := cut_negation(cited.whole, span)):
         detail = say('"{passage}" leaves out a negation.', passage=clip(passage, 120))
@@ -183,9 +218,8 @@ def _not_found(passage: str, source: Source) -> str:
 
 
 def flags_basis(page: Page, sources: CitedSources) -> str:
-    return digest(
-        f"{_RULES} {page.version} {sources.basis([*(entry['id'] for entry in page.sources), *page.cited_ids])}"
-    )
+    basis = sources.basis([*page.source_ids, *page.cited_ids])
+    return digest(f"{_RULES} {page.version} {basis} {sources.readings(page)}")
 
 
 def as_stored(flags: Sequence[Flag]) -> list[dict[str, Any]]:
@@ -228,7 +262,7 @@ def _standing(page: Page, flags: list[Flag], verdicts: dict[uuid.UUID, Verdict],
 def _still_contradicted(verdict: Verdict, sources: CitedSources) -> bool:
     """An edit elsewhere in the source does not clear a sentence."""
     cited = sources.text(verdict.source_id) if verdict.ruling == Ruling.CONTRADICTED else None
-    return bool(cited and locate_quote(cited.whole, verdict.quote))
+    return bool(cited and cited.locate(verdict.quote))
 
 
 def located_passages(actor: Actor, page: Page) -> Iterator[tuple[str, Source, str | None]]:
@@ -240,5 +274,5 @@ def located_passages(actor: Actor, page: Page) -> Iterator[tuple[str, Source, st
     quoted += [(evidence["source"], evidence["span"]) for evidence in page.details.get("evidence", ())]
     for source_id, passage in dict.fromkeys(quoted):
         if cited := sources.text(source_id):
-            span = locate_quote(cited.whole, passage, least=1)
+            span = cited.locate(passage, least=1)
             yield passage, cited.source, span and cited.text.describe(span[0])

@@ -3,7 +3,7 @@
 import tempfile
 import time
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -18,10 +18,21 @@ from knowledge.extract.isolated import extract_file
 from knowledge.extract.readers import read_file
 from knowledge.extract.result import Cause, Extracted, ExtractionError
 from knowledge.messages import coded, join, say
-from knowledge.models import Extraction, Material, Page, State, TextPart, WebSnapshot
+from knowledge.models import (
+    Extraction,
+    FormerText,
+    ImportedFolder,
+    Material,
+    MaterialType,
+    Page,
+    State,
+    TextPart,
+    WebSnapshot,
+)
 from knowledge.models.files import on_disk, open_file
 from knowledge.queries.sources import Source
 from knowledge.refusals import Refusal
+from knowledge.text.quotes import carried_over, locate_quote
 from knowledge.text.windows import Windows, parts_of
 
 # Most clients give up on a call after a minute.
@@ -52,6 +63,19 @@ class SourceText:
     read: Callable[[int, int], str]
     places: Sequence[Place] = ()
     remark: str = ""
+    former_texts: Callable[[], Iterable[str]] = tuple
+    is_abstract: bool = False
+
+    def locate(self, whole: str, quote: str, *, least: int = 6) -> tuple[int, int] | None:
+        """As `locate_quote`, but a passage that was quoted before the file was read again is found too."""
+        if span := locate_quote(whole, quote, least=least):
+            return span
+        found = (
+            carried_over(former, span, whole)
+            for former in self.former_texts()
+            if (span := locate_quote(former, quote, least=least))
+        )
+        return next(filter(None, found), None)
 
     @property
     def page_count(self) -> int:
@@ -65,6 +89,8 @@ class SourceText:
 
     def describe(self, offset: int) -> str:
         """Where get_note or get_source_text finds this offset."""
+        if self.is_abstract:
+            return "its abstract, which is all that was read"
         return str(self.place_of(offset)) or f"window {Windows(self.length).last_holding(offset)}"
 
     def places_in(self, start: int, end: int) -> Sequence[Place]:
@@ -93,7 +119,16 @@ def stored_text(actor: Actor, source: Source) -> SourceText | None:
 
     pages = parts.filter(page__isnull=False).values_list("start", "page", "label")
     places = [Place(start, page=page, label=label) for start, page, label in pages]
-    return SourceText(extraction.characters, read, places, extraction.message)
+    former = FormerText.objects.visible_to(actor).filter(material=source).values_list("text", flat=True)
+    is_abstract = source.type == MaterialType.REFERENCE
+    return SourceText(
+        extraction.characters,
+        read,
+        places,
+        extraction.message,
+        lambda: former if extraction.first_text_hash else (),
+        is_abstract,
+    )
 
 
 def readable_text(actor: Actor, source: Source, *, snapshot: bool = False) -> SourceText:
@@ -124,18 +159,25 @@ def extract_material(material: Material, *, seconds: float) -> Extracted:
         head = stream.read(formats.HEAD_BYTES)
     if head and not formats.can_extract(material.name, head):
         message = say(
-            "No text is read from {type} files. Save it as PDF, .docx, CSV or plain text.", type=material.mime_type
+            "No text is read from {type} files. Save it as PDF, .docx, .pptx, CSV or plain text.",
+            type=material.mime_type,
         )
         raise ExtractionError(Cause.UNSUPPORTED_FORMAT, message)
+    folders = ImportedFolder.objects.filter(files__material=material).exclude(encoding="")
+    encoding = folders.values_list("encoding", flat=True).first() or ""
     with on_disk(material.vault_id, material.sha256) as file:
         if _is_short_plain_text(file, formats.mime_type(material.name, head)):
-            return read_file(file, material.name, "", time.monotonic() + seconds)
-        return extract_file(file, material.name, seconds=seconds)
+            return read_file(file, material.name, "", time.monotonic() + seconds, encoding)
+        return extract_file(file, material.name, seconds=seconds, encoding=encoding)
 
 
 def _is_short_plain_text(file: Path, mime_type: str) -> bool:
     """No parser sees such a file, so it needs no process of its own, which takes far longer than decoding it."""
-    return formats.is_text(mime_type) and mime_type != formats.HTML and file.stat().st_size <= _SHORT_TEXT_BYTES
+    return (
+        formats.is_text(mime_type)
+        and mime_type not in (formats.HTML, formats.NOTEBOOK)
+        and file.stat().st_size <= _SHORT_TEXT_BYTES
+    )
 
 
 def parts_from(material: Material, extracted: Extracted) -> list[TextPart]:

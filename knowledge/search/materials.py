@@ -4,22 +4,27 @@ from collections.abc import Collection, Iterator
 from itertools import chain
 from uuid import UUID
 
+from knowledge.extract.result import BIBLIOGRAPHY
 from knowledge.models import Material, MaterialType, State, TextPart
 from knowledge.models.batching import batches
 from knowledge.search.index import catch_up
 from knowledge.search.schema import HIDDEN, Entry, Shelf, nested_facets
 from knowledge.text.drawings import writing_in
+from knowledge.text.references.fields import authors_of, year_of
+from knowledge.text.tokens import pieces
 
 _DRAWINGS = (".excalidraw", ".drawio", ".tldr", ".svg", ".canvas")
 
 
 def _live(vault_id: int, ids: Collection[UUID] | None) -> Iterator[Material]:
-    live = Material.objects.filter(vault_id=vault_id, state=State.LIVE)
+    live = Material.objects.filter(vault_id=vault_id, state=State.LIVE, joined_to=None)
     for batch in batches(list(live.order_by("sha256").values_list("id", flat=True)) if ids is None else ids):
         yield from live.filter(id__in=batch).select_related("extraction").order_by("sha256")
 
 
 def _parts(material: Material) -> Iterator[tuple[int, str]]:
+    if hasattr(material, "extraction") and material.extraction.method == BIBLIOGRAPHY:
+        return
     parts = TextPart.objects.filter(material=material).order_by("position").values_list("position", "text")
     # Between fields, a comma is no thousands separator.
     is_table = material.type == MaterialType.DATA
@@ -32,9 +37,14 @@ def _parts(material: Material) -> Iterator[tuple[int, str]]:
 def _whole_entries(vault_id: int, ids: Collection[UUID] | None) -> Iterator[Entry]:
     for material in _live(vault_id, ids):
         title = material.extraction.title if hasattr(material, "extraction") else ""
-        names = "\n".join([material.name, title, material.url, *material.paths, *material.aliases])
+        reference = material.reference
+        authors, year = [name["family"] for name in authors_of(reference)], year_of(reference)
+        known_as = [material.title, reference.get("DOI", ""), *material.citation_keys, *authors] if reference else []
+        names = "\n".join([material.name, title, material.url, *material.paths, *material.aliases, *known_as])
         facets = [
             f"type:{material.type}",
+            *(f"author:{word}" for family in authors for word in pieces(family)),
+            *([f"year:{year}"] if year else []),
             *nested_facets("folder", material.folder_key),
             *[HIDDEN] * material.is_hidden,
         ]

@@ -10,6 +10,9 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
 from knowledge.text.folding import one_line
+from knowledge.text.link_keys import CITATION_KEY
+from knowledge.text.patterns import compile_later
+from knowledge.text.sentences import KEY_CITATION
 
 # markdown-it is loaded with the first note that is read, not with a server's start.
 if TYPE_CHECKING:
@@ -21,6 +24,8 @@ CITATION_PREFIX = "source:"
 
 _WIKILINK = re.compile(r"(!?)\[\[((?:[^\[\]\n]|\[[^\[\]\n]*\]){1,2000}?)\]\]")
 _CITATION = re.compile(r"()\[\[(source:(?:[^\[\]]|\[[^\[\]]*\]){1,4000}?)\]\]")
+_KEY_CITATION = compile_later(KEY_CITATION)
+_CITED_KEY = compile_later(r"(?<![\w.])@(\w(?:[\w:.#$%&+?<>~/-]*\w)?)")
 _KEY = r"[*_]{0,2}([^\[\]():：\n*`$|]{1,64}?(?:\([^\[\]():\n]{1,20}\))?)[*_]{0,2}[ \t]*[:：]{2}"
 _BRACKET_FIELD = re.compile(rf"\[{_KEY}")
 # Outside square brackets a space must follow, or `(std::vector)` would be a field.
@@ -199,6 +204,20 @@ def _wikilink_rule(state: StateInline, silent: bool) -> bool:
     return True
 
 
+def _key_citation_rule(state: StateInline, silent: bool) -> bool:
+    match = state.src[state.pos] == "[" and _KEY_CITATION.match(state.src, state.pos, state.posMax)
+    if not match or "::" in match[0]:
+        return False
+    for at, part in enumerate(() if silent else _CITED_KEY.split(match[0])):
+        if at % 2:
+            token = state.push("wikilink", "", 0)
+            token.meta["reference"], token.content = Reference("citation", CITATION_KEY + part), f"@{part}"
+        else:
+            state.pending += part
+    state.pos = match.end()
+    return True
+
+
 def _bracket_field_rule(state: StateInline, silent: bool) -> bool:
     pattern = {"[": _BRACKET_FIELD, "(": _ROUND_FIELD}.get(state.src[state.pos])
     opening = pattern.match(state.src, state.pos, state.posMax) if pattern else None
@@ -278,6 +297,7 @@ def _parser(*, with_round_fields: bool) -> MarkdownIt:
     parser.use(dollarmath_plugin, allow_space=False, allow_digits=False, double_inline=True)
     parser.inline.ruler.before("math_inline", "price", _price_rule)
     parser.inline.ruler.before("link", "wikilink", _wikilink_rule)
+    parser.inline.ruler.before("link", "key_citation", _key_citation_rule)
     parser.inline.ruler.before("link", "field", _bracket_field_rule)
     parser.inline.ruler.before("link", "tag", _tag_rule)
     if with_round_fields:

@@ -13,6 +13,7 @@ from markdown_it.token import Token
 from knowledge.text.blocks import Block
 from knowledge.text.inline import Field, Marks, Reference, destination
 from knowledge.text.labels import labels_in
+from knowledge.text.link_keys import CITATION_KEY
 from knowledge.text.sanitising import is_own_image, known_tags_only
 
 _LONGEST_FORMULA = 5000
@@ -160,6 +161,10 @@ class InlineWriter:
         return f'<a href="{escape(address)}">{escape(token.content or address)}</a>'
 
     def _citation(self, reference: Reference, target: Target | None) -> str:
+        if reference.target.startswith(CITATION_KEY):
+            key = escape(reference.target.replace(CITATION_KEY, "@", 1))
+            place = f'href="{escape(target.url)}" title="{escape(target.title)}"' if target else 'class="g-text-broken"'
+            return f"<a {place}>{key}</a>"
         if not target:
             return f'<sup><a class="g-text-citation g-text-broken" title="{escape(reference.target)}">?</a></sup>'
         quote = f"?{urlencode({'quote': reference.alias[:_LONGEST_QUOTE_IN_A_LINK]})}" if reference.alias else ""

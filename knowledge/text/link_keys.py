@@ -9,6 +9,20 @@ from knowledge.text.paths import file_name_of, without_note_suffix
 _UUID = re.compile(r"[0-9a-f]{8}-(?:[0-9a-f]{4}-){3}[0-9a-f]{12}", re.IGNORECASE)
 _ID = re.compile(rf"(?:[a-z]+:)?({_UUID.pattern})", re.IGNORECASE)
 _URL = re.compile(r"(?:url:)?(https?://.+)", re.IGNORECASE)
+CITATION_KEY = "citekey:"
+"""Begins the target of `[@key]`. A note may be named `@key` too, and wikilinks to it must stay its own."""
+
+
+def citation_key_in(source_id: str) -> str | None:
+    """The link key of `@key` or `citekey:key`."""
+    text = source_id.strip()
+    return (
+        link_key(CITATION_KEY + text[1:])
+        if text.startswith("@")
+        else link_key(text)
+        if text.startswith(CITATION_KEY)
+        else None
+    )
 
 
 def id_in(text: str) -> uuid.UUID | None:
@@ -37,4 +51,6 @@ def link_key(target: str) -> str:
         return f"id:{identity}"
     if url := url_in(target):
         return f"url:{digest(url)}"
+    if target.startswith(CITATION_KEY):
+        return fold_name(target)[:KEY_LENGTH]
     return file_name_of(link_name(target))[:KEY_LENGTH]

@@ -81,6 +81,21 @@ def snippet(text: str, weights: Mapping[str, float], length: int = SNIPPET_LENGT
     return clip(("…" if start else "") + line[start : start + length + 1].lstrip(), length)
 
 
+def table_snippet(text: str, weights: Mapping[str, float]) -> str:
+    """If a table's row answers best, that row under its head, without which its figures say nothing."""
+    if "|---" not in text:
+        return ""
+    lines = text.split("\n")
+    heads, head = [], ""
+    for at, line in enumerate(lines):
+        head = lines[at - 1] if line.startswith("|---") else head if line.startswith("|") else ""
+        heads.append(head)
+    own = _scores(lines, weights)
+    scores = _scores([f"{head} {line}" for head, line in zip(heads, lines, strict=True)], weights)
+    best = max(range(len(lines)), key=lambda at: (scores[at] * bool(own[at]), own[at], bool(heads[at])))
+    return f"{clip(heads[best], 300)} … {clip(lines[best], 300)}" if heads[best] and own[best] else ""
+
+
 def _scores(texts: Sequence[str], weights: Mapping[str, float]) -> list[float]:
     """Each text's sum of term weights. A term that fills the whole note says little about where to look."""
     find = _term_finder(tuple(weights))

@@ -8,7 +8,7 @@ from knowledge.messages import say
 from knowledge.refusals import Refusal
 from knowledge.text.folding import digest, fold_name, one_line
 
-NOTE_SUFFIXES = (".md", ".markdown", ".mdown", ".mkd", ".txt", ".text")
+NOTE_SUFFIXES = (".md", ".markdown", ".mdown", ".mkd", ".txt", ".text", ".rmd", ".qmd")
 _UNFIT_FOR_FILE_NAME = re.compile(r'[\x00-\x1f/\\:*?"<>|#^\[\]]')
 _DRIVE_OR_HOME = re.compile(r"(?:[A-Za-z]:|~)[/\\]")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")

@@ -23,6 +23,7 @@ _STRIDE = 256
 # A source that repeats one near miss endlessly must not cost its length times the quote's.
 _MOST_CANDIDATES = 20_000
 _CONTEXT = 16
+_FARTHEST_MOVE, _LEAST_LIKENESS = 50_000, 50
 _DASHES = "-‐‑‒–—―−﹣－"
 _IGNORED = frozenset(f"{_DASHES}{_BLANK}\"'`‘’‚‛“”„‟«»‹›′″「」『』*_[]{{}}\\$#|^:")
 _END_PUNCTUATION = ".,;!?"
@@ -128,6 +129,17 @@ def locate_quote(source: str, quote: str, *, least: int = 6) -> tuple[int, int] 
         if span := _search(source, prepared(source), quote, blanked):
             return span
     return None
+
+
+def carried_over(former: str, span: tuple[int, int], text: str) -> tuple[int, int] | None:
+    """Where a stretch of one reading of a file stands in another reading of it."""
+    from rapidfuzz import fuzz
+
+    middle = span[0] * len(text) // len(former)
+    start = max(0, middle - _FARTHEST_MOVE)
+    near, wanted = text[start : middle + _FARTHEST_MOVE].replace("\n", " "), one_line(former[span[0] : span[1]])
+    found = fuzz.partial_ratio_alignment(wanted, near, score_cutoff=_LEAST_LIKENESS)
+    return (start + found.dest_start, start + found.dest_end) if found else None
 
 
 def _search(source: str, prepared: _Source, quote: str, blanked: str) -> tuple[int, int] | None:

@@ -7,7 +7,9 @@ from string import ascii_letters
 from knowledge.text.patterns import compile_later
 from knowledge.text.tokens import CJK
 
-CITATION = r"\[\[source:(?:[^\[\]]|\[[^\[\]]*+\]){1,4000}+\]\]"
+KEY_CITATION = r"(?<!\[)\[(?:[^\[\]@\n]{1,40} )?-?@\w[^\[\]\n]{0,500}+\](?![(\]:])"
+"""Pandoc's `[@key]`, `[see @one, p. 3; @two]` and `[-@key]`."""
+CITATION = rf"(?:\[\[source:(?:[^\[\]]|\[[^\[\]]*+\]){{1,4000}}+\]\]|{KEY_CITATION})"
 CODE_SPAN = r"(?<!`)(?P<ticks>`{1,8}+)(?!`)(?s:.){1,1000}?(?<!`)(?P=ticks)(?!`)"
 WIKILINK = r"\[\[(?:[^\[\]\n]|\[[^\[\]\n]*+\]){1,2000}+\]\]"
 

@@ -12,7 +12,7 @@ import Stemmer
 from knowledge.text.folding import fold
 from knowledge.text.patterns import compile_later
 
-VERSION = 2
+VERSION = 3
 """Raise this with any change to the terms produced; indexes then rebuild themselves."""
 
 KANJI = "\u3005-\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
@@ -39,6 +39,8 @@ COLOUR_CODE = compile_later(
 _ENTITY = compile_later(r"&(?:[A-Za-z]{2,8}|#\d{2,6}|#x[0-9A-Fa-f]{2,5});")
 # Pandoc's H~2~O and Ca^2+^, and LaTeX's TiO$_2$ and TiO$_{2}$. `searchable` leaves the last two as TiO$2$.
 _SCRIPT = compile_later(r"(?<=[A-Za-z)])(?:~([\d.]{1,8}|[xyn])~|\^(\d?[+-]|\d)\^|\$_?\{?([\d.]{1,8}|[xyn])\}?\$)")
+# A reference or a footnote's mark after a word, as in melts¹² and yield<sup>a</sup>. Units and ions are shorter.
+_RAISED_MARK = compile_later(r"(?=[⁰¹²³⁴-⁹]|<sup>)(?<=[a-z]{3})")
 # Unicode does not take these letters apart, as it does those with accents.
 _PLAIN_LETTERS = str.maketrans(
     {"œ": "oe", "æ": "ae", "ø": "o", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "ı": "i", "ħ": "h"}
@@ -70,6 +72,8 @@ def normalise(text: str) -> str:
         text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
     if "~" in text or "^" in text or "$" in text:
         text = _SCRIPT.sub(lambda script: script[script.lastindex or 0], text)
+    if "<" in text or not text.isascii():
+        text = _RAISED_MARK.sub(" ", text)
     folded = fold(text)
     return folded.translate(_PLAIN_LETTERS) if not folded.isascii() and _SPECIAL_LETTER.search(folded) else folded
 

@@ -28,6 +28,7 @@ from knowledge.models.batching import batches
 from knowledge.models.files import open_file
 from knowledge.models.snapshots import load_blobs
 from knowledge.queries.links import ResolvedLink, links_from, spells_path
+from knowledge.queries.references import all_works, csl_items
 from knowledge.refusals import Refusal
 from knowledge.text import paths
 from knowledge.text.folding import digest
@@ -69,6 +70,7 @@ def export_vault(
     for rules in TABLES.values():
         if rules.is_exported:
             writer.write_table(rules)
+    writer.write_references()
     write_manifest(root, writer.written)
     return writer.report
 
@@ -127,6 +129,13 @@ class _Writer:
         if data := "".join(json.dumps(row, default=str, ensure_ascii=False) + "\n" for row in values).encode():
             place = f"Tables/{rules.model.TABLE}.jsonl"
             self.report.counts["table"] += self._write(place, io.BytesIO(data), None, timezone.now())
+
+    def write_references(self) -> None:
+        if items := csl_items(all_works(self.actor)):
+            data = json.dumps(items, ensure_ascii=False, indent=1).encode()
+            self.report.counts["table"] += self._write(
+                "Tables/references.csl.json", io.BytesIO(data), None, timezone.now()
+            )
 
     def make_folder(self, folder: str) -> None:
         try:

@@ -7,7 +7,7 @@ from functools import cached_property
 from uuid import UUID
 
 from knowledge.actor import Actor
-from knowledge.models import ImportedFile, LinkType, Material, Page, PageKind, State
+from knowledge.models import ImportedFile, LinkType, Material, MaterialType, Page, PageKind, State
 from knowledge.queries.links import links_to
 from knowledge.queries.note_paths import named_folders
 from knowledge.text import paths
@@ -92,6 +92,7 @@ def _imported_paths(actor: Actor, pages: list[Page]) -> dict[UUID, list[str]]:
 
 def _worth_a_file(actor: Actor, materials: list[Material]) -> list[Material]:
     """An address that was never fetched and that a note gives as its source is in the export already."""
+    materials = [material for material in materials if material.type != MaterialType.REFERENCE]
     bare = [material for material in materials if material.url and not hasattr(material, "snapshot")]
     links = links_to(actor, bare, [LinkType.DERIVED_FROM])
     given = {found.target.id for found in links if found.target and found.link.page.kind == PageKind.NOTE}

@@ -88,6 +88,9 @@ def _knowledge_fields(actor: Actor, page: Page, layout: Layout) -> dict[str, obj
         "state": page.state,
         "aliases": page.details.get("aliases"),
         "sources": [source(reference) for reference in references],
+        "references": [
+            one.source.full_title for one in references if isinstance(one.source, Material) and one.source.reference
+        ],
         "contradicts": [link(other) for other in page.details.get("conflicts_with", ())],
         "related": [link(other["id"]) for other in page.details.get("related_claims", ())],
         **dict(describe_claim_or_insight(page, references, actor)),

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from django.db.models import QuerySet
 
+from knowledge.actions.importing.encodings import known_encoding, remember_encoding
 from knowledge.actions.importing.exclusions import Exclusions, remember_patterns
 from knowledge.actions.importing.graphium_app.vault import comes_from_app, import_from_app
 from knowledge.actions.importing.intake import Intake, Progress
@@ -43,19 +44,21 @@ def import_folder(
     exclude: Sequence[str] | None = None,
     include: Sequence[str] | None = None,
     read_ahead: bool = False,
+    encoding: str | None = None,
 ) -> ImportReport:
     """Bring in what is new or changed in a folder, or one file. A file that fails is reported and the rest go on.
 
     `fetch` says whether the web pages that its notes name are fetched. `exclude` names files to leave out, and
-    `include` files to take all the same. The three are remembered for later imports. `read_ahead` starts other
-    processes for a large folder, so the calling script needs its `if __name__ == "__main__"`.
+    `include` files to take all the same. `encoding` is that of the files that are not in Unicode. The four are
+    remembered for later imports. `read_ahead` starts other processes for a large folder, so the calling script needs
+    its `if __name__ == "__main__"`.
     """
     if not actor.is_person:
         raise Refusal("FORBIDDEN", "Only a person imports a folder.")
     location = location.expanduser().resolve()
     if not location.exists():
         raise Refusal("NOT_FOUND", say("There is no folder or file at {location}.", location=location))
-    name = clip(storable(name), 200)
+    name, encoding = clip(storable(name), 200), encoding and known_encoding(encoding)
     if comes_from_app(location):
         if exclude or include:
             raise Refusal("INVALID_ARGUMENT", "A vault of the Graphium app is imported whole. Leave out --exclude.")
@@ -71,6 +74,7 @@ def import_folder(
     folder, remark = recognise_folder(actor, root, scan.files, name, is_own_export=bool(export))
     remember_fetching(folder, fetch)
     remember_patterns(folder, exclude, include)
+    remember_encoding(folder, encoding)
     exclusions, on_disk = Exclusions(root, folder), scan.files
     scan, left_out = exclusions.apply(scan)
     remark = " ".join([remark, *exclusions.troubles])
@@ -107,7 +111,7 @@ def import_folder(
 def follow_folder(actor: Actor, folder: ImportedFolder, scan: Scan, progress: Progress) -> ImportReport:
     """Take in the changes that a fresh listing of a watched folder shows."""
     # An import in another process may have changed the folder's options since the watch began.
-    folder.refresh_from_db(fields=["fetches_web_pages", "patterns"])
+    folder.refresh_from_db(fields=["fetches_web_pages", "patterns", "encoding"])
     root, hashes = Path(folder.location), dict(_present(folder).values_list("path", "sha256"))
     exclusions, on_disk = Exclusions(root, folder), scan.files
     scan, _ = exclusions.apply(scan)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from knowledge.actions.importing.manifest import Exported
@@ -16,6 +16,7 @@ from knowledge.actions.importing.results import FileResult, ImportReport, Status
 from knowledge.actions.importing.scan import FoundFile
 from knowledge.actions.importing.web_pages import withhold_new_pages
 from knowledge.actions.operation import Recorder
+from knowledge.actions.references.libraries import library_in, take_library
 from knowledge.actions.series import BATCH_ITEMS, Series, in_batches
 from knowledge.actor import Actor
 from knowledge.models import ImportedFile, ImportedFolder
@@ -24,7 +25,9 @@ from knowledge.models.files import is_stored
 from knowledge.refusals import Refusal
 from knowledge.search import index
 from knowledge.search.pages import PAGES
+from knowledge.text.decoding import NotText, decode_text
 from knowledge.text.folding import digest
+from knowledge.text.references.reading import SUFFIXES
 
 Progress = Callable[[int, int], None]
 """Takes how many files are done, and of how many."""
@@ -53,6 +56,9 @@ class Intake:
     ) -> None:
         # Renamed files go first, since another file may have taken the path that one of them left.
         files = dict(sorted(files.items(), key=lambda item: item[0] not in renames))
+        for path, record in {**records, **renames}.items():
+            if record.material_id and path in files and files[path].is_note:
+                files[path] = replace(files[path], stays_material=True)
         for batch in in_batches(self._read(files, records, progress), _size):
             with self._batch() as recorder:
                 current = _current_records(self.folder, [file.path for file in batch], renames)
@@ -62,6 +68,23 @@ class Intake:
                 register_source_urls(recorder, notes)
             self.report.results += results
             self.report.undated += [note.path for note in notes if not note.has_own_date]
+        self._take_libraries([path for path in files if path.lower().endswith(SUFFIXES)])
+
+    def _take_libraries(self, paths: Sequence[str]) -> None:
+        """An unchanged file is read too, since an earlier import may have been cut short or of an earlier release."""
+        remarks = {}
+        for batch in batches(paths):
+            for record in self.folder.files.filter(path_hash__in=map(digest, batch)).select_related("material"):
+                try:
+                    if (file := record.material) and (library := library_in(file, self.folder.encoding)):
+                        remarks[record.path] = take_library(
+                            self.actor, library, str(record.id), file.folder, self._batch
+                        ).summary
+                except Refusal as refusal:
+                    if refusal.code != "TOO_LARGE":
+                        raise
+                    remarks[record.path] = str(refusal)
+        self.report.results = [replace(one, remark=remarks.get(one.path, one.remark)) for one in self.report.results]
 
     def take_removals(self, records: Sequence[ImportedFile]) -> None:
         for batch in batches(records, BATCH_ITEMS):
@@ -102,7 +125,8 @@ class Intake:
         }
         ahead = parsed_ahead(list(new_notes.values()))
         for done, file in enumerate(files.values(), start=1):
-            read = _read(self.actor, file, records.get(file.path), next(ahead) if file.path in new_notes else None)
+            parsed = next(ahead) if file.path in new_notes else None
+            read = _read(self.actor, file, records.get(file.path), parsed, self.folder.encoding)
             if isinstance(read, FileResult):
                 self.report.results.append(read)
             yield None if isinstance(read, FileResult) else read
@@ -114,7 +138,7 @@ def _size(file: NoteFile | Attachment) -> int:
 
 
 def _read(
-    actor: Actor, file: FoundFile, record: ImportedFile | None, ahead: Parsed
+    actor: Actor, file: FoundFile, record: ImportedFile | None, ahead: Parsed, encoding: str
 ) -> NoteFile | Attachment | FileResult:
     try:
         if not file.is_note:
@@ -124,15 +148,23 @@ def _read(
                 return FileResult(file.path, Status.UNCHANGED, is_note=False)
             return read_attachment(actor, file)
         data = read_bytes(file)
-        if record and record.sha256 == digest(data):
+        if record and record.sha256 == digest(data) and not (encoding and _reads_otherwise(data, encoding, record)):
             return FileResult(file.path, Status.UNCHANGED)
-        note = read_note_file(file, data, ahead)
+        note = read_note_file(file, data, ahead, encoding)
         draft_ahead(actor, note, record)
         return note
     except OSError as error:
         return FileResult(file.path, Status.FAILED, f"UNREADABLE: {error.strerror}.", file.is_note)
     except Refusal as refusal:
         return FileResult(file.path, Status.FAILED, str(refusal), file.is_note)
+
+
+def _reads_otherwise(data: bytes, encoding: str, record: ImportedFile) -> bool:
+    try:
+        decoded = decode_text(data, encoding)
+    except NotText:
+        return False
+    return decoded.encoding == encoding and digest(decoded.text) != record.text_hash
 
 
 def _current_records(

@@ -122,7 +122,7 @@ def _merged(actor: Actor, note: NoteFile, page: Page, base_sha256: str) -> tuple
     base = load_blobs(actor.vault_id, [base_sha256]).get(base_sha256)
     if base is None:
         return note.body, False
-    merged = merge_texts(decode_text(base).text, page.body, note.body.text)
+    merged = merge_texts(decode_text(base, note.encoding).text, page.body, note.body.text)
     try:
         return read_body(merged.version.text), not merged.clashes
     except Refusal:

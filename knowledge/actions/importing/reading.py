@@ -11,6 +11,7 @@ from knowledge import limits
 from knowledge.actions.content import Body, read_body
 from knowledge.actions.importing.read_ahead import Parsed
 from knowledge.actions.importing.scan import FoundFile
+from knowledge.extract.readers import guessed_encoding
 from knowledge.messages import say
 from knowledge.refusals import Refusal
 from knowledge.text import paths
@@ -44,6 +45,8 @@ class NoteFile:
     has_own_date: bool = True
     drafts: dict[tuple[object, ...], TextDraft] = field(default_factory=dict, compare=False, repr=False)
     """By the note's id and version, and the base of the merge."""
+    encoding: str = ""
+    """What the person gave for the folder."""
 
 
 def read_bytes(file: FoundFile) -> bytes:
@@ -55,7 +58,7 @@ def read_bytes(file: FoundFile) -> bytes:
     return file.location.read_bytes()
 
 
-def read_note_file(file: FoundFile, data: bytes, ahead: Parsed = None) -> NoteFile:
+def read_note_file(file: FoundFile, data: bytes, ahead: Parsed = None, encoding: str = "") -> NoteFile:
     if len(file.path) > limits.PATH_CHARACTERS:
         raise Refusal(
             "TOO_LARGE",
@@ -65,7 +68,7 @@ def read_note_file(file: FoundFile, data: bytes, ahead: Parsed = None) -> NoteFi
             ),
         )
     try:
-        decoded = decode_text(data)
+        decoded = decode_text(data, encoding)
     except NotText as error:
         raise Refusal("NOT_TEXT", say("It is named like a note, but {error}.", error=error)) from error
     # The file may have been saved again since it was read ahead.
@@ -80,7 +83,7 @@ def read_note_file(file: FoundFile, data: bytes, ahead: Parsed = None) -> NoteFi
         # Logseq's way of putting a slash or a colon into a file's name.
         name = unquote(name.replace("___", "/"))
     title = clip(body.parsed.title or name, limits.TITLE_CHARACTERS) or "Untitled"
-    remarks = []
+    remarks = [guessed_encoding(decoded.encoding)] if decoded.is_guessed else []
     if decoded.replaced:
         remarks.append(f"{decoded.replaced} unreadable character(s) show as \ufffd (read as {decoded.encoding}).")
     if body.parsed.front_matter.broken:
@@ -88,4 +91,6 @@ def read_note_file(file: FoundFile, data: bytes, ahead: Parsed = None) -> NoteFi
     written = body.parsed.front_matter.every(*DATE_KEYS)
     if written and not body.date and "{{" not in written[0] and "<%" not in written[0]:
         remarks.append(f"The date {clip(written[0], 40)!r} is unclear and was not used. Write it as YYYY-MM-DD.")
-    return NoteFile(file.path, data, digest(data), body, title, date, " ".join(remarks), bool(own_date))
+    return NoteFile(
+        file.path, data, digest(data), body, title, date, " ".join(remarks), bool(own_date), encoding=encoding
+    )

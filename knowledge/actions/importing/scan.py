@@ -33,10 +33,12 @@ class FoundFile:
     modified: float
     touched: float
     """When it last changed in any way. Unlike `modified`, a copy or a move does not carry this along."""
+    stays_material: bool = False
+    """An earlier release took it in as a file, and it keeps that id."""
 
     @property
     def is_note(self) -> bool:
-        return paths.is_note(self.path)
+        return paths.is_note(self.path) and not self.stays_material
 
     @cached_property
     def sha256(self) -> str:

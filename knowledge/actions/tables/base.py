@@ -240,3 +240,7 @@ class TableRules(Generic[Row]):
 
     def refresh(self, writes: Sequence[Write[Row]]) -> None:
         """Bring derived rows up to date."""
+
+    def refresh_related(self, writes: Sequence[Write[Row]]) -> Sequence[Row]:
+        """Bring unrecorded columns up to date, also in rows that were not written. Returns the rows that changed."""
+        return ()

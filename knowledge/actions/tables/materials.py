@@ -4,16 +4,18 @@ from uuid import UUID
 
 from knowledge.actions.derived import refresh_materials
 from knowledge.actions.jobs import queue_reading
-from knowledge.actions.tables.base import Protected, TableRules, Write, is_stamp_of
+from knowledge.actions.references.joining import refresh_references, store_abstracts
+from knowledge.actions.tables.base import Protected, TableRules, Write, copy_fields, is_stamp_of
 from knowledge.actions.tables.pages import cited_by_others
 from knowledge.actor import Actor
 from knowledge.messages import aside, join, named, say
-from knowledge.models import Material, State
+from knowledge.models import Material, MaterialType, State
 from knowledge.refusals import Refusal
 from knowledge.text import paths
 from knowledge.text.folding import clip
 
 _NAMES = ("name", "folder", "paths", "aliases")
+_REFERENCE = ("entry", "reference_edits")
 # A curator who downloads one of these may run it with a click.
 _RUNNABLE = re.compile(
     r"\.(app|appimage|bat|cmd|com|command|cpl|deb|desktop|dll|dmg|exe|hta|jar|jse?|lnk|msi|pif|pkg|ps1|reg|rpm|scr|sh|url"
@@ -24,9 +26,9 @@ _RUNNABLE = re.compile(
 
 class MaterialRules(TableRules[Material]):
     model = Material
-    groups = (("name",), ("folder",), ("paths",), ("aliases",), ("state",))
+    groups = (("name",), ("folder",), ("paths",), ("aliases",), ("state",), ("entry",), ("reference_edits",))
     searchable = True
-    unshown_fields = ("paths",)
+    unshown_fields = ("paths", "entry")
     is_exported = False
 
     def describe(self, row: Material) -> str:
@@ -44,7 +46,7 @@ class MaterialRules(TableRules[Material]):
             if not write.before:
                 continue
             brings_file_back = write.row.state == State.LIVE and not write.row.url and not undoing
-            if write.alters(*_NAMES) or not (brings_file_back or is_stamp_of(actor, write.before.editor)):
+            if write.alters(*_NAMES, *_REFERENCE) or not (brings_file_back or is_stamp_of(actor, write.before.editor)):
                 raise Protected(say("Someone else added or changed the {row}.", row=self.describe(write.before)))
 
     def prepare(self, actor: Actor, row: Material) -> None:
@@ -54,6 +56,20 @@ class MaterialRules(TableRules[Material]):
         leaving = [write.row for write in writes if write.row.state == State.TRASHED and write.alters("state")]
         return cited_by_others(actor, leaving, changing)
 
+    def word_for(self, column: str) -> str:
+        return say("reference") if column in _REFERENCE else super().word_for(column)
+
+    def before_storing(self, writes: Sequence[Write[Material]]) -> None:
+        for write in writes:
+            if write.before and write.after:
+                copy_fields(write.before, write.after, Material.UNRECORDED)
+
     def refresh(self, writes: Sequence[Write[Material]]) -> None:
-        refresh_materials([write.row for write in writes if write.alters(*_NAMES)])
+        refresh_materials([write.row for write in writes if write.alters(*_NAMES, *_REFERENCE)])
+        store_abstracts(
+            [write.row for write in writes if write.row.type == MaterialType.REFERENCE and write.alters(*_REFERENCE)]
+        )
         queue_reading([write.row for write in writes if write.row.state == State.LIVE and write.alters("state")])
+
+    def refresh_related(self, writes: Sequence[Write[Material]]) -> Sequence[Material]:
+        return refresh_references([write.row for write in writes])

@@ -14,7 +14,7 @@ from knowledge.messages import aside, join, say, term
 from knowledge.models import Ruling, Task, TaskKind, Verdict
 from knowledge.queries.knowledge import CitedText
 from knowledge.queries.pages import get_pages
-from knowledge.queries.source_check import CHECKED, CitedSources, Sentence, check_pages, sentence_flags
+from knowledge.queries.source_check import CHECKED, CitedSources, Sentence, abstracts_read, check_pages, sentence_flags
 from knowledge.refusals import Refusal
 from knowledge.text.evidence import best_passages
 from knowledge.text.folding import clip
@@ -89,6 +89,7 @@ def _material(sentences: Sequence[Sentence], sources: CitedSources) -> str:
             if own
             else "No passage of its sources shares a word with it.",
         ]
+        lines += abstracts_read(sources, sentence.source_ids)
         if flags := _flags(sentence, sources):
             lines.append(f"Flagged: {flags}")
     return "\n".join(lines).lstrip()

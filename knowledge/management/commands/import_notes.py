@@ -15,6 +15,7 @@ from knowledge.actions.importing.results import ImportReport, Status
 from knowledge.actions.importing.watched import stop_watching
 from knowledge.actions.vaults import ensure_vault
 from knowledge.extract.addresses import fetching_is_on
+from knowledge.extract.readers import GUESSED_ENCODING
 from knowledge.extract.result import Cause
 from knowledge.jobs.in_process import read_waiting
 from knowledge.jobs.watching import background_watching
@@ -64,6 +65,11 @@ class Command(GraphiumCommand):
         parser.add_argument(
             "--include", action="append", metavar="PATTERN", help="import these although they are excluded; likewise"
         )
+        parser.add_argument(
+            "--encoding",
+            metavar="NAME",
+            help="of the files that are not in Unicode, such as cp1250; remembered; '' guesses again",
+        )
         add_vault_argument(parser, "the vault to import into, made if it is new")
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -87,6 +93,7 @@ class Command(GraphiumCommand):
                 exclude=options["exclude"],
                 include=options["include"],
                 read_ahead=True,
+                encoding=options["encoding"],
             )
         if options["watch"] and not options["no_wait"]:
             self.summarise(report, vault.slug)
@@ -127,6 +134,8 @@ class Command(GraphiumCommand):
                 self.stdout.write(f"stored without text: {name}: {job.message}")
             elif cause := next((cause for cause in _WHY_NO_TEXT if job.message.startswith(cause)), None):
                 names[cause].append(name)
+            elif (at := job.message.find(GUESSED_ENCODING)) >= 0:
+                self.stdout.write(f"read: {name}: {job.message[at:]}")
         for cause, found in names.items():
             kinds = ", ".join(f"{kind} {count}" for kind, count in Counter(map(_extension, found)).most_common(12))
             self.stdout.write(f"stored without text, {_WHY_NO_TEXT[cause]}: {counted(len(found), 'file')} ({kinds})")

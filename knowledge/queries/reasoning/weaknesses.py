@@ -11,7 +11,6 @@ from knowledge.queries.reasoning.listings import nodes_of
 from knowledge.queries.reasoning.types import CLOSED, SUPERSEDED
 from knowledge.queries.sources import Source
 from knowledge.text.folding import clip
-from knowledge.text.quotes import locate_quote
 
 _WEAK_BELOW = 0.5
 _RESTS_ON = ("DERIVED_FROM", "HAS_PREMISE", "DEPENDS_ON", "EXTRACTED_FROM", "INFORMED_BY")
@@ -71,7 +70,7 @@ def _stale_nodes(actor: Actor) -> Iterator[tuple[Entity, str]]:
         cited, quote = texts.get(uid_of(far_end(edge))), edge.relation.details.get("quote")
         if edge.target and edge.target.status in _FALLEN:
             yield edge.source, f"rests on {_named(edge.target)}, which is {edge.target.status}"
-        elif cited and quote and not locate_quote(cited.whole, quote, least=1):
+        elif cited and quote and not cited.locate(quote, least=1):
             yield edge.source, f"its words are no longer in {_named(cited.source)}"
     nodes = view_of(actor).stored(Entity).exclude(status=SUPERSEDED).order_by("position")
     for origin in ("origin_page", "origin_material"):

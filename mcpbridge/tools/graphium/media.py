@@ -64,10 +64,10 @@ class GetMediaFile(Arguments):
 
 @tool(Effect.READS, answers_json=True, refuses_in_json=True)
 def get_media_file(call: Call, args: GetMediaFile) -> str:
-    """Get a stored file's name, type and size as JSON, and on request its bytes. get_source_text reads its text."""
+    """Get a stored file's name, type and size as JSON, and on request its bytes. To see a picture, use view_source."""
     material = materials.get_material(call.actor, args.id)
-    if material.url:
-        raise Refusal("UNSUPPORTED_FORMAT", "That is a web page, not a file. get_source_text reads it.")
+    if not material.has_file:
+        raise Refusal("UNSUPPORTED_FORMAT", "That is a web page or a reference, not a file. get_source_text reads it.")
     reply = {"id": str(material.id), "name": material.name, "mimeType": material.mime_type, "size": material.size}
     if args.inline and material.size > limits.TOOL_FILE_BYTES:
         reply["remark"] = f"The bytes are left out, since the file is over {_MEBIBYTES} MiB. The admin downloads it."

@@ -1,5 +1,6 @@
 """Reading sources, searching inside files, and tracing where things came from."""
 
+import re
 from itertools import count
 from typing import Literal
 
@@ -31,7 +32,7 @@ from mcpbridge.replies import (
     size,
 )
 
-MediaType = Literal["pdf", "document", "image", "video", "audio", "data", "url", "memo", "other"]
+MediaType = Literal["pdf", "document", "image", "video", "audio", "data", "url", "reference", "memo", "other"]
 _SECONDS_FOR_WAITING_FILES = 15
 _PAGE_LINE_BYTES = 400
 
@@ -128,18 +129,28 @@ def _places(text: SourceText, start: int, end: int) -> str:
 
 
 class SearchMedia(Paged):
-    query: str
+    query: str = ""
     type: MediaType | None = None
+    author: str = Field("", description="A family name.")
+    year: str = Field("", description="2020, or 2018-2021.")
     limit: int = Field(20, ge=1, le=100)
 
 
 @tool(Effect.READS)
 def search_media(call: Call, args: SearchMedia) -> str:
-    """Search the names and the full text of files and saved web pages. Each hit gives its id and the page or window to
-    read with get_source_text."""
+    """Search the names and full text of files, references and saved web pages. Each hit gives its id and the page or
+    window to read with get_source_text."""
+    if not (args.query or args.author or args.year):
+        raise Refusal("INVALID_ARGUMENT", "query is missing or empty. Give words, an author or a year.")
     await_files(call.actor.vault_id, _SECONDS_FOR_WAITING_FILES)
     hits = materials.search_materials(
-        call.actor, args.query, media_type=args.type or "", offset=args.offset, limit=args.limit
+        call.actor,
+        args.query,
+        media_type=args.type or "",
+        author=args.author,
+        years=_years(args.year),
+        offset=args.offset,
+        limit=args.limit,
     )
     unread = materials.unread_count(call.actor)
     remark = (
@@ -155,6 +166,17 @@ def search_media(call: Call, args: SearchMedia) -> str:
     ranks = count(args.offset + 1)
     head = f"{counted(hits.total, 'material')}, best first.{remark}"
     return paged(call, head, hits, "hits", lambda hit: f"{next(ranks)}. {file_hit(hit)}")
+
+
+def _years(written: str) -> range:
+    if not written:
+        return range(0)
+    if (
+        not (found := re.fullmatch(r"([12]\d{3})(?: *[-–] *([12]\d{3}))?", written.strip()))
+        or (found[2] or "9") < found[1]
+    ):
+        raise Refusal("INVALID_ARGUMENT", "year is one year, such as 2020, or a range, such as 2018-2021.")
+    return range(int(found[1]), int(found[2] or found[1]) + 1)
 
 
 class TraceLineage(Paged):
