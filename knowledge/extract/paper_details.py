@@ -12,7 +12,7 @@ from knowledge.text.references.fields import DOI, Fields, cleaned, doi_in, perso
 
 _LONGEST_NOTICE = 450
 _MARKS = re.compile(r"<sup>.*?</sup>|[⁰¹²³⁴-⁹⁺⁻*∗†‡§¶#✉\ufffd]+")
-_BETWEEN_NAMES = re.compile(r"\s*(?:[,;&·•|\0]|\band\b)[\s,\0]*")
+_BETWEEN_NAMES = re.compile(r"\s*(?:[,;&·•|\0]|\band\b|  )[\s,\0]*")
 _NAME_WORD = re.compile(r"(?:[^\W\d_][\w'’.-]*)")
 _NO_NAME = re.compile(
     r"\b(?:univ|institut|department|laborator|school|college|cent(?:er|re)|faculty|abstract|article|received|research|academy|report|introduction)",
@@ -64,7 +64,7 @@ def reference_of(pages: Sequence[PageLayout], metadata: Mapping[str, str]) -> Fi
                 (
                     found[1].strip()
                     for text in (*margins, metadata.get("Subject", ""))
-                    if (found := _JOURNAL.match(text)) and len(found[1]) > 5
+                    if (found := _JOURNAL.match(text)) and len(found[1]) > 5 and not found[1].startswith("Vol")
                 ),
                 "",
             ),
@@ -120,7 +120,7 @@ def _authors(blocks: list[Block], title: Block) -> list[dict[str, str]]:
         one for one in blocks if one.box.top > title.box.top and one.box.shared_width(title.box) > 0 and not one.turns
     ]
     names: list[str] = []
-    below.sort(key=lambda one: one.box.top)
+    below.sort(key=lambda one: (round(one.box.top / 4), one.box.left))
     for block in below[:6]:
         if names and abs(block.size - below[0].size) > 0.05 * block.size:
             break

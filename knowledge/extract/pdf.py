@@ -16,10 +16,10 @@ from knowledge.extract import ocr
 from knowledge.extract.layout.markdown import pages_as_markdown
 from knowledge.extract.layout.page import PageLayout, lay_out
 from knowledge.extract.layout.shapes import ShapeCheck
-from knowledge.extract.mending import mend_pages
+from knowledge.extract.mending import CJK_LETTER, mend_pages
 from knowledge.extract.paper_details import reference_of
 from knowledge.extract.pdf_choice import needs_pdfium, pdfium_lost_letters, pypdf_lost_text
-from knowledge.extract.pdfium_text import pdfium_text
+from knowledge.extract.pdfium_text import has_text_without_width, pdfium_text
 from knowledge.extract.result import Cause, Extracted, ExtractionError, PageText, check_length, page_list
 from knowledge.messages import say
 
@@ -145,7 +145,9 @@ def _read_page(page: pypdfium2.PdfPage, shapes: ShapeCheck, by_pypdf: Callable[[
     layout = lay_out(page, shapes)
     if layout.blocks:
         text = "\n".join(block.text or " ".join(map(" ".join, block.rows)) for block in layout.blocks)
-        return _Page(text, "layout", layout=layout)
+        if not (CJK_LETTER.search(text) and has_text_without_width(page) and pdfium_lost_letters(by_pypdf(), text)):
+            return _Page(text, "layout", layout=layout)
+        layout.blocks = []
     reading = pdfium_text(page)
     other = by_pypdf() if reading.text and (reading.may_lack_lines or not needs_pdfium(reading)) else ""
     # pypdf prints the name of a glyph that it cannot read, such as /C0.

@@ -43,10 +43,10 @@ def pdfium_text(page: pypdfium2.PdfPage) -> PdfiumText:
         text = "\n".join(_line_texts(text_page, characters))
     # Characters beyond the basic plane arrive as two surrogates.
     text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    return PdfiumText(text, has_exponents, bool(CJK_LETTER.search(text)) and _has_text_without_width(page))
+    return PdfiumText(text, has_exponents, bool(CJK_LETTER.search(text)) and has_text_without_width(page))
 
 
-def _has_text_without_width(page: pypdfium2.PdfPage) -> bool:
+def has_text_without_width(page: pypdfium2.PdfPage) -> bool:
     bounds = (text.get_bounds() for text in page.get_objects(filter=[raw.FPDF_PAGEOBJ_TEXT]))
     return any(right - left < 0.01 for left, _, right, _ in bounds)
 

@@ -25,7 +25,7 @@ from knowledge.text import paths
 from knowledge.text.folding import clip
 from knowledge.text.passages import snippet, table_snippet
 from knowledge.text.query import Query, read_query
-from knowledge.text.references.fields import person
+from knowledge.text.references.fields import person, year_of
 from knowledge.text.tokens import pieces
 
 _PAGES_NAMED = 6
@@ -102,14 +102,26 @@ def search_materials(
     offset: int = 0,
     limit: int,
 ) -> Listing[MaterialHit]:
-    """`author` is found by the family name."""
-    facets = [[f"author:{word}"] for word in pieces(person(author)["family"])] + [
-        [f"year:{year}" for year in years]
-    ] * bool(years)
-    ranking = rank_materials(
-        actor, text, media_type=media_type, by="words" if facets else "both", facets=facets, offset=offset, limit=limit
-    )
+    """`author` is found by the family name. Without a text, the papers that fit are listed, the latest first."""
+    only = _papers_by(actor, author, years, media_type) if author or years else None
+    if only is not None and not (only and text):
+        ranking = Ranking([Match(one, 0, 0, True) for one in only[offset : offset + limit]], len(only))
+    else:
+        ranking = rank_materials(actor, text, media_type=media_type, only=only, offset=offset, limit=limit)
     return material_hits(actor, text, ranking, offset)
+
+
+def _papers_by(actor: Actor, author: str, years: Sequence[int], media_type: str) -> list[UUID]:
+    papers = live_materials(actor).filter(joined_to=None, reference__has_key="id").order_by("name", "id")
+    papers = papers.filter(type=media_type) if media_type else papers
+    wanted, found = set(pieces(person(author)["family"])), []
+    for paper_id, names, issued in papers.values_list("id", "reference__author", "reference__issued"):
+        year = year_of({"issued": issued})
+        if (not years or year in years) and (
+            not wanted or any(wanted <= set(pieces(one["family"])) for one in names or ())
+        ):
+            found.append((year or 0, paper_id))
+    return [paper_id for _, paper_id in sorted(found, key=lambda pair: -pair[0])]
 
 
 def rank_materials(
@@ -118,13 +130,17 @@ def rank_materials(
     *,
     media_type: str = "",
     by: Means = "both",
-    facets: Sequence[list[str]] = (),
+    only: Collection[UUID] | None = None,
     offset: int = 0,
     limit: int,
 ) -> Ranking:
-    restriction = Restriction([*facets, *[[f"type:{media_type}"]] * bool(media_type)], with_hidden=actor.is_person)
+    restriction = Restriction(
+        [[f"type:{media_type}"]] if media_type else [], only=only or (), with_hidden=actor.is_person
+    )
     kinds = [media_type] if media_type else []
-    question = Question(text=text, query=read_query(text), restriction=restriction, kinds=kinds, by=by)
+    question = Question(
+        text=text, query=read_query(text), restriction=restriction, kinds=kinds, among=lambda: only, by=by
+    )
     return rank_fused(actor.vault_id, MATERIALS, question, offset=offset, limit=limit)
 
 

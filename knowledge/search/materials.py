@@ -10,8 +10,7 @@ from knowledge.models.batching import batches
 from knowledge.search.index import catch_up
 from knowledge.search.schema import HIDDEN, Entry, Shelf, nested_facets
 from knowledge.text.drawings import writing_in
-from knowledge.text.references.fields import authors_of, year_of
-from knowledge.text.tokens import pieces
+from knowledge.text.references.fields import authors_of
 
 _DRAWINGS = (".excalidraw", ".drawio", ".tldr", ".svg", ".canvas")
 
@@ -38,13 +37,11 @@ def _whole_entries(vault_id: int, ids: Collection[UUID] | None) -> Iterator[Entr
     for material in _live(vault_id, ids):
         title = material.extraction.title if hasattr(material, "extraction") else ""
         reference = material.reference
-        authors, year = [name["family"] for name in authors_of(reference)], year_of(reference)
+        authors = [name["family"] for name in authors_of(reference)]
         known_as = [material.title, reference.get("DOI", ""), *material.citation_keys, *authors] if reference else []
         names = "\n".join([material.name, title, material.url, *material.paths, *material.aliases, *known_as])
         facets = [
             f"type:{material.type}",
-            *(f"author:{word}" for family in authors for word in pieces(family)),
-            *([f"year:{year}"] if year else []),
             *nested_facets("folder", material.folder_key),
             *[HIDDEN] * material.is_hidden,
         ]

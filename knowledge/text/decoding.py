@@ -54,7 +54,7 @@ def _reads_as_utf8(text: str) -> bool:
     """One damaged byte does not make it another encoding. UTF-16 and ISO-2022-JP can be valid UTF-8 too."""
     damaged = text.count("\ufffd")
     is_sound = not damaged or len(text) - len(text.encode("ascii", errors="ignore")) >= 3 * damaged
-    return is_sound and "\x00" not in text and "\x1b$" not in text
+    return text.startswith("\ufeff") or (is_sound and 10 * text.count("\x00") <= len(text) and "\x1b$" not in text)
 
 
 def _detected(data: bytes) -> str:

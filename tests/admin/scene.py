@@ -126,6 +126,7 @@ def furnish(lab):
         "claim": f"/pages/{markers('claimId', drawn)[0]}/",
         "insight": f"/pages/{Page.objects.get(kind='insight').id}/",
         "material": f"/materials/{paper.id}/?quote={PASSAGE}",
+        "material-reference": f"/materials/{paper.id}/reference/",
         "note-add": "/admin/knowledge/note/add/",
         "note-edit": f"/admin/knowledge/note/{first.id}/change/",
         "material-add": "/admin/knowledge/material/add/",

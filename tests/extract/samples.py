@@ -1,5 +1,6 @@
 """Sample files made in code, and a web server on the loopback interface."""
 
+import random
 import ssl
 import threading
 import zlib
@@ -13,6 +14,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 import docx
 import pypdfium2
+from PIL import Image
 from pypdf import PdfWriter
 
 WORD_NAMESPACE = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
@@ -25,12 +27,19 @@ _JAPANESE_FONT = (
     b"/Supplement 2 >> /FontDescriptor << /Type /FontDescriptor /FontName /HeiseiMin-W3 /Flags 6 "
     b"/FontBBox [0 -140 1000 860] /ItalicAngle 0 /Ascent 860 /Descent -140 /CapHeight 700 /StemV 70 >> >>] >>"
 )
-_FONTS = b"/Latin << /Type /Font /Subtype /Type1 /BaseFont /Helvetica /Encoding /WinAnsiEncoding >> " + b" ".join(
-    b"/%s %s" % (name, _JAPANESE_FONT % encoding)
-    for name, encoding in (
-        (b"Across", b"UniJIS-UCS2-H"),
-        (b"Down", b"UniJIS-UCS2-V"),
-        (b"GlyphNumbers", b"Identity-H"),
+# /Lying draws the Symbol font's signs, and calls its minus "2", its mu "m" and its plus-minus "6".
+_LYING_FONT = b"/Lying << /Type /Font /Subtype /Type1 /BaseFont /Symbol /ToUnicode 3 0 R >> "
+_LIES = b"1 begincodespacerange <00> <FF> endcodespacerange 3 beginbfchar <2D> <0032> <6D> <006D> <B1> <0036> endbfchar"
+_FONTS = (
+    _LYING_FONT
+    + b"/Latin << /Type /Font /Subtype /Type1 /BaseFont /Helvetica /Encoding /WinAnsiEncoding >> "
+    + b" ".join(
+        b"/%s %s" % (name, _JAPANESE_FONT % encoding)
+        for name, encoding in (
+            (b"Across", b"UniJIS-UCS2-H"),
+            (b"Down", b"UniJIS-UCS2-V"),
+            (b"GlyphNumbers", b"Identity-H"),
+        )
     )
 )
 
@@ -89,8 +98,9 @@ def scan_pixels(text: str) -> tuple[int, int, bytes]:
 
 def drawn_pdf_bytes(drawings: list[bytes], *, deflated: bool = False) -> bytes:
     """A PDF from each page's operators, which are `deflated` if the caller has compressed them already."""
-    kids = b" ".join(b"%d 0 R" % (3 + 2 * index) for index in range(len(drawings)))
+    kids = b" ".join(b"%d 0 R" % (4 + 2 * index) for index in range(len(drawings)))
     objects = [b"<< /Type /Catalog /Pages 2 0 R >>", b"<< /Type /Pages /Kids [%s] /Count %d >>" % (kids, len(drawings))]
+    objects.append(b"<< /Length %d >>\nstream\n%s\nendstream" % (len(_LIES), _LIES))
     for drawing in drawings:
         stream = drawing if deflated else zlib.compress(drawing)
         objects += [
@@ -105,6 +115,44 @@ def drawn_pdf_bytes(drawings: list[bytes], *, deflated: bool = False) -> bytes:
         file += b"%d 0 obj\n%s\nendobj\n" % (number, content)
     trailer = b"trailer\n<< /Size %d /Root 1 0 R >>\nstartxref\n%d\n%%%%EOF\n" % (len(objects) + 1, len(file))
     return bytes(file + table + trailer)
+
+
+def placed(text, x, y, size=10, font="Latin"):
+    """The page operators that print one piece of text."""
+    return f"BT /{font} {size} Tf {x} {y} Td <{text.encode('cp1252').hex()}> Tj ET\n".encode()
+
+
+def table_drawing(rows, top=600, columns=(72, 200, 300, 400)):
+    return b"".join(
+        placed(cell, x, top - 16 * number)
+        for number, row in enumerate(rows)
+        for cell, x in zip(row, columns, strict=False)
+        if cell
+    )
+
+
+def paper_bytes(title="Hot pressing of copper gallium telluride", doi="10.1000/hp.2021.7"):
+    """Two pages: the head of a paper with a table, then a figure with a red square."""
+    head = placed(f"Journal of Tellurides 2021, 7, 1-2; doi:{doi}" if doi else "Preprint, 2021", 72, 760, 8)
+    first = head + placed(title, 72, 720, 18) + placed("Ana Silva, Kenji Mori and Ola Berg", 72, 696, 12)
+    first += placed("Abstract: Pellets were pressed at three temperatures and their density was measured.", 72, 670)
+    first += placed("Table 1. Density of the pellets.", 72, 620)
+    first += table_drawing([("Pellet", "Pressing (K)", "Density (%)"), ("P1", "723", "91.2"), ("P2", "823", "98.4")])
+    second = head + text_drawing(
+        "The grains of every pellet were seen under the microscope and they\nwere counted by hand.", top=700, size=10
+    )
+    second += b"1 0 0 rg 100 400 200 200 re f 0 g " + placed("Figure 1. Grains of pellet P2.", 100, 380)
+    return drawn_pdf_bytes([first, second])
+
+
+def png_bytes(size=(40, 30), noise=False):
+    picture = (
+        Image.frombytes("RGB", size, random.Random(0).randbytes(3 * size[0] * size[1]))
+        if noise
+        else Image.new("RGB", size, "red")
+    )
+    picture.save(output := BytesIO(), "PNG", compress_level=1)
+    return output.getvalue()
 
 
 def docx_bytes(paragraphs: list[str], *, title: str = "") -> bytes:

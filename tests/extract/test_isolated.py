@@ -47,7 +47,7 @@ def endless_pdf():
 def test_the_result_crosses_the_process_boundary_whole(stored):
     path = stored(pdf_bytes(["焼結した", ""], first_label=7, title="Log"))
     pages = (PageText(1, "7", "焼結した"), PageText(2, "8", ""))
-    assert extract_file(path, "a\x00\udc80" * 99_999) == Extracted(pages, "Log", "pdfium", ())
+    assert extract_file(path, "a\x00\udc80" * 99_999) == Extracted(pages, "Log", "layout", ())
 
 
 def test_the_interface_loads_no_reader():

@@ -39,7 +39,7 @@ def test_a_scanned_page_among_text_pages_is_read(with_ocr, stored):
     content = drawn_pdf_bytes([text_drawing("Cover"), scan_drawing("Annealed at 650 K\nfor twelve hours")])
     extracted = extract_file(stored(content), "a.pdf")
     assert [page.text for page in extracted.pages] == ["Cover", "Annealed at 650 K\nfor twelve hours"]
-    assert extracted.method == "pypdf+ocr"
+    assert extracted.method == "layout+ocr"
     assert "page 2 was read by OCR" in extracted.remarks[0]
 
 

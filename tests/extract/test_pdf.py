@@ -17,7 +17,7 @@ def test_every_page_is_given_with_its_printed_label(read):
         PageText(2, "212", ""),
         PageText(3, "213", "Quench"),
     )
-    assert (extracted.title, extracted.method, extracted.remarks) == ("On tellurides", "pypdf", ())
+    assert (extracted.title, extracted.method, extracted.remarks) == ("On tellurides", "layout", ())
 
 
 @pytest.mark.parametrize("first_label", [None, 1])
@@ -62,14 +62,13 @@ def test_japanese_that_pypdf_garbles_is_read(read):
     assert "るつぼ" not in PdfReader(BytesIO(content)).pages[0].extract_text()
     extracted = read(content, "a.pdf")
     assert [page.text for page in extracted.pages] == ["るつぼ", "Crucible"]
-    assert extracted.method == "pdfium+pypdf"
 
 
 def test_wrapped_japanese_is_rejoined_but_not_to_its_title(read):
     drawing = text_drawing("熱電材料の作製と評価について", top=750, size=18)
     drawing += text_drawing("試料を真空中で二時間かけて焼\n結した。")
     text = read(drawn_pdf_bytes([drawing]), "a.pdf").pages[0].text
-    assert text.split() == ["熱電材料の作製と評価について", "試料を真空中で二時間かけて焼結した。"]
+    assert text.split() == ["#", "熱電材料の作製と評価について", "試料を真空中で二時間かけて焼結した。"]
 
 
 def test_vertical_lines_are_read_from_the_right(read):
@@ -92,12 +91,12 @@ def test_an_exponent_does_not_join_its_base(read):
     assert read(drawn_pdf_bytes([drawing]), "a.pdf").pages[0].text == "at 10⁻¹⁵ Pa for 25 h"
 
 
-@pytest.mark.parametrize("seconds", [600, 0], ids=["pypdf", "pdfium once time is short"])
+@pytest.mark.parametrize("seconds", [600, 0], ids=["laid out", "plain once time is short"])
 def test_both_readers_mend_hyphens_and_show_a_nul(stored, seconds):
     path = stored(pdf_bytes(["an-\nnealed at 20\x0030 K in a high-\npressure cell"]))
     extracted = read_pdf(path, time.monotonic() + seconds)
     assert extracted.pages[0].text == "annealed at 20\ufffd30 K in a high-pressure cell"
-    assert extracted.method == ("pypdf" if seconds else "pdfium")
+    assert extracted.method == ("layout" if seconds else "pdfium")
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,7 @@ def test_the_main_text_is_kept_and_the_furniture_dropped(read):
     [
         ("<p>Melts at\n<b>723</b> K</p>", "Melts at 723 K"),
         ("<nav>Home</nav><h1>Te</h1><ul><li>20</li><li>30</li></ul><script>x</script>", "Te\n20\n30"),
-        ("<table><tr><td>20</td><td>30</td></tr></table>", "20 | 30"),
+        ("<table><tr><td>20</td><td>30</td></tr></table>", "| 20 | 30 |\n|---|---|"),
         ("<footer>All there is</footer>", "All there is"),
         ("<p>20\x0030 K\x0b, 5\x0c6</p>", "20\ufffd30 K , 5 6"),
         ("<div>" * 400 + "Deep", "Deep"),

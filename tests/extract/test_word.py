@@ -22,9 +22,12 @@ BODIES = {
     "table": (
         f"{paragraph('Before')}<w:tbl>{row(paragraph('T'), paragraph('t'))}"
         f"{row(paragraph(''), paragraph('2') + paragraph('h'))}</w:tbl>{paragraph('After')}",
-        "Before\nT | t\n | 2 h\nAfter",
+        "Before\n\n| T | t |\n|---|---|\n|  | 2 h |\n\nAfter",
     ),
-    "nested table": (f"<w:tbl>{row(paragraph('a'), f'<w:tbl>{row(paragraph(chr(98)))}</w:tbl>')}</w:tbl>", "a | b"),
+    "nested table": (
+        f"<w:tbl>{row(paragraph('a'), f'<w:tbl>{row(paragraph(chr(98)))}</w:tbl>')}</w:tbl>",
+        "| a | b |\n|---|---|",
+    ),
     "text box": (
         f"<w:p>{run('Open ')}<w:r><mc:AlternateContent><mc:Choice><w:drawing>{BOX}</w:drawing></mc:Choice>"
         f"<mc:Fallback><w:pict>{BOX}</w:pict></mc:Fallback></mc:AlternateContent></w:r>{run('slowly')}</w:p>",
@@ -40,7 +43,7 @@ BODIES = {
         control(paragraph("Operator"))
         + f"<w:p>{run('Lot ')}{control(run('7'))}{control(run('Click here'), '<w:showingPlcHdr/>')}</w:p>"
         + f"<w:tbl><w:tr><w:tc>{paragraph('a')}</w:tc>{control('<w:tc>' + paragraph('b') + '</w:tc>')}</w:tr></w:tbl>",
-        "Operator\nLot 7\na | b",
+        "Operator\nLot 7\n\n| a | b |\n|---|---|",
     ),
     "fields and links": (
         f"<w:p><w:r><w:instrText>REF _x</w:instrText></w:r><w:hyperlink>{run('Table 1')}</w:hyperlink></w:p>",
@@ -59,7 +62,7 @@ BODIES = {
     "equation": (
         "<w:p><m:oMath><m:f><m:num><m:r><m:t>1</m:t></m:r></m:num><m:den><m:r><m:t>2</m:t></m:r></m:den></m:f>"
         "</m:oMath></w:p>",
-        "(1)/(2)",
+        r"$\frac{1}{2}$",
     ),
     "hidden text": (f"<w:p>{run('secret', '<w:vanish/>')}{run('shown', SHOWN)}</w:p>", "shown"),
     "ruby": (

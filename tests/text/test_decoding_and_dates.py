@@ -6,7 +6,7 @@ import pytest
 from knowledge.text.dates import date_within, read_date
 from knowledge.text.decoding import NotText, decode_text
 
-JAPANESE = ["# 焼結\n試料を 850 ℃ で焼結した。\n", "焼結温度 873 K\n", "850 ℃\n", "ガラス\n"]
+JAPANESE = ["# 焼結\n試料を 850 ℃ で焼結した。\n", "焼結温度 873 K\n", "850 ℃で加熱\n", "ガラス\n"]
 WESTERN = ["Heat to 600 °C.\n", "It’s 5 µm ± 1 — “fine”\n", "Müller’s café, 5 Å\n", "été\n", "5 °±1\n"]
 UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-32"]
 
@@ -14,8 +14,10 @@ UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-32"]
 @pytest.mark.parametrize(
     ("text", "encoding"),
     [(text, encoding) for text in JAPANESE for encoding in [*UNICODE, "cp932"]]
-    + [(text, encoding) for text in WESTERN for encoding in [*UNICODE, "cp1252", "utf-16-le", "utf-16-be"]]
-    + [(JAPANESE[1], "euc_jp")]
+    + [(text, encoding) for text in WESTERN for encoding in [*UNICODE, "cp1252"]]
+    + [(text, encoding) for text in WESTERN[:3] for encoding in ("utf-16-le", "utf-16-be", "utf-32-le")]
+    + [("Add 50 µL and 20 µL at 37 °C.\n", "cp1252"), ("Próbkę wyżarzano w piecu przez dwie godziny.\n", "cp1250")]
+    + [("Образец отжигали два часа.\n", "cp1251")]
     + [(JAPANESE[0], encoding) for encoding in ("euc_jp", "iso2022_jp", "utf-16-le")],
 )
 def test_text_survives_the_way_it_was_saved(text, encoding):

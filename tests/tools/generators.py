@@ -67,6 +67,12 @@ class Generators:
     def add_material(self):
         return {"bytes_base64": base64.b64encode(self.rng.choice(WORDS[:4]).encode()).decode(), "name": "a.txt"}
 
+    def view_source(self):
+        return {"sourceId": Material.objects.filter(type="image").first().source_id}
+
+    def format_references(self):
+        return {"noteId": self._id("topic", "note"), "format": self.rng.choice(["text", "bibtex", "csl-json"])}
+
     def save_answer(self):
         return {"question": self._text(), "answer": self._cited()}
 

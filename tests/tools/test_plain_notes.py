@@ -236,3 +236,15 @@ def test_a_force_in_g_is_found_by_its_usual_names_and_an_empty_answer_blames_the
         assert "Spin [" in lab("find_notes_using", condition=f"{name} >= 13000 g")
     assert "Labelled [" in lab("find_notes_using", condition="force >= 13000 g")
     assert 'ask for just "temperature"' in lab("find_notes_using", condition="freezer temperature = -80 °C")
+
+
+def test_on_sqlite_the_values_beside_one_are_sought_by_its_note(lab):
+    """By their kind instead, two conditions took minutes among 100,000 notes."""
+    from django.db import connection
+
+    from knowledge.models import Reading
+
+    if connection.vendor != "sqlite":
+        pytest.skip("Postgres measures its own statistics")
+    beside = Reading.objects.visible_to(lab.assistant).filter(page=lab.note("Run"), dimension="s", high__gt=1)
+    assert "(page_id=?)" in beside.explain()

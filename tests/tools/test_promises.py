@@ -18,6 +18,7 @@ from knowledge.models import Label, Link, Name, Operation, Page, Step, Tag, Todo
 from knowledge.queries.materials import search_materials
 from knowledge.queries.search import Filters, search_pages
 from mcpbridge.registry import TOOLSETS, Effect, tools_of
+from tests.extract.samples import png_bytes
 from tests.lab import cite, marker, quick_then_release
 from tests.tools.generators import WORDS, generators_of
 
@@ -27,6 +28,7 @@ PERSONS_BLOCK = "A person wrote this."
 
 def furnish(lab):
     lab.import_files({"Run.md": "## Steps\n1. Melt quartz in a [tool:: die] at 873 K.\n![[a.csv]]", "a.csv": "quartz"})
+    lab.import_files({"gel.png": png_bytes(), "library.bib": "@book{quartz1, title={On quartz}, abstract={It melts.}}"})
     run = Page.objects.get()
     edited = marker("noteId", lab("create_note", title="Edited", body="quartz"))
     edit_note(lab.person, edited, body="zirconia and quartz")

@@ -60,6 +60,7 @@ def read_glyphs(text_page: pypdfium2.PdfTextPage) -> list[Glyph]:
     handle, glyphs, follows_space = text_page.raw, list[Glyph](), False
     styles: dict[bytes, Style] = {}
     x, y, box = ctypes.c_double(), ctypes.c_double(), raw.FS_RECTF()
+    x_pointer, y_pointer, box_pointer = ctypes.pointer(x), ctypes.pointer(y), ctypes.pointer(box)
     for index in range(text_page.count_chars()):
         code = raw.FPDFText_GetUnicode(handle, index)
         if (
@@ -74,14 +75,16 @@ def read_glyphs(text_page: pypdfium2.PdfTextPage) -> list[Glyph]:
             continue
         run = raw.FPDFText_GetTextObject(handle, index)
         style = styles.get(key := bytes(run)) or styles.setdefault(key, _style(handle, index, run))
-        raw.FPDFText_GetCharOrigin(handle, index, x, y)
-        raw.FPDFText_GetLooseCharBox(handle, index, box)
+        raw.FPDFText_GetLooseCharBox(handle, index, box_pointer)
+        raw.FPDFText_GetCharOrigin(handle, index, x_pointer, y_pointer)
         left, baseline, right = x.value, -y.value, box.right
         if style.turns:
             left, baseline = turned(x.value, y.value, style.turns)
             right = turned_box(box.left, box.top, box.right, box.bottom, style.turns).right
-        text = "-" if code == 2 and raw.FPDFText_IsHyphen(handle, index) else _plain(code)
-        glyphs.append(Glyph(text, left, max(left, right), baseline, style.size, style, index, follows_space))
+        text = chr(code) if 2 < code < 0x10000 else "-" if raw.FPDFText_IsHyphen(handle, index) else _plain(code)
+        glyphs.append(
+            Glyph(text, left, right if right > left else left, baseline, style.size, style, index, follows_space)
+        )
         follows_space = False
     _size_bitmap_fonts(glyphs)
     return glyphs

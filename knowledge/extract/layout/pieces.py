@@ -19,6 +19,8 @@ _LIST_MARKER = re.compile(
     r"[•·▪■□●○◦‣∙➢✓*\ufffd–-]|\[\d{1,3}\]|\(?(?:\d{1,3}|[a-z]|[ivx]{1,4})[.)]|\d{1,2}(?:\.\d{1,2})+\."
 )
 _RING_BEFORE_SCALE = re.compile("(?:[∘◦]|<sup>o</sup>) ?(?=[CF](?![a-z]))")
+# A Japanese heading is often spread out to fill its width.
+_SPREAD_KANJI = re.compile(rf"(?<!\S){CJK_LETTER.pattern}(?: +{CJK_LETTER.pattern}(?!\S))+")
 _WIDE_PUNCTUATION = frozenset("、。，．「」『』（）・：")
 
 
@@ -36,11 +38,15 @@ class Piece:
 
     @cached_property
     def text(self) -> str:
-        runs = (
-            Run(" " * is_spaced + glyph.text, self._level(glyph), glyph.is_struck)
-            for glyph, is_spaced in self._spaced()
-        )
-        return _RING_BEFORE_SCALE.sub("°", line_of(runs)).replace("⋅", "·")
+        texts = [space + glyph.text for glyph, space in self._spaced()]
+        if all(glyph.baseline == self.baseline and not glyph.is_struck for glyph in self.glyphs):
+            runs = [Run("".join(texts))]
+        else:
+            runs = [
+                Run(text, self._level(glyph), glyph.is_struck) for text, glyph in zip(texts, self.glyphs, strict=True)
+            ]
+        text = _RING_BEFORE_SCALE.sub("°", line_of(runs)).replace("⋅", "·")
+        return text if text.isascii() else _SPREAD_KANJI.sub(lambda word: word[0].replace(" ", ""), text)
 
     @cached_property
     def is_long(self) -> bool:
@@ -88,9 +94,9 @@ class Piece:
             return 1 if rise > 0.15 else -1 if rise < -0.06 else 0
         return 0 if glyph.style.is_invisible or not glyph.text.isdigit() else (rise > 0.28) - (rise < -0.2)
 
-    def _spaced(self) -> Iterator[tuple[Glyph, bool]]:
-        """Each character, and whether a space comes before it."""
-        yield self.glyphs[0], False
+    def _spaced(self) -> Iterator[tuple[Glyph, str]]:
+        """Each character, and the space before it. A very wide gap is two spaces."""
+        yield self.glyphs[0], ""
         edge, last_gap = self.glyphs[0].right, 1.0
         for before, glyph in pairwise(self.glyphs):
             gap = (glyph.left - edge) / self.size
@@ -104,8 +110,8 @@ class Piece:
             else:
                 # Letters may be spaced out, so a gap that PDFium passed over has to stand out from the one before.
                 is_spaced = gap > 0.17 and (gap - last_gap > 0.15 or glyph.style is not before.style)
-            yield glyph, is_spaced
-            edge, last_gap = max(edge, glyph.right), max(0.0, gap)
+            yield glyph, ("  " if gap > _WIDEST_JUSTIFIED_GAP else " ") if is_spaced else ""
+            edge, last_gap = glyph.right if glyph.right > edge else edge, gap if gap > 0 else 0.0
 
 
 def _is_cjk(glyph: Glyph) -> bool:
@@ -151,6 +157,16 @@ def _runs(glyphs: list[Glyph]) -> Iterator[list[Glyph]]:
     run: list[Glyph] = []
     main, edge = glyphs[0], 0.0
     for glyph in glyphs:
+        if (
+            run
+            and glyph.baseline == main.baseline
+            and glyph.size == main.size
+            and -0.1 < glyph.left - edge < 0.4 * main.size
+        ):
+            # Nearly every character simply follows the last, and the tests below would double this loop's time.
+            edge = glyph.right
+            run.append(glyph)
+            continue
         if len(run) == 1 and _is_drop_capital(run[0], glyph):
             main.baseline, main.size = glyph.baseline, glyph.size
         elif run:

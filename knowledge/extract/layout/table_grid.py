@@ -103,16 +103,17 @@ def _columns(pieces: list[Piece]) -> list[Box]:
     columns: list[Box] = []
     for line in sorted(lines, key=lambda line: (-len(line), sum(piece.box.width for piece in line))):
         for piece in line:
-            met = [at for at, column in enumerate(columns) if column.shared_width(piece.box) > 0]
+            met = _columns_met(piece, columns)
             if not met:
                 columns.append(piece.box)
             elif len(met) == 1 and len(line) > 1:
                 columns[met[0]] = around([columns[met[0]], piece.box])
     columns.sort()
-    used = [
-        {at for at, line in enumerate(lines) for piece in line if _columns_met(piece, columns) == [number]}
-        for number in range(len(columns))
-    ]
+    used: list[set[int]] = [set() for _ in columns]
+    for number, line in enumerate(lines):
+        for piece in line:
+            if len(met := _columns_met(piece, columns)) == 1:
+                used[met[0]].add(number)
     # A head that is aligned otherwise than its values would be a column of its own, which shares no line with them.
     while pairs := [
         (b.left - a.right, at)
@@ -139,7 +140,7 @@ def _is_stray(used: list[set[int]], at: int) -> bool:
 
 
 def _columns_met(piece: Piece, columns: list[Box]) -> list[int]:
-    return [at for at, column in enumerate(columns) if column.shared_width(piece.box) > 0]
+    return [at for at, column in enumerate(columns) if column.left < piece.right and piece.left < column.right]
 
 
 def _column_of(piece: Piece, columns: list[Box], across: list[Box]) -> int:

@@ -4,6 +4,7 @@ import logging
 import re
 import unicodedata
 from collections.abc import Iterable
+from urllib.parse import unquote
 
 from bibtexparser import model
 from bibtexparser.entrypoint import parse_string
@@ -110,6 +111,7 @@ def _entry(entry: model.Entry, values: dict[str, str]) -> Entry:
 
 
 def _path(written: str) -> str:
+    written = unquote(written) if written.startswith("//") else written
     return (
         re.sub(r"\{?\\([:;_&#%])\}?", r"\1", written)
         .replace("$\\backslash$", "/")
@@ -140,7 +142,7 @@ def _plain(latex: str) -> str:
     if len(re.findall(r"(?<!\\)\$", latex)) % 2:
         latex = re.sub(r"(?<!\\)\$", r"\\$", latex)
     try:
-        return unicodedata.normalize("NFC", LatexNodes2Text(math_mode="text").latex_to_text(latex))
+        return unicodedata.normalize("NFC", LatexNodes2Text(math_mode="text").latex_to_text(latex)).replace("\xad", "")
     except (RecursionError, LookupError, TypeError, AttributeError, ValueError):
         # A macro without its arguments is no reason to lose the entry.
         return latex

@@ -56,4 +56,6 @@ def in_style(references: Sequence[Fields], style: str) -> list[str]:
 
 def _tidied(entry: str) -> str:
     """The library doubles a full stop after initials, and leaves no gap after an entry's number."""
-    return re.sub(r"^(\[\d+\]|\(\d+\)|\d+\.)(?=\S)", r"\1 ", re.sub(r"(?<!\.)\.\.(?!\.)", ".", one_line(entry)))
+    return re.sub(
+        r"^(\[\d+\]|\(\d+\)|\d+\.|\d+(?=[A-Z]\. ))(?=\S)", r"\1 ", re.sub(r"(?<!\.)\.\.(?!\.)", ".", one_line(entry))
+    )
