@@ -193,7 +193,7 @@ def test_citations_and_verdicts_outlast_a_new_reading(lab):
     topic = lab.topic("Shift", f"The peak shifts in every sample. {cite(paper(), misread)}")
     task = marker("taskId", lab("start_source_check", pageId=str(topic.id)))
     lab(
-        "submit_source_check", taskId=task, output={"results": [{"index": 1, "verdict": "supported", "quote": misread}]}
+        "submit_source_check", taskId=task, output={"verdicts": [{"index": 1, "verdict": "supported", "quote": misread}]}
     )
     before = lab("list_source_check", pageId=str(topic.id))
     Job.objects.create(vault_id=lab.person.vault_id, kind=JobKind.READ_AGAIN, subject_id=paper().id)
