@@ -50,7 +50,7 @@ def _refused(tool: Tool | None, refusal: Refusal) -> Reply:
 def _answer(tools: Mapping[str, Tool], actor: Actor, name: str, given: dict[str, Any]) -> Reply:
     """Whatever goes wrong is raised as a refusal."""
     try:
-        tool = tools.get(name) or _refuse_unknown(tools, actor, name)
+        tool = tools.get(name) or _of_an_object_type(tools, actor, name) or _refuse_unknown(tools, actor, name)
         if tool.effect in (Effect.READS, Effect.PREPARES) and not tool.shows_doubts_itself:
             return with_marks(actor, given, lambda: _reply(tool, actor, given))
         return _reply(tool, actor, given)
@@ -68,6 +68,21 @@ def _answer(tools: Mapping[str, Tool], actor: Actor, name: str, given: dict[str,
         refuse_if_disk_full(error)
         cause = clip(storable(f"{type(error).__name__}: {error}"), 300)
         raise Refusal("INTERNAL_ERROR", f"{cause}. The server's log has the details.") from error
+
+
+def with_object_tools(tools: Mapping[str, Tool], actor: Actor) -> Mapping[str, Tool]:
+    """The mindgraph toolset gains a few for each of the vault's object types."""
+    if not any(tool.toolset == "mindgraph" for tool in tools.values()):
+        return tools
+    from mcpbridge.tools.mindgraph.object_tools import object_tools
+
+    return {**tools, **object_tools(actor, tools.keys())}
+
+
+def _of_an_object_type(tools: Mapping[str, Tool], actor: Actor, name: str) -> Tool | None:
+    """MindGraph calls its search by the plural."""
+    made = {key: tool for key, tool in with_object_tools(tools, actor).items() if key not in tools}
+    return made.get(name) or made.get(name.removesuffix("s")) or made.get(name.removesuffix("es"))
 
 
 def _reply(tool: Tool, actor: Actor, given: dict[str, Any]) -> Reply:

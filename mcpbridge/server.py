@@ -5,6 +5,7 @@ from base64 import b64encode
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeVar
 
 from django.db import Error as DatabaseError
@@ -20,7 +21,7 @@ from knowledge.actor import Actor
 from knowledge.refusals import Refusal
 from knowledge.text.folding import clip
 from mcpbridge import prompts, resources
-from mcpbridge.dispatch import dispatch, refusal_reply, refuse_if_disk_full
+from mcpbridge.dispatch import dispatch, refusal_reply, refuse_if_disk_full, with_object_tools
 from mcpbridge.registry import Tool
 from mcpbridge.threads import in_thread, in_writing_thread
 from mcpbridge.vault_choice import VaultChoice
@@ -83,7 +84,8 @@ def build_server(
     workers = _Workers(actor_for, choice)
 
     async def list_tools(context: Context, params: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[types.Tool.model_validate(tool.listing()) for tool in tools.values()])
+        listed = await workers.answer(context, partial(with_object_tools, tools)) if "mindgraph" in toolsets else tools
+        return types.ListToolsResult(tools=[types.Tool.model_validate(tool.listing()) for tool in listed.values()])
 
     async def call_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
         writes = params.name in tools and tools[params.name].may_wait_for_writers

@@ -117,10 +117,14 @@ def queue_review(actor: Actor) -> list[Job]:
     return _queue_model_jobs(actor, JobKind.REVIEW, {None: say("Review the knowledge pages")})
 
 
-def queue_digest(actor: Actor, source: Source, *, layers: Sequence[str] = (), characters: int | None = None) -> Job:
+def queue_digest(
+    actor: Actor, source: Source, *, layers: Sequence[str] = (), characters: int | None = None, **objects: object
+) -> Job:
     """`characters` is how much of the text the model gets at a time, if less than the setting allows."""
     summary = say('Draw claims and nodes from "{title}"', title=clip(source.title, 200))
-    return _queue_model_jobs(actor, JobKind.DIGEST, {source.id: summary}, layers=list(layers), characters=characters)[0]
+    return _queue_model_jobs(
+        actor, JobKind.DIGEST, {source.id: summary}, layers=list(layers), characters=characters, objects=objects
+    )[0]
 
 
 def queue_synthesis(actor: Actor, project: Entity) -> Job:

@@ -20,7 +20,7 @@ from knowledge.actor import Actor
 from knowledge.extract import formats
 from knowledge.extract.result import Extracted, ExtractionError
 from knowledge.messages import join, named, say
-from knowledge.models import Extraction, FormerText, Material, MaterialType, State, TextPart
+from knowledge.models import Extraction, FormerText, Material, MaterialType, State, StoredTables, TextPart
 from knowledge.models.files import store_file
 from knowledge.queries.materials import get_material
 from knowledge.queries.source_text import parts_from
@@ -174,8 +174,15 @@ def store_extraction(material: Material, result: Extracted | ExtractionError) ->
         extraction.characters, extraction.text_hash = parts[-1].end, digest("".join(part.text for part in parts))
     with vault_lock(material.vault_id) as number:
         earlier = Extraction.objects.filter(material=material, cause="").first()
-        # Text that citations may rest on is not given up for a failure, such as OCR missing on this machine.
-        if extraction.cause and earlier:
+        if isinstance(result, Extracted):
+            StoredTables.objects.filter(material=material).delete()
+            if result.tables:
+                packed = {"layout": material.table_layout, "data": result.tables}
+                StoredTables.objects.create(vault_id=material.vault_id, material_id=material.id, **packed)
+        # Text that citations may rest on is not given up for less, nor for a failure such as OCR missing here.
+        if earlier and (
+            isinstance(result, ExtractionError) or (result.is_cut and earlier.characters > extraction.characters)
+        ):
             return
         stored = TextPart.objects.filter(material=material)
         if earlier and earlier.text_hash != extraction.text_hash:

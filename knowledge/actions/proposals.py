@@ -9,20 +9,23 @@ from knowledge.actions.operation import Recorder, check_is_curator, check_may_wr
 from knowledge.actions.proposing import Outcome, outcome_of
 from knowledge.actions.replay import Plan, Transition, plan_transitions
 from knowledge.actions.tables import TABLES
+from knowledge.actions.tables.bookkeeping import may_decide
 from knowledge.actions.undo import Consent, foresee_undo, undo_operations
 from knowledge.actor import Actor
-from knowledge.messages import say, term
+from knowledge.messages import join, say, term
 from knowledge.models import Change, Proposal, ProposalState
 from knowledge.queries.history import get_operation, group_of
 from knowledge.refusals import Refusal
 from knowledge.text.folding import clip
 
 
-def accept_proposal(actor: Actor, proposal_id: UUID, *, confirm: bool = False, seen: str = "") -> Outcome:
+def accept_proposal(
+    actor: Actor, proposal_id: UUID, *, confirm: bool = False, seen: str = "", remark: str = ""
+) -> Outcome:
     """Make the proposed change, merged with those made since. Replacing one of them takes `confirm`."""
     check_may_write(actor)
     [proposal] = _pending(actor, [proposal_id])
-    summary = say("Accept: {summary}", summary=proposal.summary)
+    summary = join(" – ", [say("Accept: {summary}", summary=proposal.summary), clip(remark, 500)])
 
     def decide(recorder: Recorder) -> None:
         [current] = _pending(actor, [proposal_id])
@@ -45,13 +48,13 @@ def accept_proposal(actor: Actor, proposal_id: UUID, *, confirm: bool = False, s
     return outcome_of(recorder)
 
 
-def reject_proposals(actor: Actor, proposal_ids: Sequence[UUID]) -> Outcome:
+def reject_proposals(actor: Actor, proposal_ids: Sequence[UUID], reason: str = "") -> Outcome:
     with operation(actor, "reject_proposal") as recorder:
         proposals = _pending(actor, proposal_ids)
         for proposal in proposals:
             proposal.state = ProposalState.REJECTED
         named = proposals[0].summary if len(proposals) == 1 else say("{count} proposals", count=len(proposals))
-        recorder.operation.summary = say("Reject: {named}", named=named)
+        recorder.operation.summary = join(" – ", [say("Reject: {named}", named=named), clip(reason, 500)])
         recorder.save(*proposals)
     return outcome_of(recorder)
 
@@ -73,8 +76,9 @@ def _estimate(actor: Actor, proposal: Proposal, plan: Plan) -> Estimate:
 
 
 def _pending(actor: Actor, proposal_ids: Sequence[UUID]) -> list[Proposal]:
-    check_is_curator(actor, "accepts or rejects a proposal")
     found = Proposal.objects.visible_to(actor).in_bulk(proposal_ids)
+    if not found or not all(may_decide(actor, proposal) for proposal in found.values()):
+        check_is_curator(actor, "accepts or rejects a proposal")
     if not found or len(found) != len(set(proposal_ids)):
         raise Refusal("NOT_FOUND", "There is no such proposal in this vault.")
     for proposal in found.values():

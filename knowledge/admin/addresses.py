@@ -1,5 +1,7 @@
 """Where things are read."""
 
+import re
+
 from django.urls import reverse
 from django.utils.http import urlencode
 
@@ -11,6 +13,8 @@ from knowledge.text.labels import entity_id
 def url_of(source: Page | Material, **place: object) -> str:
     """`place` may give a `block`, a PDF's `page`, an `offset` or a `quote`."""
     query = urlencode({name: str(value) for name, value in place.items() if value})
+    if re.match(r"table \d+: ", str(place.get("quote", ""))):
+        return reverse("table", args=[source.id], query={"quote": str(place["quote"])})
     return reverse("page" if isinstance(source, Page) else "material", args=[source.id]) + (query and f"?{query}")
 
 

@@ -20,7 +20,7 @@ from knowledge.admin.visitors import actor_of, find_row
 from knowledge.admin.wording import said
 from knowledge.downloads import streamed
 from knowledge.extract import formats
-from knowledge.models import Extraction, Material, MaterialType, TextPart
+from knowledge.models import Extraction, Material, MaterialType, StoredTables, TextPart
 from knowledge.models.files import open_file
 from knowledge.queries.materials import used_in
 from knowledge.queries.source_text import stored_text
@@ -59,6 +59,9 @@ def read_material(request: HttpRequest, material_id: UUID) -> HttpResponse:
         parts=[(part, _cut(part, aim), _page_picture_url(material, part, aim)) for part in shown],
         reference=reference_facts(material),
         last=last,
+        has_tables=material.type == MaterialType.DATA
+        or StoredTables.objects.filter(material=material).exists()
+        or parts.filter(text__contains="|---").exists(),
         earlier_url=steps.get(False),
         later_url=steps.get(True),
         is_aim_lost=bool(quote) and not aim,

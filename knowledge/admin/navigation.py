@@ -39,6 +39,7 @@ def sidebar(request: HttpRequest) -> list[dict[str, Any]]:
             item(_("Notes"), "description", "knowledge_note"),
             item(_("Materials"), "attach_file", "knowledge_material"),
             item(_("Entities"), "science", "labelled"),
+            item(_("Objects"), "labs", "objects"),
             *(
                 item(capfirst(screen.opts.verbose_name_plural), icon, f"knowledge_{screen.opts.model_name}")
                 for screen in admin_site._registry.values()

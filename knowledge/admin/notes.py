@@ -1,15 +1,17 @@
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 from unfold.widgets import UnfoldAdminTextInputWidget
 
 from knowledge.actions.notes import create_note, edit_note
+from knowledge.actions.objects.refreshing import refresh_objects
 from knowledge.admin.ingesting import add_to_knowledge
 from knowledge.admin.pages import PageAdmin, PageForm
 from knowledge.admin.shelving import FolderFilter, StateFilter
 from knowledge.admin.site import admin_site
 from knowledge.admin.visitors import actor_of
+from knowledge.admin.wording import said
 from knowledge.models import Note, PageKind
 
 
@@ -34,3 +36,6 @@ class NoteAdmin(PageAdmin):
             edit_note(actor_of(request), note.id, expected_version=form.cleaned_data["opened_version"] or 0, **typed)
         else:
             note.id = create_note(actor_of(request), **typed).page.id
+        if typed["body"].startswith("---") or form.initial.get("body", "").startswith("---"):
+            for problem in refresh_objects(actor_of(request), with_databases=False).problems[:3]:
+                messages.warning(request, said(problem))

@@ -75,6 +75,7 @@ def read_page(request: HttpRequest, page_id: UUID) -> HttpResponse:
         earlier_url=start and url_of(page, offset=_part(page, start - 1)[0]),
         later_url=end < len(page.body) and url_of(page, offset=end),
         procedure=diagrams.procedure(steps.items),
+        has_tables=any(block.kind == "table" for block in page.parsed.blocks),
         more_steps=steps.total - len(steps.items),
         lineage=diagrams.lineage(actor, page),
         label_sets=label_sets(page),

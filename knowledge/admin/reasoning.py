@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
@@ -19,10 +20,12 @@ from knowledge.queries.graph.finding import search_entities
 from knowledge.queries.graph.view import Edge
 from knowledge.queries.history import operation_groups
 from knowledge.queries.listing import Listing, page_of, slice_of
+from knowledge.queries.objects.reading import things
 from knowledge.queries.reasoning.items import ASSERTED, Entry, Item, describe, label_of, other_end, view_of
 from knowledge.queries.reasoning.listings import nodes_of, still_open, trashed_nodes
 from knowledge.queries.reasoning.selection import Selection
 from knowledge.queries.reasoning.types import CLOSED, NODE_TYPES, QUESTIONS
+from knowledge.queries.time_series import series_of
 from knowledge.refusals import Refusal
 from knowledge.text.decoding import storable
 
@@ -118,6 +121,8 @@ def nodes(request: HttpRequest) -> HttpResponse:
 @screen("admin/reasoning/<uuid:node_id>/", "reasoning_node")
 def node_page(request: HttpRequest, node_id: UUID) -> HttpResponse:
     node, actor = node_at(request, node_id), actor_of(request)
+    if node.state == State.LIVE and "node" not in request.GET and things(actor, [node]):
+        return redirect("object", node.id)
     [item] = describe(actor, [Entry(node)])
     rows = [node.id, *(one.id for one in view_of(actor).observations([node])[node.id])]
     rows += [edge.relation.id for edge in item.edges[:500]]
@@ -129,6 +134,7 @@ def node_page(request: HttpRequest, node_id: UUID) -> HttpResponse:
         card=Card(item),
         is_live=node.state == State.LIVE,
         operations=operations,
+        series=series_of(actor, node.id),
         section=reasoning_section(),
     )
 

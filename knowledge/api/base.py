@@ -13,9 +13,9 @@ from knowledge.actions.proposing import Outcome
 from knowledge.actions.throttle import authenticate, secret_in
 from knowledge.actor import Actor
 from knowledge.api.errors import ERROR_STATUSES
+from knowledge.models import Tracked
 from knowledge.queries.access import find_access, token_actor
 from knowledge.queries.listing import Listing
-from knowledge.queries.sources import Source
 from knowledge.text.decoding import storable
 
 Item = TypeVar("Item")
@@ -103,7 +103,7 @@ def paged(listing: Listing[Item], paging: Paging, show: Callable[[Item], Shown])
 
 
 def done(
-    outcome: Outcome, source: Source | None = None, warnings: Sequence[str] = (), *, status: int = 200
+    outcome: Outcome, source: Tracked | None = None, warnings: Sequence[str] = (), *, status: int = 200
 ) -> Status[Done]:
     operation, proposal = outcome.operation, outcome.proposal
     written = Done(

@@ -16,7 +16,7 @@ from ninja.openapi.schema import OpenAPISchema
 
 from graphium_site import __version__
 from knowledge.actor import Actor
-from knowledge.api import finding, history, jobs, knowledge, maps, materials, notes
+from knowledge.api import finding, history, jobs, knowledge, maps, materials, notes, time_series
 from knowledge.api.base import TokenAuth
 from knowledge.api.errors import database_refusal, refused
 from knowledge.messages import say
@@ -100,6 +100,7 @@ for prefix, router in {
     "claims": knowledge.claims,
     "insights": knowledge.insights,
     "jobs": jobs.router,
+    "series": time_series.router,
 }.items():
     api.add_router(prefix, router)
 api.add_router("", finding.router)

@@ -48,7 +48,7 @@ class MaterialOut(Stored):
     mime_type: str
     sha256: str
     web_address: str = Field(description="For a registered web page.")
-    reference: dict[str, Any] = Field(description="For a paper, as a CSL-JSON item. Otherwise empty.")
+    reference: dict[str, Any] = Field({}, description="For a paper, as a CSL-JSON item. Otherwise empty.")
     characters: int | None = Field(description="Of its text; null until it has been read.")
     problem: str = Field(description="Why it has no text, or what is missing from it.")
 

@@ -46,7 +46,9 @@ def _outcome(request: Request, deadline: float) -> Extracted | Picture | Extract
             from knowledge.extract.views import view_file
 
             return view_file(Path(request.path), request.name, View(**request.view))
-        return read_file(Path(request.path), request.name, request.content_type, deadline, request.encoding)
+        return read_file(
+            Path(request.path), request.name, request.content_type, deadline, request.encoding, request.layout
+        )
     except ExtractionError as error:
         return error
     except Exception as error:

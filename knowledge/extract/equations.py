@@ -40,6 +40,8 @@ def office_latex(element: Element) -> str:
     parts = dict.fromkeys(_PARTS, "") | {local_name(child): office_latex(child) for child in element}
     if name == "rad":
         return rf"\sqrt[{parts['deg']}]{{{parts['e']}}}" if parts["deg"] else rf"\sqrt{{{parts['e']}}}"
+    if name == "f" and value_at(element, "fPr/type") == "noBar":
+        return rf"{{{parts['num']} \atop {parts['den']}}}"
     if name == "acc":
         return rf"\{_ACCENTS.get(value_at(element, 'accPr/chr'), 'hat')}{{{parts['e']}}}"
     if name == "nary":

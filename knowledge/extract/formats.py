@@ -22,6 +22,8 @@ OLE_SIGNATURE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 
 _EXCEL = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 _OPEN_DOCUMENT = "application/vnd.oasis.opendocument."
+WORKBOOKS = (_EXCEL, "application/vnd.ms-excel", _OPEN_DOCUMENT + "spreadsheet")
+DELIMITED = ("text/csv", "text/tab-separated-values")
 _UNKNOWN = "application/octet-stream"
 
 
@@ -169,7 +171,12 @@ def media_type(name: str, head: bytes) -> str:
 def can_extract(name: str, head: bytes) -> bool:
     """Whether there is a reader for the format. Pictures count even without OCR, so that their outcome names it."""
     mime = mime_type(name, head)
-    return mime in (PDF, WORD, SLIDES) or mime in PICTURES or is_text(mime)
+    return mime in (PDF, WORD, SLIDES, *WORKBOOKS) or mime in PICTURES or is_text(mime)
+
+
+def may_hold_tables(mime: str) -> bool:
+    """Of the formats whose tables are read with the file. Those of papers are read from their text."""
+    return mime in (*WORKBOOKS, *DELIMITED, PLAIN_TEXT)
 
 
 def is_text(mime: str) -> bool:

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 from knowledge.extract.protocol import OUT_OF_MEMORY_STATUS, Request, decode_picture, decode_reply, out_of_memory
 from knowledge.extract.result import Cause, Extracted, ExtractionError, Picture, View
@@ -33,12 +34,15 @@ def extract_file(
     seconds: float = 120,
     memory_mb: int = _MEMORY_MB,
     encoding: str = "",
+    layout: dict[str, Any] | None = None,
 ) -> Extracted:
     """The text of a stored file. Raises ExtractionError and nothing else, whatever the file holds.
 
     `name` is what the user called the file, and `content_type` the HTTP header of a saved web page.
     """
-    return decode_reply(_ask_child(path, name, seconds, memory_mb, content_type=content_type, encoding=encoding))
+    return decode_reply(
+        _ask_child(path, name, seconds, memory_mb, content_type=content_type, encoding=encoding, layout=layout)
+    )
 
 
 def picture_of(path: Path, name: str, view: View, *, seconds: float) -> Picture:
@@ -56,6 +60,7 @@ def _ask_child(
     content_type: str = "",
     encoding: str = "",
     view: View | None = None,
+    layout: dict[str, Any] | None = None,
 ) -> bytes:
     try:
         request = Request(
@@ -67,6 +72,7 @@ def _ask_child(
             parent_id=os.getpid(),
             encoding=encoding,
             view=asdict(view) if view else None,
+            layout=layout,
         )
         child = subprocess.run(
             [sys.executable, "-P", "-c", _BOOTSTRAP, str(_PACKAGE_FOLDER.parents[1]), json.dumps(asdict(request))],

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from knowledge.extract.result import Cause, Extracted, ExtractionError, picture_mark, unpaged
 from knowledge.messages import say
@@ -74,7 +75,8 @@ class _Notebook:
 
     def _prose(self, source: str, attachments: dict[str, Any]) -> str:
         def picture(found: re.Match[str]) -> str:
-            return self._picture({"image/png": found[2]} if found[2] else attachments.get(found[1], {}))
+            mark = self._picture({"image/png": found[2]} if found[2] else attachments.get(unquote(found[1]), {}))
+            return f"{mark} {found[0][2:].partition(']')[0]}".strip()
 
         return _DATA_URL.sub("…", _INLINE_PICTURE.sub(picture, source))
 
@@ -91,15 +93,23 @@ class _Notebook:
             return picture
         error = f"{output['ename']}: {output.get('evalue', '')}" if "ename" in output else ""
         text = error or _joined(data.get("text/markdown") or data.get("text/plain") or data.get("text", ""))
+        if re.fullmatch(r"<[\w.]+(?: object)?(?: at 0x\w+)?>", text.strip()):
+            text = _joined(data.get("text/latex", "")) or _page_text(_joined(data.get("text/html", ""))) or text
         # A progress bar draws over its own line.
         text = _DATA_URL.sub("…", re.sub(r"(?m)^.*\r(?=[^\r\n])", "", COLOUR_CODE.sub("", text)))
         if len(text) > LONGEST_OUTPUT:
-            head, tail = (
-                text[: LONGEST_OUTPUT // 2].rpartition("\n")[0],
-                text[-LONGEST_OUTPUT // 2 :].partition("\n")[2],
-            )
+            head, tail = text[: LONGEST_OUTPUT // 2], text[-LONGEST_OUTPUT // 2 :]
+            # Neither ends in the middle of a line or, failing that, of a number.
+            edge = "\n" if "\n" in head and "\n" in tail.rstrip() else " "
+            head, tail = head.rpartition(edge)[0], tail.partition(edge)[2]
             text, self.has_cut_output = f"{head}\n[…]\n{tail}", True
         return _fenced(text, "output")
+
+
+def _page_text(html: str) -> str:
+    from knowledge.extract.web_page import read_web_page
+
+    return read_web_page(html).pages[0].text if "<td" in html else ""
 
 
 def _joined(lines: str | list[str]) -> str:

@@ -28,6 +28,7 @@ class Request:
     encoding: str = ""
     view: dict[str, Any] | None = None
     """The fields of a `View`, to get a picture and not the text."""
+    layout: dict[str, Any] | None = None
 
 
 def out_of_memory(memory_mb: int) -> ExtractionError:
@@ -43,6 +44,7 @@ def out_of_memory(memory_mb: int) -> ExtractionError:
 def encode_reply(outcome: Extracted | Picture | ExtractionError) -> bytes:
     if isinstance(outcome, Extracted):
         fields = asdict(outcome) | {"remarks": [*map(as_json, outcome.remarks)]}
+        fields["tables"] = base64.b64encode(outcome.tables).decode()
     elif isinstance(outcome, Picture):
         fields = asdict(outcome) | {"data": base64.b64encode(outcome.data).decode()}
     else:
@@ -60,6 +62,8 @@ def decode_reply(reply: bytes) -> Extracted:
             fields["method"],
             tuple(map(from_json, fields["remarks"])),
             fields.get("reference", {}),
+            base64.b64decode(fields.get("tables", "")),
+            fields.get("is_cut", False),
         )
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from knowledge.extract import formats
 from knowledge.extract.result import (
@@ -26,13 +27,17 @@ _LABEL_CHARACTERS = 50
 _MOST_BYTES_PER_CHARACTER = 4
 
 
-def read_file(path: Path, name: str, content_type: str, deadline: float, encoding: str = "") -> Extracted:
+def read_file(
+    path: Path, name: str, content_type: str, deadline: float, encoding: str = "", layout: dict[str, Any] | None = None
+) -> Extracted:
     """Read in this process, with no limits. `deadline`, in `time.monotonic` seconds, is when the parent gives up."""
     head = _head_of(path)
     if not head:
         raise ExtractionError(Cause.EMPTY, "The file is empty (0 bytes); add a complete copy.")
     try:
-        extracted = _finished(_read_as(_type_of(name, head, content_type), path, content_type, deadline, encoding))
+        extracted = _finished(
+            _read_as(_type_of(name, head, content_type), path, content_type, deadline, encoding, layout or {})
+        )
     except NotText:
         raise _unsupported("binary data") from None
     return replace(extracted, method=BIBLIOGRAPHY) if is_bibliography(name, extracted.pages[0].text) else extracted
@@ -58,7 +63,9 @@ def _type_of(name: str, head: bytes, content_type: str) -> str:
     return served_as if formats.is_text(served_as) else mime
 
 
-def _read_as(mime: str, path: Path, content_type: str, deadline: float, encoding: str) -> Extracted:
+def _read_as(
+    mime: str, path: Path, content_type: str, deadline: float, encoding: str, layout: dict[str, Any]
+) -> Extracted:
     # Each reader is imported only when needed: loading them all would add a second to every file.
     if mime == formats.PDF:
         from knowledge.extract.pdf import read_pdf
@@ -80,6 +87,11 @@ def _read_as(mime: str, path: Path, content_type: str, deadline: float, encoding
         from knowledge.extract.pictures import read_picture
 
         return read_picture(path, deadline)
+    if mime in formats.WORKBOOKS:
+        from knowledge.extract.spreadsheets import read_workbook
+        from knowledge.text.tables.table import Layout
+
+        return read_workbook(path, Layout(**layout))
     if not formats.is_text(mime):
         raise _unsupported(mime)
     check_length(path.stat().st_size // _MOST_BYTES_PER_CHARACTER)
@@ -91,6 +103,12 @@ def _read_as(mime: str, path: Path, content_type: str, deadline: float, encoding
         from knowledge.extract.web_page import read_web_page
 
         extracted = read_web_page(decoded.text)
+    elif formats.may_hold_tables(mime):
+        from knowledge.extract.spreadsheets import with_text_tables
+        from knowledge.text.tables.table import Layout
+
+        text = unify_newlines(decoded.text)
+        extracted = with_text_tables(unpaged(text, "text"), Layout(**layout), is_declared=mime in formats.DELIMITED)
     return replace(extracted, remarks=(*extracted.remarks, *[guessed_encoding(decoded.encoding)] * decoded.is_guessed))
 
 
@@ -119,7 +137,7 @@ def _unsupported(kind: str) -> ExtractionError:
         Cause.UNSUPPORTED_FORMAT,
         say(
             "Text cannot be read from this format ({type}); save it as PDF, Word (.docx), PowerPoint (.pptx),"
-            " HTML, CSV or plain text.",
+            " Excel, HTML, CSV or plain text.",
             type=kind,
         ),
     )

@@ -35,6 +35,10 @@ class Extracted:
     """Sentences on whatever is missing from the text or doubtful in it."""
     reference: dict[str, Any] = field(default_factory=dict, hash=False)
     """Of a paper, as `text.references.fields` describes it."""
+    tables: bytes = b""
+    """As `text.tables.table.pack` gives them."""
+    is_cut: bool = False
+    """The text ends before the last row of its tables."""
 
 
 @dataclass(frozen=True)

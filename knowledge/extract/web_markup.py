@@ -12,7 +12,7 @@ from knowledge.extract.runs import in_font, struck
 from knowledge.text.folding import one_line
 from knowledge.text.scripts import subscript, superscript
 
-LINE_BREAK = "␤␤"
+LINE_BREAK = "⏎⏎"
 """Stands for a table's line breaks, which would otherwise be taken for spaces."""
 
 # Renderers keep a formula twice inside these: as MathML, and as they draw it.
@@ -20,10 +20,11 @@ _FORMULA_WRAPPERS = "ancestor::*[self::mjx-container or @class='katex' or contai
 _BLOCKS = ("p", "div", "li", "tr", "table", "ul", "ol", "h1", "h2", "h3", "h4")
 _STYLES: tuple[tuple[re.Pattern[str], Callable[[str], str]], ...] = (
     (re.compile(r"^(?:del|s|strike) |line-through"), struck),
-    (re.compile(r"^sup |vertical-align: *super"), superscript),
+    (re.compile(r"^sup |vertical-align: *super|^span .*relative.*(?<![-\w])top: *-"), superscript),
     (re.compile(r"^sub |vertical-align: *sub"), subscript),
     (re.compile(r"""(?:^font |font-family: *["']?)symbol\b"""), lambda text: in_font(text, "Symbol")),
 )
+_CLASS_RULE = re.compile(r"(?:^|[{},]|\s\s)\s*+(?:span)?\.([\w-]++)\s*+\{([^{}]{1,500}+)(?=\})")
 _LONGEST_CELL = 1500
 
 
@@ -34,16 +35,24 @@ def flatten_markup(page: HtmlElement) -> list[str]:
     for script in page.xpath("//script[starts-with(@type, 'math/tex')]"):
         _replace(script, f"${script.text or ''}$")
     # The inner ones come first.
+    classes = dict(_CLASS_RULE.findall(" ".join(sheet.text or "" for sheet in page.iter("style"))))
     for element in reversed(list(page.iter())):
-        described = f"{element.tag!s} {element.get('face', '')}{element.get('style', '')}".lower()
+        styles = [element.get("style", ""), *(classes.get(name, "") for name in element.get("class", "").split())]
+        described = f"{element.tag!s} {element.get('face', '')}{';'.join(styles)}".lower()
+        # Tables hide sort keys so. A hidden block is more often a tab or a fold that can be opened.
+        if element.tag == "span" and re.search("display: *none", described):
+            _replace(element, "")
         for pattern, mark in _STYLES:
             if pattern.search(described):
                 _mark(element, mark)
     for element in list(page.iter("time")):
         _replace(element, element.text_content() or element.get("datetime", ""))
     for ordered in page.iter("ol"):
-        for number, item in enumerate(ordered.iterchildren("li"), whole_number(ordered.get("start", ""), 1)):
-            item.text = f"{number}. {item.text or ''}"
+        number, style = whole_number(ordered.get("start", ""), 1) - 1, ordered.get("type", "")
+        for item in ordered.iterchildren("li"):
+            number = whole_number(item.get("value", ""), number + 1)
+            marker = chr(ord(style) + number - 1) if style in ("a", "A") and 0 < number <= 26 else number
+            item.text = f"{marker}. {item.text or ''}"
     return [*_flatten_tables(page), *_flatten_captions(page)]
 
 

@@ -101,7 +101,7 @@ class WordText:
                 is_next = (before := child.getprevious()) is not None and local_name(before) == "oMath"
                 yield Run(" " * is_next + f"${latex}$" if (latex := self._counted(office_latex(child).strip())) else "")
             elif (text := self._mark(child, name)) is not None:
-                yield Run(text)
+                yield _formatted(text, holders) if name == "noBreakHyphen" else Run(text)
             else:
                 yield from self._runs(child, styles, boxes)
 

@@ -113,5 +113,15 @@ def shape_of(task: Task) -> Schema:
         node = _object({"type": _choice(task.data["types"]), "label": _TEXT, "quote": _TEXT}, summary=_TEXT)
         link = _object({"from": _TEXT, "to": _TEXT, "type": _choice(digest.LINK_TYPES)})
         claims = {"wikis": _list(_CLAIM)} if "listed" in task.data else {}
-        return _object(claims | {"nodes": _list(node)}, links=_list(link))
+        objects = {}
+        if types := task.data.get("objects"):
+            fields = _object({}, **{name: _TEXT for names in types.values() for name in names})
+            objects["objects"] = _list(
+                _object({"type": _choice(types), "name": _TEXT, "fields": fields, "quote": _TEXT})
+            )
+        return (
+            _object(claims | objects | {"nodes": _list(node)}, links=_list(link))
+            if task.data["types"]
+            else _object(objects)
+        )
     return _SHAPES[task.kind]

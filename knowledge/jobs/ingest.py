@@ -39,7 +39,14 @@ def digest(job: Job) -> str:
     answerer = Answerer(job)
     actor, source, most = answerer.actor, _read_source(answerer.actor, job), settings.GRAPHIUM_LLM_SOURCE_CHARACTERS
     for part, span in _parts(actor, source, min(most, max(SMALLEST_SIZE, job.options["characters"] or most))):
-        start = partial(start_digest_task, actor, source.source_id, layers=job.options["layers"], span=span)
+        start = partial(
+            start_digest_task,
+            actor,
+            source.source_id,
+            layers=job.options["layers"],
+            span=span,
+            **job.options.get("objects", {}),
+        )
         _tidy(answerer, answerer.step(say("claims and nodes from {part}", part=part), start))
     return answerer.finish()
 

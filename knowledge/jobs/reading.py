@@ -21,7 +21,7 @@ _INDEXED_AT_ONCE = 500_000
 _CHARACTERS_LEFT_TO_A_SEARCH = 20_000
 _WRITES_LEFT_TO_A_SEARCH = 20
 _PASSING = (Cause.UNAVAILABLE, Cause.FETCH_FAILED)
-# A spreadsheet or a photograph without text is no failure for a curator to look into.
+# A recording or a photograph without text is no failure for a curator to look into.
 _EXPECTED = (Cause.UNSUPPORTED_FORMAT, Cause.IMAGE_ONLY, Cause.NOT_FETCHED)
 
 

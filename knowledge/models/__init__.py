@@ -12,12 +12,22 @@ from knowledge.models.graph import Branch, Entity, Observation, Override, Receip
 from knowledge.models.history import Blob, Change, Concern, FeedEntry, Operation
 from knowledge.models.imports import ImportedFile, ImportedFolder
 from knowledge.models.jobs import UNFINISHED, Job, JobKind, JobState
-from knowledge.models.materials import Extraction, FormerText, Material, MaterialType, TextPart, WebSnapshot
+from knowledge.models.materials import (
+    Extraction,
+    FormerText,
+    Material,
+    MaterialType,
+    StoredTables,
+    TextPart,
+    WebSnapshot,
+)
+from knowledge.models.object_types import ObjectType
 from knowledge.models.pages import ASTERISM_TYPES, DRAWN, Answer, Claim, Insight, Note, Page, PageKind, Topic
 from knowledge.models.proposals import Proposal, ProposalState
 from knowledge.models.readings import Reading
 from knowledge.models.switches import Switches
 from knowledge.models.tasks import TASK_LIFE, InsightCoverage, Task, TaskKind
+from knowledge.models.time_series import PointBatch, PointChunk, TimeSeries
 from knowledge.models.vaults import DEFAULT_VAULT, Vault
 from knowledge.models.vectors import EmbeddedRow, Vector, VectorSet
 
@@ -59,11 +69,14 @@ __all__ = [
     "Membership",
     "Name",
     "Note",
+    "ObjectType",
     "Observation",
     "Operation",
     "Override",
     "Page",
     "PageKind",
+    "PointBatch",
+    "PointChunk",
     "Property",
     "Proposal",
     "ProposalState",
@@ -77,11 +90,13 @@ __all__ = [
     "Space",
     "State",
     "Step",
+    "StoredTables",
     "Switches",
     "Tag",
     "Task",
     "TaskKind",
     "TextPart",
+    "TimeSeries",
     "Todo",
     "Token",
     "Topic",

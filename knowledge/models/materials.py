@@ -50,6 +50,7 @@ class Material(Hideable):
     mime_type = models.CharField(max_length=200, blank=True, editable=False)
     entry = models.JSONField(default=dict, editable=False, help_text="Its library, fields and files, as last imported.")
     reference_edits = models.JSONField(default=dict, editable=False, help_text="The fields that a person has set.")
+    table_layout = models.JSONField(default=dict, editable=False, help_text="What a person has said of its tables.")
     read_reference = models.JSONField(default=dict, editable=False, help_text="What the file says of itself.")
     reference = models.JSONField(default=dict, editable=False, help_text="The reference that holds, in CSL-JSON.")
     joined_to = models.UUIDField(null=True, editable=False, help_text="The material that stands for this entry.")
@@ -131,6 +132,14 @@ class Extraction(InVault):
         max_length=64, blank=True, help_text="Verdicts rest on it, so they outlast a better reader."
     )
     read_at = models.DateTimeField(auto_now=True)
+
+
+class StoredTables(InVault):
+    """The tables of a data file, packed, so that a question need not read the file again."""
+
+    material = models.OneToOneField(Material, on_delete=models.CASCADE, related_name="+")
+    layout = models.JSONField(default=dict, help_text="The material's, when they were read.")
+    data = models.BinaryField()
 
 
 class FormerText(InVault):

@@ -2,6 +2,8 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from knowledge.models.base import Authored
+from knowledge.models.materials import Material
+from knowledge.models.object_types import ObjectType
 from knowledge.models.pages import Page
 from knowledge.models.wording import WordingField
 
@@ -24,6 +26,15 @@ class Proposal(Authored):
     reason = models.TextField()
     reason_wording = WordingField(default=dict, editable=False)
     page = models.ForeignKey(Page, null=True, on_delete=models.CASCADE, related_name="proposals")
+    material = models.ForeignKey(Material, null=True, on_delete=models.CASCADE, related_name="+", editable=False)
+    object_type = models.ForeignKey(
+        ObjectType,
+        null=True,
+        on_delete=models.CASCADE,
+        related_name="+",
+        editable=False,
+        help_text="Of an object that was drawn from the page or material.",
+    )
     changes = models.JSONField(default=list, help_text="Entries of table, row_id, before and after, as in Change.")
     undoes = models.UUIDField(null=True, help_text="The operation that it would undo.")
     fingerprint = models.CharField(max_length=64, help_text="Equal for a repeat of the same request.")

@@ -20,6 +20,11 @@ class Switches(Tracked):
         default=False,
         help_text=_("Off: such a change waits as a proposal. On: it is made at once, and can be undone."),
     )
+    assistants_decide_on_objects = models.BooleanField(
+        _("assistants may approve extracted objects"),
+        default=False,
+        help_text=_("Off: a curator decides on each. A proposal to change a person's text always needs a curator."),
+    )
     hidden_folders = models.TextField(
         _("folders hidden from assistants"),
         blank=True,

@@ -1,11 +1,13 @@
 """Source check, sentence by sentence: mechanical flags, and the verdicts of a model that still hold."""
 
+import re
 import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from itertools import starmap
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from knowledge.actor import Actor
 from knowledge.messages import as_json, from_json, join, say
@@ -24,12 +26,17 @@ from knowledge.models import (
 from knowledge.models.batching import batches
 from knowledge.queries.knowledge import MAINTAINED, CitedText, cited_texts, of_kinds
 from knowledge.queries.sources import Source, find_sources, fingerprint
+from knowledge.refusals import Refusal
 from knowledge.text.checks.faults import Fault, faults_of, source_says
 from knowledge.text.checks.polarity import contradicts_comparator, cut_negation, has_negation
 from knowledge.text.folding import clip, digest
 from knowledge.text.link_keys import CITATION_KEY
 from knowledge.text.quantities import read_quantities
 from knowledge.text.statements import Cited, Statement, statements_of
+
+# numpy is loaded with the first table that is asked, not with a server's start.
+if TYPE_CHECKING:
+    from knowledge.queries.tables import Computed
 
 CHECKED = (PageKind.CLAIM, PageKind.TOPIC, PageKind.ANSWER)
 FLAGGED = (*CHECKED, PageKind.INSIGHT)
@@ -96,6 +103,16 @@ class CitedSources:
             self._texts[source.source_id] = cited_texts(self.actor, [source]).get(source.source_id)
         return self._texts[source.source_id] if source else None
 
+    def computed(self, source: Source, passage: str) -> "Computed":
+        from knowledge.queries.tables import computed
+
+        return computed(self.actor, source, passage)
+
+    def around_tables(self, cited: CitedText) -> str:
+        from knowledge.queries.tables import text_around_tables
+
+        return text_around_tables(self.actor, cited.source, cited.whole)
+
     def basis(self, source_ids: Sequence[str]) -> str:
         """A verdict's. It stays the same when a file is read again."""
         return digest(repr([self._prints.get(source_id) for source_id in sorted(source_ids)]))
@@ -103,7 +120,11 @@ class CitedSources:
     def readings(self, page: Page) -> list[str]:
         """Flags do follow a new reading."""
         cited = filter(None, map(self.by_id.get, [*page.source_ids, *page.cited_ids]))
-        return [self._hashes[one.id][1] for one in cited if one.id in self._hashes]
+        return [
+            self._hashes[one.id][1] + str(getattr(one, "table_layout", "") or "")
+            for one in cited
+            if one.id in self._hashes
+        ]
 
     @cached_property
     def _hashes(self) -> dict[uuid.UUID, tuple[str, str]]:
@@ -174,7 +195,7 @@ def sentence_flags(sentence: Sentence, sources: CitedSources) -> Iterator[Flag]:
             evidence,
         )
 
-    is_complete = True
+    is_complete, answers = True, {}
     for citation in sentence.citations:
         source, cited = sources.by_id.get(citation.source_id), sources.text(citation.source_id)
         if source is None or source.state == State.TRASHED:
@@ -188,11 +209,41 @@ def sentence_flags(sentence: Sentence, sources: CitedSources) -> Iterator[Flag]:
         elif cited is None:
             is_complete = False
             yield flag("source-unreadable", say('No text has been read from "{title}".', title=clip(source.title, 80)))
+        elif _is_question(citation.passage) and not cited.locate(citation.passage):
+            try:
+                answers[citation] = sources.computed(source, citation.passage)
+            except Refusal as refusal:
+                is_complete = False
+                yield flag("passage-not-found", _not_found(citation.passage, source), refusal.message)
         elif citation.passage:
             yield from starmap(flag, _quotation_faults(citation.passage, cited, least=1, sentence=sentence.text))
     texts = [cited for source_id in sentence.source_ids if (cited := sources.text(source_id))]
-    if texts and is_complete:
+    if answers and is_complete:
+        yield from starmap(flag, _computed_faults(sentence, answers, sources))
+    elif texts and is_complete:
         yield from starmap(flag, faults_of(sentence.text, [(cited.source.title, cited.whole) for cited in texts]))
+
+
+def _is_question(passage: str) -> bool:
+    return bool(re.match(r"table \d+: ", passage))
+
+
+def _computed_faults(sentence: Sentence, answers: Mapping[Cited, "Computed"], sources: CitedSources) -> Iterator[Fault]:
+    """A figure must be in the answer, the question or the text around the table. Its other rows vouch for nothing."""
+    from knowledge.text.tables.checking import figures_not_in, told
+
+    texts = []
+    for citation in sentence.citations:
+        cited = sources.text(citation.source_id)
+        assert cited
+        around = sources.around_tables(cited) if citation in answers else cited.whole
+        asked = answers[citation].question.where if citation in answers else []
+        texts += [cited.source.title, around, *asked]
+    tables = [one.answer.table for one in answers.values()]
+    counts = " ".join(str(len(one.answer.used)) for one in answers.values())
+    if missing := figures_not_in(sentence.text, tables, [*texts, counts]):
+        detail = say("The cited table does not give {figures}.", figures=", ".join(missing[:10]))
+        yield Fault("figure-not-found", detail, say("Computed again: {answer}", answer="; ".join(map(told, tables))))
 
 
 def abstracts_read(sources: CitedSources, source_ids: Iterable[str]) -> list[str]:
@@ -275,4 +326,7 @@ def located_passages(actor: Actor, page: Page) -> Iterator[tuple[str, Source, st
     for source_id, passage in dict.fromkeys(quoted):
         if cited := sources.text(source_id):
             span = cited.locate(passage, least=1)
-            yield passage, cited.source, span and cited.text.describe(span[0])
+            place = span and cited.text.describe(span[0])
+            with suppress(Refusal):
+                place = place or (sources.computed(cited.source, passage).place if _is_question(passage) else None)
+            yield passage, cited.source, place

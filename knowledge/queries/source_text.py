@@ -159,7 +159,7 @@ def extract_material(material: Material, *, seconds: float) -> Extracted:
         head = stream.read(formats.HEAD_BYTES)
     if head and not formats.can_extract(material.name, head):
         message = say(
-            "No text is read from {type} files. Save it as PDF, .docx, .pptx, CSV or plain text.",
+            "No text is read from {type} files. Save it as PDF, .docx, .pptx, .xlsx, CSV or plain text.",
             type=material.mime_type,
         )
         raise ExtractionError(Cause.UNSUPPORTED_FORMAT, message)
@@ -167,8 +167,8 @@ def extract_material(material: Material, *, seconds: float) -> Extracted:
     encoding = folders.values_list("encoding", flat=True).first() or ""
     with on_disk(material.vault_id, material.sha256) as file:
         if _is_short_plain_text(file, formats.mime_type(material.name, head)):
-            return read_file(file, material.name, "", time.monotonic() + seconds, encoding)
-        return extract_file(file, material.name, seconds=seconds, encoding=encoding)
+            return read_file(file, material.name, "", time.monotonic() + seconds, encoding, material.table_layout)
+        return extract_file(file, material.name, seconds=seconds, encoding=encoding, layout=material.table_layout)
 
 
 def _is_short_plain_text(file: Path, mime_type: str) -> bool:

@@ -44,7 +44,9 @@ def decode_text(data: bytes, encoding: str = "") -> Decoded:
     # DOS editors end a file with Ctrl-Z, and files joined by hand can begin with several marks.
     raw = raw.lstrip("\ufeff").removesuffix("\x1a")
     sample = raw[:_SAMPLE_BYTES]
-    if len(_CONTROL.findall(sample)) > max(2, len(sample) // 20):
+    # Any bytes decode as UTF-16, but text has a space or a line break in it.
+    is_unbroken = used.startswith(("utf-16", "utf-32")) and len(sample) > 80 and not re.search(r"\s", sample)
+    if is_unbroken or len(_CONTROL.findall(sample)) > max(2, len(sample) // 20):
         raise NotText("it holds binary data, not text")
     text = unify_newlines(storable(raw))
     return Decoded(text, used, text.count("\ufffd"), is_guessed=not (encoding or used.startswith("utf")))

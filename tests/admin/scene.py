@@ -14,7 +14,8 @@ from knowledge.actions.reasoning.deciding import add_to_decision
 from knowledge.actions.reasoning.placing import NewNode, Tie
 from knowledge.management.commands.demo import SAMPLE_LAB
 from knowledge.management.sample_map import add_sample_map
-from knowledge.models import Entity, Material, Observation, Operation, Page, Proposal, State
+from knowledge.management.sample_objects import add_sample_objects
+from knowledge.models import Entity, Material, ObjectType, Observation, Operation, Page, Proposal, State, TimeSeries
 from knowledge.queries.graph.view import Scope, page_reference
 from knowledge.queries.vaults import switches_of
 from knowledge.text.labels import entity_id
@@ -112,6 +113,9 @@ def furnish(lab):
     on_map = add_sample_map(lab.person)
     decision = fill_reasoning(lab, first)
     node_added = Operation.objects.get(summary='Add node "Tellurium loss"')
+    add_sample_objects(lab.person)
+    data, series = Material.objects.get(name__endswith="transport.csv"), TimeSeries.objects.get()
+    sample_type = ObjectType.objects.get().id
     mill = entity_id("tool", "planetary ball mill")
     lists = ("note", "topic", "answer", "claim", "insight", "material", "job", "operation", "proposal")
     addresses = {
@@ -127,6 +131,15 @@ def furnish(lab):
         "insight": f"/pages/{Page.objects.get(kind='insight').id}/",
         "material": f"/materials/{paper.id}/?quote={PASSAGE}",
         "material-reference": f"/materials/{paper.id}/reference/",
+        "table": f"/tables/{data.id}/?sort=-%232&where=T+>+50+°C",
+        "table-layout": f"/tables/{data.id}/layout/",
+        "table-series": f"/tables/{data.id}/1/series/",
+        "series": f"/admin/series/{series.id}/",
+        "objects": "/admin/objects/",
+        "object": f"/admin/objects/{series.entity_id}/",
+        "object-edit": f"/admin/objects/edit/{sample_type}/?name=CGT-2",
+        "object-types": "/admin/knowledge/objecttype/",
+        "object-type": f"/admin/knowledge/objecttype/{sample_type}/change/",
         "note-add": "/admin/knowledge/note/add/",
         "note-edit": f"/admin/knowledge/note/{first.id}/change/",
         "material-add": "/admin/knowledge/material/add/",

@@ -63,6 +63,9 @@ def test_words_formatting_and_numbers_come_from_styles_too(read):
         ("<math><mfrac><mn>1</mn><mn>2</mn></mfrac><mi>h</mi></math>", "(1/2)h"),
         ('<span class="katex"><math><msub><mi>T</mi><mi>c</mi></msub></math><i>Tc</i></span>', "T<sub>c</sub>"),
         ('<p>5 <span style="text-decoration: line-through">g</span> <font face="Symbol">m</font>g</p>', "5 ~~g~~ μg"),
+        ('<style>.up { vertical-align: super }</style><p>10<span class="up">5</span> cells', "10⁵ cells"),
+        ('<p><span style="display:none">0007</span>7.5</p>', "7.5"),
+        ('<ol type="a"><li>Mix<li value="3">Wait</ol>', "a. Mix\nc. Wait"),
         ("<del><p>One</p><p>Two</p></del>", "~~One~~\n~~Two~~"),
         (
             '<table><tr><th colspan="2">A<th>B<tr><td rowspan="2">x<td>1<td>2<tr><td>3<td>a|b</table>',
@@ -72,6 +75,13 @@ def test_words_formatting_and_numbers_come_from_styles_too(read):
 )
 def test_a_web_pages_markup_keeps_its_meaning(read, html, text):
     assert read(html.encode(), "a.html").pages[0].text == text
+
+
+def test_a_table_in_an_article_stands_once_in_its_place(read):
+    prose = "<p>" + "The pellets were pressed and then weighed on the balance. " * 8 + "</p>"
+    html = f"<article>{prose}<table><tr><th>S<th>V<tr><td>A<td>7.5</table>{prose.replace('pellets', 'rods')}</article>"
+    before, after = read(html.encode(), "a.html").pages[0].text.split("| S | V |\n|---|---|\n| A | 7.5 |")
+    assert ("pellets" in before, "rods" in after, "7.5" in before + after) == (True, True, False)
 
 
 def notebook_bytes():
@@ -90,7 +100,8 @@ def notebook_bytes():
 
 def test_a_notebook_gives_text_code_and_outputs_without_base64(read, refusal):
     assert read(notebook_bytes(), "fit.ipynb").pages[0].text == (
-        "# Fit\n[Picture 1]\n\n```python\nopen('ran', 'w')\n```\n\n```output\n100%\nyield 0.82\n```\n\n[Picture 2]\n\n"
+        "# Fit\n[Picture 1] gel\n\n```python\nopen('ran', 'w')\n```\n\n```output\n100%\nyield"
+        " 0.82\n```\n\n[Picture 2]\n\n"
         "```output\nKeyError: 'T'\n```"
     )
     assert "line 1" in refusal(notebook_bytes()[:-9], "fit.ipynb").message

@@ -1,10 +1,16 @@
 """Random arguments for the typed reasoning tools. Each call takes one of its tool's actions."""
 
 import json
+from contextlib import suppress
 
+from benchmarks.stdio_client import ToolRefused
+from knowledge.actions.objects.editing import type_values
+from knowledge.actions.objects.types import load_types
 from knowledge.actions.reasoning import capturing, deciding
 from knowledge.actions.reasoning.placing import NewNode, Tie
-from knowledge.models import Entity, Observation, Page, Relation
+from knowledge.actions.time_series import add_points, create_series
+from knowledge.actions.vaults import set_switches
+from knowledge.models import Entity, ObjectType, Observation, Page, Proposal, Relation
 from knowledge.queries.reasoning.searching import Search
 from knowledge.queries.reasoning.selection import Selection
 from mcpbridge.registry import tools_of
@@ -36,6 +42,21 @@ class Generators(generators.Generators):
             task = json.loads(self.lab("mindgraph_ingest", action="document", document_uid=tie.uid))
             nodes = [drawn("Entity", word) for word in ("quartz", "zorbium", "alumina")]
             self.lab("mindgraph_ingest", action="submit", task_id=task["task_id"], output={"nodes": nodes})
+        load_types(person, "types: {Sample: {fields: {colour: text, parent: Sample}}}")
+        sample = ObjectType.objects.get()
+        self.samples = [
+            type_values(person, sample, name, {"colour": "grey"}).ids["uid"] for name in ("quartz", "zorbium")
+        ]
+        set_switches(person, {"assistants_decide_on_objects": True})
+        self.series = str(create_series(person, self.samples[0], "Mass", "g").series.id)
+        add_points(person, self.series, [0, 10**12], [1.0, 2.0])
+        for tie in notes:
+            task = json.loads(self.lab("mindgraph_ontology", action="extract", source_uids=[tie.uid]))
+            drawn_object = {"type": "Sample", "name": "alumina", "quote": Page.objects.get(id=tie.uid).body[:60]}
+            with suppress(ToolRefused):
+                self.lab(
+                    "mindgraph_ingest", action="submit", task_id=task["task_id"], output={"objects": [drawn_object]}
+                )
         self._retrievals = iter(
             next(one for one in tools_of("mindgraph") if "retrieve" in one.name).schema["properties"]["action"]["enum"]
             * 9
@@ -71,6 +92,32 @@ class Generators(generators.Generators):
             {"links": [{"uid": self.rng.choice([self._node(), self._id("note"), self._material()])}]},
         ]
         return {"label": self._text(), "summary": self._text(), "salience": 0.4} | self.rng.choice(extras)
+
+    def mindgraph_series_query(self):
+        action = self.rng.choice(["list_for_entity", "latest", "window", "aggregate"])
+        return {
+            "action": action,
+            "entity_uid": self.samples[0],
+            "series_uid": self.series,
+            "bucket": "day",
+            "agg": "mean",
+        }
+
+    def mindgraph_ontology(self):
+        [tool] = [one for one in tools_of("mindgraph") if "ontology" in one.name]
+        action = self.rng.choice([*tool.schema["properties"]["action"]["enum"], *["link", "approve", "reject"] * 4])
+        proposals = [str(one) for one in Proposal.objects.order_by("created_at").values_list("id", flat=True)]
+        return {
+            "action": action,
+            "schema_id": "lab",
+            "query": self.rng.choice(generators.WORDS),
+            "uid": self.rng.choice(self.samples),
+            "proposal_id": self.rng.choice(proposals or ["none"]),
+            "from_uid": self.rng.choice(self.samples),
+            "to_uid": self.rng.choice([self._node(), self._id("note")]),
+            "relation_type": "RELEVANT_TO",
+            "source_uids": [self._id("note")],
+        }
 
     def mindgraph_capture(self):
         action = self.rng.choice(["entity", "observation", "source", "snippet", "concept", "journal", "lesson"])

@@ -70,7 +70,7 @@ def test_attempts_are_bounded_and_a_person_can_retry(lab, monkeypatch):
 
 
 def test_only_short_plain_text_is_read_without_a_child_process(lab, monkeypatch):
-    add_material(lab.person, io.BytesIO("温度,873 K".encode("cp932")), "a.csv")
+    add_material(lab.person, io.BytesIO("温度,873 K".encode("utf-16")), "a.csv")
     add_material(lab.person, io.BytesIO(b"<!doctype html><p>text</p>"), "b.txt")
     monkeypatch.setattr("sys.executable", str(lab.scratch / "no-python"))
     lab.run_jobs()

@@ -17,7 +17,7 @@ from knowledge.actions.mindmap.nodes import Attachment, Content, create_node
 from knowledge.actions.vaults import ensure_vault, set_switches
 from knowledge.admin.site import admin_site, screens
 from knowledge.api.routes import api
-from knowledge.models import FailedAttempt, Job, Membership, Operation, Page, Proposal, Token
+from knowledge.models import FailedAttempt, Job, Material, Membership, Operation, Page, Proposal, TimeSeries, Token
 from tests.admin.scene import furnish
 from tests.team.members import Api, member, signed_in, token_of
 
@@ -38,7 +38,7 @@ def api_calls(scene):
     pages = {page.kind: page for page in Page.objects.filter(state="live")} | {"topic": scene.topic, "note": scene.note}
     paper, job = scene.paper.id, Job.objects.get(state="failed").id
     revision = Operation.objects.get(action="revise_topic").id
-    text = {"expected_version": 1, "body": "New."}
+    text, series = {"expected_version": 1, "body": "New."}, TimeSeries.objects.get()
     calls = {
         "create_note": ("editor", "", {"title": "T", "body": "b"}),
         "edit_note": ("editor", scene.note.id, text),
@@ -56,6 +56,21 @@ def api_calls(scene):
         "purge": ("curator in person", "", {"ids": [scene.trashed.id]}),
         "add_to_knowledge": ("editor", "", {"source_id": str(scene.note.id)}),
         "get_job": ("reader", job, None),
+        "list_series": ("reader", "", None),
+        "create_series": ("editor", "", {"entity": "Furnace", "name": "T"}),
+        "get_points": ("reader", series.id, None),
+        "add_points": ("editor", series.id, {"points": [{"t": 1, "value": 1}]}),
+        "add_points_from_table": (
+            "editor",
+            "",
+            {
+                "entity": "Rig",
+                "source_id": str(Material.objects.get(name__endswith="transport.csv").id),
+                "time_column": "Time",
+                "value_column": "T",
+                "time_zone": "UTC",
+            },
+        ),
         "retry_job": ("person", job, None),
     }
     for kind, page in pages.items():
@@ -188,8 +203,19 @@ def admin_requests(scene, token):
     requests += [("reader", f"{on_map}{one}", None) for one in ("data/", "search/?q=zT", "documents/?q=pellet")]
     text = {"title": "T", "body": "b", "opened_version": 1}
     versions = {f"version-{page.id}": page.version for page in (topic, scene.twin)}
+    table, paper = addresses["table"].partition("?")[0], f"/materials/{scene.paper.id}/"
+    pictures = (f"{table}plot/?x=T&y=Seebeck", f"{addresses['series']}plot/", f"{paper}picture/")
+    column = {"entity": "Rig", "time_column": "#1", "value_column": "#2", "time_zone": "UTC"}
     return [
         *requests,
+        *(("reader", one, None) for one in (*pictures, f"{table}csv/", f"{addresses['series']}csv/")),
+        ("editor", f"{paper}reference/save/", {"title": "T"}),
+        ("editor", f"{table}layout/save/", {"head_rows": 1, "decimal_mark": ","}),
+        ("editor", f"{table}1/series/save/", column),
+        ("editor", "/admin/objects/refresh/", {}),
+        ("editor", addresses["object-edit"].replace("?", "save/?"), {"name": "CGT-3"}),
+        ("curator", "/admin/objects/load/", {}),
+        ("curator", addresses["object-type"], {"name": "Pellet", "schema": "lab", "opened_version": 1}),
         ("reader", "/admin/tokens/new/", {"name": "mine"}),
         ("curator", "/admin/tokens/new/", {"name": "mine", "acts_as_person": "on"}),
         ("curator", f"/admin/tokens/{token.id}/revoke/", {}),

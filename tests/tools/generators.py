@@ -70,6 +70,12 @@ class Generators:
     def view_source(self):
         return {"sourceId": Material.objects.filter(type="image").first().source_id}
 
+    def query_table(self):
+        file = Material.objects.filter(name="zT.csv").first()
+        return {"sourceId": file.source_id} | self.rng.choice(
+            [{}, {"aggregate": ["max(zT)"]}, {"where": ["T > 50 °C"]}]
+        )
+
     def format_references(self):
         return {"noteId": self._id("topic", "note"), "format": self.rng.choice(["text", "bibtex", "csl-json"])}
 

@@ -11,6 +11,7 @@ from knowledge.actions.exporting.folder import export_vault
 from knowledge.actions.materials import add_material, store_extraction
 from knowledge.actions.references.editing import edit_reference
 from knowledge.actions.undo import undo_operation
+from knowledge.actions.vaults import set_switches
 from knowledge.extract.result import Extracted, PageText
 from knowledge.models import Job, JobKind, Material, Operation, Page
 from knowledge.queries.source_views import view_source
@@ -193,7 +194,9 @@ def test_citations_and_verdicts_outlast_a_new_reading(lab):
     topic = lab.topic("Shift", f"The peak shifts in every sample. {cite(paper(), misread)}")
     task = marker("taskId", lab("start_source_check", pageId=str(topic.id)))
     lab(
-        "submit_source_check", taskId=task, output={"verdicts": [{"index": 1, "verdict": "supported", "quote": misread}]}
+        "submit_source_check",
+        taskId=task,
+        output={"verdicts": [{"index": 1, "verdict": "supported", "quote": misread}]},
     )
     before = lab("list_source_check", pageId=str(topic.id))
     Job.objects.create(vault_id=lab.person.vault_id, kind=JobKind.READ_AGAIN, subject_id=paper().id)
@@ -229,3 +232,75 @@ def test_guessed_encodings_are_named_and_can_be_given(lab):
     ]
     assert "焼結温度,873" in lab("get_source_text", sourceId=Material.objects.get(name="short.csv").source_id)
     assert "no encoding 'klingon'" in lab.run("import_notes", lab.folder, "--encoding", "klingon").stderr
+
+
+def work(key, title, author="Ito, K.", year=2001, more=""):
+    return f"@article{{{key}, author={{{author}}}, title={{{title}}}, year={year}, {more}}}\n"
+
+
+def listed(lab, key):
+    return lab("format_references", ids=[f"@{key}"])
+
+
+def test_a_key_that_passes_to_another_work_moves_no_citation_and_is_reported(lab):
+    cats, dogs = ({"title": f"On the habits of {one}", "more": f"doi={{10.1000/{one}}}"} for one in ("cats", "dogs"))
+    take(lab, {"a.bib": work("ito", **cats)})
+    remark = take(lab, {"a.bib": work("ito", **dogs) + work("itoa", **cats)})["a.bib"].remark
+    assert "cats" in listed(lab, "ito")
+    assert "already name another work, and go on doing so: ito" in remark
+
+
+def test_works_of_one_title_by_other_authors_stay_apart(lab):
+    title = "Magnetism of thin iron films"
+    take(lab, {"a.bib": work("p1", title) + work("p2", title, "Jones, A.", 2002)})
+    assert "Jones" in listed(lab, "p2")
+
+
+def test_an_entry_does_not_join_another_paper_by_its_files_name(lab):
+    entry = work("berg", "Protein folding in crowded cells", year=2021, more="file={:/x/Downloads/main.pdf:PDF}")
+    take(lab, {"a/main.pdf": paper_bytes(), "a.bib": entry})
+    assert paper().title == LABEL
+
+
+def test_entries_are_hidden_with_their_library_and_tell_nothing_through_a_file(lab):
+    take(lab, {"p.pdf": paper_bytes()})
+    entry = work("secret", "A title", more=f"doi={{{paper().reference['DOI']}}}, journal={{Hushed}}")
+    take(lab, {"Open/a.bib": entry + ABSTRACT})
+    assert "Hushed" in listed(lab, "secret")
+    (lab.folder / "Open").rename(lab.folder / "Secret")
+    take(lab, {})
+    set_switches(lab.person, {"hidden_folders": "Secret"})
+    assert "Hushed" not in lab("format_references", ids=[paper().source_id])
+    assert "mueller19" not in lab("search_media", query="milled")
+
+
+def test_a_library_that_is_imported_again_after_an_undo_keeps_its_entries_ids(lab):
+    take(lab, {"a.bib": ABSTRACT})
+    entry = Material.objects.get(type="reference")
+    undo_operation(lab.person, Operation.objects.earliest("number").id, confirm=True)
+    take(lab, {})
+    assert list(Material.objects.filter(type="reference").values_list("id", "state")) == [(entry.id, "live")]
+
+
+@pytest.mark.parametrize(
+    ("latex", "text"),
+    [
+        (r"\textminus 3 and \textless 5", "−3 and <5"),
+        (r"\SI{5}{\micro\meter} at ~50%", "5 µm at ∼50%"),
+        (r"$10^{-3}$ at 25$^\circ$C", "10⁻³ at 25°C"),
+        (r"\prb", "prb"),
+    ],
+)
+def test_signs_and_units_of_bibtex_are_kept(latex, text):
+    assert read_library("a.bib", work("k", latex)).entries[0].fields["title"] == text
+
+
+def test_a_ris_record_without_its_end_takes_in_no_other():
+    text = "TY - JOUR\nAU - Kim, A\nTI - One\nAB - x\nAB - y\nTY  - JOUR\nAU  - Wu, B\nTI  - Two\nER  - \n"
+    first, second = (entry.fields for entry in read_library("a.ris", text).entries)
+    assert (len(first["author"]), first["abstract"], second["title"]) == (1, "x y", "Two")
+
+
+def test_title_case_leaves_greek_letters_alone(lab):
+    take(lab, {"a.bib": work("k", "β-type alloys")})
+    assert "β-" in lab("format_references", ids=["@k"], style="acs")

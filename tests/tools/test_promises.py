@@ -28,7 +28,13 @@ PERSONS_BLOCK = "A person wrote this."
 
 def furnish(lab):
     lab.import_files({"Run.md": "## Steps\n1. Melt quartz in a [tool:: die] at 873 K.\n![[a.csv]]", "a.csv": "quartz"})
-    lab.import_files({"gel.png": png_bytes(), "library.bib": "@book{quartz1, title={On quartz}, abstract={It melts.}}"})
+    lab.import_files(
+        {
+            "gel.png": png_bytes(),
+            "zT.csv": "T (K),zT\n300,0.2\n600,0.9\n",
+            "library.bib": "@book{quartz1, title={On quartz}, abstract={It melts.}}",
+        }
+    )
     run = Page.objects.get()
     edited = marker("noteId", lab("create_note", title="Edited", body="quartz"))
     edit_note(lab.person, edited, body="zirconia and quartz")

@@ -125,7 +125,7 @@ class _Writer:
     def write_table(self, rules: TableRules[Any]) -> None:
         rows = rules.model.objects.visible_to(self.actor).order_by("created_at", "id")
         kept = rows.exclude(state=State.TRASHED) if rules.model.has_trash() else rows
-        values = kept.values("id", "created_at", *rules.fields).iterator(200)
+        values = (row | rules.exported_with(row["id"]) for row in kept.values("id", "created_at", *rules.fields))
         if data := "".join(json.dumps(row, default=str, ensure_ascii=False) + "\n" for row in values).encode():
             place = f"Tables/{rules.model.TABLE}.jsonl"
             self.report.counts["table"] += self._write(place, io.BytesIO(data), None, timezone.now())

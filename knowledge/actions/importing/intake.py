@@ -10,11 +10,12 @@ from knowledge.actions.importing.materials import Attachment, read_attachment, r
 from knowledge.actions.importing.notes import draft_ahead, store_notes
 from knowledge.actions.importing.own_export import record_as_exported
 from knowledge.actions.importing.read_ahead import LARGEST_FILE, Parsed, parsed_ahead
-from knowledge.actions.importing.reading import NoteFile, read_bytes, read_note_file
+from knowledge.actions.importing.reading import NoteFile, is_data_file, read_bytes, read_note_file
 from knowledge.actions.importing.removal import trash_removed
 from knowledge.actions.importing.results import FileResult, ImportReport, Status
 from knowledge.actions.importing.scan import FoundFile
 from knowledge.actions.importing.web_pages import withhold_new_pages
+from knowledge.actions.objects.refreshing import Refreshed, refresh_objects
 from knowledge.actions.operation import Recorder
 from knowledge.actions.references.libraries import library_in, take_library
 from knowledge.actions.series import BATCH_ITEMS, Series, in_batches
@@ -59,6 +60,8 @@ class Intake:
         for path, record in {**records, **renames}.items():
             if record.material_id and path in files and files[path].is_note:
                 files[path] = replace(files[path], stays_material=True)
+        for path in files.keys() - records.keys() - renames.keys():
+            files[path] = replace(files[path], stays_material=True) if is_data_file(files[path]) else files[path]
         for batch in in_batches(self._read(files, records, progress), _size):
             with self._batch() as recorder:
                 current = _current_records(self.folder, [file.path for file in batch], renames)
@@ -78,7 +81,12 @@ class Intake:
                 try:
                     if (file := record.material) and (library := library_in(file, self.folder.encoding)):
                         remarks[record.path] = take_library(
-                            self.actor, library, str(record.id), file.folder, self._batch
+                            self.actor,
+                            library,
+                            str(record.id),
+                            file.folder,
+                            self._batch,
+                            f"{self.folder.id} {record.path}",
                         ).summary
                 except Refusal as refusal:
                     if refusal.code != "TOO_LARGE":
@@ -102,6 +110,9 @@ class Intake:
                 recorder.save(*(record for record, _ in found if not current[record.path].version))
 
     def finish(self) -> ImportReport:
+        if self.series.group:
+            objects = refresh_objects(self.actor, with_databases=False, batch=self._batch)
+            self.report.remark += f" {objects.summary}" if objects != Refreshed() else ""
         self.series.finish()
         self.report.operation_id = self.series.group
         index.catch_up(self.actor.vault_id, PAGES)

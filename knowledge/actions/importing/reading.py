@@ -21,6 +21,7 @@ from knowledge.text.folding import clip, digest
 
 # UTF-16 takes twice the bytes of the same note in UTF-8, and CRLF adds more.
 _LARGEST_NOTE_FILE = 4 * limits.NOTE_BYTES
+_BYTES_LOOKED_AT = 2**17
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,18 @@ def read_bytes(file: FoundFile) -> bytes:
             say("A note holds at most {note_bytes} MB of text. Split it.", note_bytes=limits.NOTE_BYTES // 2**20),
         )
     return file.location.read_bytes()
+
+
+def is_data_file(file: FoundFile) -> bool:
+    if not file.path.lower().endswith(".txt"):
+        return False
+    from knowledge.text.tables.reading import is_plainly_data
+
+    try:
+        with file.location.open("rb") as stream:
+            return is_plainly_data(decode_text(stream.read(_BYTES_LOOKED_AT)).text)
+    except (OSError, NotText):
+        return False
 
 
 def read_note_file(file: FoundFile, data: bytes, ahead: Parsed = None, encoding: str = "") -> NoteFile:

@@ -123,7 +123,7 @@ def find_renames(
     renames = {}
     for file in new:
         same_bytes = by_hash.get(file.sha256, [])
-        twins = [one for one in same_bytes if bool(one.page_id) == file.is_note and _has_left(actor, one, files)]
+        twins = [one for one in same_bytes if (file.is_note or not one.page_id) and _has_left(actor, one, files)]
         if twins:
             name = paths.file_name_of(file.path)
             renames[file.path] = twin = next((one for one in twins if paths.file_name_of(one.path) == name), twins[0])

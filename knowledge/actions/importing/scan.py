@@ -34,7 +34,7 @@ class FoundFile:
     touched: float
     """When it last changed in any way. Unlike `modified`, a copy or a move does not carry this along."""
     stays_material: bool = False
-    """An earlier release took it in as a file, and it keeps that id."""
+    """It is named like a note, but is plainly data, or was taken in as a file before and keeps that id."""
 
     @property
     def is_note(self) -> bool:

@@ -5,16 +5,27 @@ Nothing here is recorded in the history. It follows from rows that are, so undoi
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
+from itertools import chain
 from uuid import UUID
 
 from knowledge.actions.derived import refresh_materials
 from knowledge.messages import say
-from knowledge.models import Extraction, Material, MaterialType, Name, State, TextPart
+from knowledge.models import Extraction, Material, MaterialType, Name, State, Switches, TextPart
 from knowledge.models.batching import batches
 from knowledge.models.materials import MATCH_KEY
 from knowledge.models.wording import worded
 from knowledge.text.folding import digest
-from knowledge.text.references.fields import Fields, authors_of, made_up_key, may_be_one_work, written_name, year_of
+from knowledge.text.references.fields import (
+    Fields,
+    authors_of,
+    have_other_authors,
+    have_other_titles,
+    made_up_key,
+    may_be_one_work,
+    written_name,
+    year_of,
+)
 
 # A name such as `Full Text.pdf` tells nothing.
 _MOST_BEARERS = 20
@@ -69,6 +80,8 @@ def _leaders(rows: list[Material]) -> dict[UUID, Material]:
         for key in row.match_keys:
             (entries if _is_entry(row) else files)[key].append(row)
     leaders: dict[UUID, Material] = {}
+    vaults = Switches.objects.filter(vault_id__in={row.vault_id for row in rows[:1]}) if entries else []
+    hidden = tuple(key for switches in vaults for key in switches.hidden_keys)
     for entry in filter(_is_entry, rows):
         fields, keys = entry.own_reference, entry.match_keys
         of_work = [key for key in keys if key.startswith((f"{MATCH_KEY}doi", f"{MATCH_KEY}title"))]
@@ -81,18 +94,28 @@ def _leaders(rows: list[Material]) -> dict[UUID, Material]:
                 len(files[key]) == 1
                 and all(may_be_one_work(fields, one.own_reference) and (one.name == entry.name) for one in entries[key])
             )
-            for file in sorted(files[key], key=lambda file: (file.state != State.LIVE, not file.paths))
+            for file in sorted(files[key], key=partial(_preference, entry))
             if key.startswith(f"{MATCH_KEY}path") or may_be_one_work(fields, file.own_reference)
+            if not key.startswith(f"{MATCH_KEY}name") or not have_other_titles(fields, file.own_reference)
         )
         twins = (
             leaders.get(one.id, one)
             for key in of_work
             for one in entries[key]
             if _comes_first(one, entry) and may_be_one_work(fields, one.own_reference)
+            if key.startswith(f"{MATCH_KEY}doi") or not have_other_authors(fields, one.own_reference)
         )
-        if leader := next(found, None) or next(twins, None):
+        # What a hidden library says of a work must not show on a file that assistants see.
+        is_hidden = entry.folder_key.startswith(hidden)
+        candidates = (one for one in chain(found, twins) if not is_hidden or one.folder_key.startswith(hidden))
+        if leader := next(candidates, None):
             leaders[entry.id] = leader
     return leaders
+
+
+def _preference(entry: Material, file: Material) -> tuple[bool, int, bool]:
+    """A supplement prints the paper's DOI too, but has a title of its own."""
+    return file.state != State.LIVE, -len({*entry.match_keys} & {*file.match_keys}), not file.paths
 
 
 def _comes_first(one: Material, other: Material) -> bool:

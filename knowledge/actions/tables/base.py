@@ -147,6 +147,10 @@ class TableRules(Generic[Row]):
         """The same fields, grouped as this row needs."""
         return self.groups
 
+    def exported_with(self, row_id: UUID) -> dict[str, object]:
+        """What an exported row holds besides its columns."""
+        return {}
+
     def describe(self, row: Row) -> str:
         return named(self.model._meta.verbose_name_raw, clip(str(row), 80))
 
@@ -241,6 +245,6 @@ class TableRules(Generic[Row]):
     def refresh(self, writes: Sequence[Write[Row]]) -> None:
         """Bring derived rows up to date."""
 
-    def refresh_related(self, writes: Sequence[Write[Row]]) -> Sequence[Row]:
+    def refresh_related(self, writes: Sequence[Write[Row]]) -> Sequence[Tracked]:
         """Bring unrecorded columns up to date, also in rows that were not written. Returns the rows that changed."""
         return ()

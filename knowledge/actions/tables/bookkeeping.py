@@ -5,16 +5,31 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 from uuid import UUID
 
+from django.db.models import Q
+
+from knowledge.actions.references.joining import refresh_references
 from knowledge.actions.tables.base import Doomed, Loss, Protected, TableRules, Write, is_stamp_of
 from knowledge.actor import Actor
 from knowledge.messages import say
-from knowledge.models import ImportedFile, Operation, Proposal, ProposalState, Switches
+from knowledge.models import ImportedFile, Material, ObjectType, Operation, Proposal, ProposalState, Switches, Tracked
 from knowledge.models.base import Hideable
 from knowledge.models.batching import batches
+from knowledge.queries.vaults import switches_of
 from knowledge.refusals import Refusal
 from knowledge.text.link_keys import ids_within
 
 _UNDECIDED = (ProposalState.PENDING, ProposalState.WITHDRAWN)
+
+
+def may_decide(actor: Actor, proposal: Proposal) -> bool:
+    """An extracted object only adds rows, so a curator can leave the decision to assistants."""
+    if actor.is_person or not proposal.object_type_id:
+        return actor.is_curator
+    return switches_of(actor).assistants_decide_on_objects
+
+
+def _was_decided_by_a_person(proposal: Proposal) -> bool:
+    return proposal.state not in _UNDECIDED and proposal.editor["kind"] == "person"
 
 
 class SwitchesRules(TableRules[Switches]):
@@ -32,6 +47,24 @@ class SwitchesRules(TableRules[Switches]):
         raise Refusal("FORBIDDEN", "Only a person sets a vault's switches, in the admin.")
 
     def needs_curator(self, writes: Sequence[Write[Switches]]) -> bool:
+        return True
+
+    def refresh_related(self, writes: Sequence[Write[Switches]]) -> Sequence[Tracked]:
+        """An entry in a hidden folder joins only what is hidden too."""
+        before, after = ({*side.hidden_keys} if side else set() for side in (writes[0].before, writes[0].after))
+        if not (folders := [Q(folder_key__startswith=key) for key in before ^ after]):
+            return ()
+        materials = Material.objects.filter(Q(*folders, _connector=Q.OR), vault_id=writes[0].row.vault_id)
+        return refresh_references(list(materials.filter(reference__has_key="id")))
+
+
+class ObjectTypeRules(TableRules[ObjectType]):
+    model = ObjectType
+
+    def guard(self, actor: Actor, writes: Sequence[Write[ObjectType]], *, undoing: bool) -> None:
+        raise Protected(say("Only a curator changes the {row}.", row=self.describe(writes[0].row)))
+
+    def needs_curator(self, writes: Sequence[Write[ObjectType]]) -> bool:
         return True
 
 
@@ -96,6 +129,8 @@ class ProposalRules(TableRules[Proposal]):
 
     def guard(self, actor: Actor, writes: Sequence[Write[Proposal]], *, undoing: bool) -> None:
         for write in writes:
+            if write.before and may_decide(actor, write.before) and not _was_decided_by_a_person(write.before):
+                continue
             if any(side and side.state not in _UNDECIDED for side in (write.before, write.after)):
                 raise Refusal(
                     "FORBIDDEN",

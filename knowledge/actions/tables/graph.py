@@ -1,6 +1,6 @@
 """The rules for the graph's tables, in every space."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from itertools import count
@@ -15,6 +15,7 @@ from knowledge.messages import aside, join, named, say, term
 from knowledge.models import Branch, Entity, Material, Observation, Override, Page, Relation, State, Tracked
 from knowledge.models.batching import batches
 from knowledge.models.graph import GraphRow, InSpace, is_map, name_key, noun_for
+from knowledge.models.object_types import FIELD
 from knowledge.queries.vaults import switches_of
 from knowledge.text.block_merging import merge_texts
 from knowledge.text.folding import clip
@@ -241,6 +242,16 @@ class ObservationRules(_WritingRules[Observation]):
         row.text = merged.version.text
         row.by_person = goal.by_person or (row.by_person and row.text != goal.text)
         return [Loss("text", clash.ours) for clash in merged.clashes]
+
+    def named_by(self, row: Observation) -> Iterable[str]:
+        return [row.details["source"]] if row.details.get("source") else []
+
+    def purged_with(self, actor: Actor, doomed: Doomed) -> Iterator[UUID]:
+        """What a document said of an object goes with the document."""
+        yield from super().purged_with(actor, doomed)
+        for ids in batches(map(str, [*doomed.get(Page, ()), *doomed.get(Material, ())])):
+            said = Observation.objects.visible_to(actor).filter(role=FIELD, details__source__in=ids)
+            yield from said.values_list("id", flat=True)
 
     def searched_as(self, write: Write[Observation]) -> list[tuple[str, UUID]]:
         return [(Entity.TABLE, side.entity_id) for side in (write.before, write.after) if side]

@@ -26,7 +26,16 @@ _RUNNABLE = re.compile(
 
 class MaterialRules(TableRules[Material]):
     model = Material
-    groups = (("name",), ("folder",), ("paths",), ("aliases",), ("state",), ("entry",), ("reference_edits",))
+    groups = (
+        ("name",),
+        ("folder",),
+        ("paths",),
+        ("aliases",),
+        ("state",),
+        ("entry",),
+        ("reference_edits",),
+        ("table_layout",),
+    )
     searchable = True
     unshown_fields = ("paths", "entry")
     is_exported = False
@@ -46,7 +55,9 @@ class MaterialRules(TableRules[Material]):
             if not write.before:
                 continue
             brings_file_back = write.row.state == State.LIVE and not write.row.url and not undoing
-            if write.alters(*_NAMES, *_REFERENCE) or not (brings_file_back or is_stamp_of(actor, write.before.editor)):
+            if write.alters(*_NAMES, *_REFERENCE, "table_layout") or not (
+                brings_file_back or is_stamp_of(actor, write.before.editor)
+            ):
                 raise Protected(say("Someone else added or changed the {row}.", row=self.describe(write.before)))
 
     def prepare(self, actor: Actor, row: Material) -> None:
@@ -57,6 +68,8 @@ class MaterialRules(TableRules[Material]):
         return cited_by_others(actor, leaving, changing)
 
     def word_for(self, column: str) -> str:
+        if column == "table_layout":
+            return say("layout of its tables")
         return say("reference") if column in _REFERENCE else super().word_for(column)
 
     def before_storing(self, writes: Sequence[Write[Material]]) -> None:
@@ -70,6 +83,7 @@ class MaterialRules(TableRules[Material]):
             [write.row for write in writes if write.row.type == MaterialType.REFERENCE and write.alters(*_REFERENCE)]
         )
         queue_reading([write.row for write in writes if write.row.state == State.LIVE and write.alters("state")])
+        queue_reading([write.row for write in writes if write.before and write.alters("table_layout")], again=True)
 
     def refresh_related(self, writes: Sequence[Write[Material]]) -> Sequence[Material]:
         return refresh_references([write.row for write in writes])

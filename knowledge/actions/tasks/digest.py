@@ -10,10 +10,12 @@ from knowledge.actions.reasoning.fields import LABEL_CHARACTERS
 from knowledge.actions.reasoning.placing import NewNode, Placer
 from knowledge.actions.tasks.answers import Item, items_of
 from knowledge.actions.tasks.claims import check_claims, existing_claims, source_to_draw_from
+from knowledge.actions.tasks.object_drawing import drawn_objects, propose_objects, types_section
 from knowledge.actions.tasks.protocol import Report, Saving, invalid, open_task, source_section, submit, text_for_task
 from knowledge.actor import Actor
 from knowledge.messages import aside, join, quoted, say
 from knowledge.models import Entity, Task, TaskKind
+from knowledge.queries.objects.types import types_of
 from knowledge.queries.reasoning.items import view_of
 from knowledge.queries.reasoning.types import LAYERS, MENTIONED, NODE_TYPES
 from knowledge.queries.sources import Source, get_source
@@ -44,15 +46,27 @@ def types_drawn_in(layers: Collection[str]) -> list[str]:
 
 
 def start_digest_task(
-    actor: Actor, source_id: str, *, layers: Collection[str] = (), span: tuple[int, int] | None = None
+    actor: Actor,
+    source_id: str,
+    *,
+    layers: Collection[str] = (),
+    span: tuple[int, int] | None = None,
+    schema: str = "",
+    only_objects: bool = False,
 ) -> Task:
-    """Claims are asked for if the vault uses them and the epistemic layer is wanted."""
+    """Claims are asked for if the vault uses them and the epistemic layer is wanted, and objects with a `schema`."""
     source = source_to_draw_from(actor, source_id)
     text = text_for_task(actor, source)
     wording = text.read(*(span or (0, text.length)))
     data: dict[str, Any] = {"source": source.source_id, "types": types_drawn_in(layers)}
     sections = [source_section(source, text, span), f"## Node types to draw\n{', '.join(data['types'])}"]
-    if with_claims := switches_of(actor).use_claims and "epistemic" in (layers or LAYERS):
+    if only_objects:
+        data["types"], sections = [], sections[:1]
+    if schema:
+        data["schema"] = schema
+        data["objects"] = {kind.name: list(kind.declared) for kind in types_of(actor, schema)}
+        sections.append(types_section(types_of(actor, schema)))
+    if with_claims := not only_objects and switches_of(actor).use_claims and "epistemic" in (layers or LAYERS):
         existing, data["listed"] = existing_claims(actor, source, wording)
         sections.append(existing)
     return open_task(
@@ -63,6 +77,7 @@ def start_digest_task(
         rests_on=[source],
         data=data,
         builds_on=[TaskKind.CLAIMS] if with_claims else [],
+        variant="objects" if schema else "",
     )
 
 
@@ -71,21 +86,23 @@ def submit_digest(actor: Actor, task_id: str | UUID, output: str) -> Report:
 
 
 def _check(actor: Actor, task: Task, answer: Any, report: Report) -> Saving:
-    if not isinstance(answer, dict) or not answer.keys() & {"wikis", "nodes"}:
+    if not isinstance(answer, dict) or not answer.keys() & {"wikis", "nodes", "objects"}:
         raise invalid('The answer must be {"wikis": […], "nodes": […], "links": […]}.')
-    answer = {key: answer.get(key) or [] for key in ("wikis", "nodes", "links")}
+    answer = {key: answer.get(key) or [] for key in ("wikis", "nodes", "links", "objects")}
     source = get_source(actor, task.data["source"])
-    text = text_for_task(actor, source).whole()
+    text = (source_text := text_for_task(actor, source)).whole()
     save_claims = None
     if answer["wikis"] and "listed" in task.data and switches_of(actor).use_claims:
         save_claims = check_claims(actor, task, answer, report)
     elif answer["wikis"]:
         report.remarks.append(say("Dropped the claims: this task takes none."))
-    items, links = (items_of(answer, key, key[:-1], report.remarks) for key in ("nodes", "links"))
-    if len(items) > _MOST_NODES:
+    items, links, offered = (items_of(answer, key, key[:-1], report.remarks) for key in ("nodes", "links", "objects"))
+    if max(len(items), len(offered)) > _MOST_NODES:
         raise invalid(say("Give at most {most} nodes.", most=_MOST_NODES))
     drawn = [found for item in items for found in _drawn(item, task.data["types"], source, text)]
-    if items and not drawn and not save_claims:
+    object_types = types_of(actor, task.data["schema"]) if "schema" in task.data else []
+    objects = list(drawn_objects(offered, object_types, source, source_text))
+    if (items or offered) and not (drawn or objects or save_claims):
         raise invalid(*report.remarks)
     Names.of(actor.vault_id).catch_up()
 
@@ -102,6 +119,7 @@ def _check(actor: Actor, task: Task, answer: Any, report: Report) -> Saving:
         _link(placer, _place(placer, drawn, source, report), links)
         recorder.operation.summary = say('Draw claims and nodes from "{title}"', title=clip(source.title, 200))
         draft.save()
+        report.lines += propose_objects(recorder, objects, report.remarks)
         report.lines = report.lines or [say("Nothing was drawn.")]
 
     return save

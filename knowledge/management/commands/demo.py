@@ -8,6 +8,7 @@ from knowledge.actions.importing.folder import import_folder
 from knowledge.actions.vaults import ensure_vault
 from knowledge.management.base import GraphiumCommand, counted, person_at_terminal
 from knowledge.management.sample_map import TITLE, add_sample_map
+from knowledge.management.sample_objects import add_sample_objects
 
 SAMPLE_LAB = Path(knowledge.__file__).parent / "sample_lab"
 
@@ -21,6 +22,7 @@ class Command(GraphiumCommand):
         report = import_folder(person, SAMPLE_LAB, name="sample lab")
         notes = sum(result.is_note for result in report.results)
         self.stdout.write(f"The vault demo holds {counted(notes, 'fictional note')}.")
+        add_sample_objects(person)
         if add_sample_map(person):
             self.stdout.write(f'Its mind map, "{TITLE}", is in the admin under Mind maps.')
         self.stdout.write(f"Connect an assistant to it with: {shlex.join(own_command())} mcp_config --vault demo")

@@ -47,6 +47,7 @@ NODE_TYPES = {
     one.name: one
     for one in (
         *_types("reality", "Entity Person Organization Place Event Nation Source", is_named=True),
+        *_types("reality", "Object", is_named=True),
         *_types("reality", "Observation Document"),
         *_types("reality", "Snippet", may_repeat=True),
         *_types("epistemic", "Concept Method", is_named=True),

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from bibtexparser import model
 from bibtexparser.entrypoint import parse_string
 from bibtexparser.middlewares.names import parse_single_name_into_parts, split_multiple_persons_names
-from pylatexenc.latex2text import LatexNodes2Text
+from pylatexenc.latex2text import LatexNodes2Text, get_default_latex_context_db
 
 from knowledge.text.folding import clip
 from knowledge.text.references.fields import NAMES, Entry, Fields, Library, cleaned, written_name, year_of
@@ -37,6 +37,17 @@ _FIELDS = {
 }
 _VERBATIM = {"DOI": "doi", "URL": "url"}
 _SCRIPT = re.compile(r"\\text(super|sub)script\{([^{}\\]*)\}|\$([_^])\{?([^{}$\\]*)\}?\$")
+_IN_MATH = re.compile(r"([_^])(?:\{([^{}$\\]*)\}|([^{}$\\ ]))")
+_MACRO = re.compile(r"\\([A-Za-z]+)(?![A-Za-z])(\{\}| ?)(?=(\{?))")
+# pylatexenc drops what it does not know.
+_MACROS = {
+    "textminus": "−", "textless": "<", "textgreater": ">", "micro": "µ", "nano": "n",
+    "milli": "m", "centi": "c", "kilo": "k", "mega": "M", "giga": "G", "meter": "m", "metre": "m", "gram": "g",
+    "liter": "L", "litre": "L", "second": "s", "kelvin": "K", "celsius": "°C", "degreeCelsius": "°C", "pascal": "Pa",
+    "percent": r"\%", "per": "/",
+}  # fmt: skip
+_SWITCHES = ("it", "bf", "em", "rm", "sc", "sl", "tt", "sf", "relax", "protect", "itshape", "bfseries", "upshape")
+_KNOWN = get_default_latex_context_db()
 _SPECIAL = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"} | {
     one: f"\\{one}" for one in "{}$&#%_"
 }
@@ -125,10 +136,26 @@ def _name(written: str) -> dict[str, str]:
         named = dict(re.findall(r"(\w+)=([^,]*)", _plain(written)))
         return {"family": f"{named.get('prefix', '')} {named['family']}", "given": named.get("given", "")}
     parts = parse_single_name_into_parts(written, strict=False)
-    return {"family": _plain(" ".join([*parts.von, *parts.last])), "given": _plain(" ".join(parts.first))}
+    return {
+        "family": _plain(" ".join([*parts.von, *parts.last])),
+        "given": _plain(", ".join([" ".join(parts.first), *parts.jr])),
+    }
+
+
+def _macro(found: re.Match[str]) -> str:
+    if found[1] in _MACROS:
+        return _MACROS[found[1]]
+    is_handled = found[3] or found[1] in _SWITCHES or _KNOWN.get_macro_spec(found[1])
+    return found[0] if is_handled else found[1] + found[2]
+
+
+def _scripts_in(math: re.Match[str]) -> str:
+    text = re.sub(r"\^\{?\\circ\}?", "°", math[0])
+    return _IN_MATH.sub(lambda one: (superscript if one[1] == "^" else subscript)(one[2] or one[3] or ""), text)
 
 
 def _plain(latex: str) -> str:
+    latex = re.sub(r"(?<![^\s(])~(?=\d)", "∼", latex)
     if "\\" not in latex and "$" not in latex:
         return re.sub("[{}]", "", latex).replace("---", "—").replace("--", "–").replace("~", " ")
     latex = _SCRIPT.sub(
@@ -137,6 +164,8 @@ def _plain(latex: str) -> str:
         ),
         latex,
     )
+    latex = re.sub(r"\\(?:SI|qty)\{([^{}]*)\}\{", r"\1 {", re.sub(r"(?<!\\)\$[^$]+\$", _scripts_in, latex))
+    latex = _MACRO.sub(_macro, latex)
     # In a bibliography a bare percent sign or ampersand is meant as itself, and so is a lone dollar.
     latex = re.sub(r"(?<!\\)([%&])", r"\\\1", latex)
     if len(re.findall(r"(?<!\\)\$", latex)) % 2:

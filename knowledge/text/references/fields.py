@@ -154,3 +154,13 @@ def may_be_one_work(one: Fields, other: Fields) -> bool:
         return bool(one["DOI"].lower() == other["DOI"].lower())
     first, second = year_of(one), year_of(other)
     return not (first and second) or abs(first - second) <= 1
+
+
+def have_other_authors(one: Fields, other: Fields) -> bool:
+    families = [{fold(name["family"]) for name in authors_of(fields)} for fields in (one, other)]
+    return all(families) and not families[0] & families[1]
+
+
+def have_other_titles(one: Fields, other: Fields) -> bool:
+    words = [set(re.findall(r"\w+", fold(fields.get("title", "")))) - STOP_WORDS for fields in (one, other)]
+    return min(map(len, words)) >= 3 and 3 * len(words[0] & words[1]) < min(map(len, words))

@@ -104,7 +104,13 @@ def _read_csl_json(text: str) -> Library:
 def _read_ris(text: str) -> Library:
     import rispy
 
-    lists = ["AU", "A1", "A2", "ED", "L1", "UR"]
+    lists = ["AU", "A1", "A2", "ED", "L1", "UR", "AB"]
+    text = re.sub(r"(?m)^([A-Z][A-Z0-9]) -( |$)", r"\1  - ", text)
+    # Without its last line, a record would take in the next one's authors.
+    first, *others = re.split(r"(?m)^(?=TY  -)", text)
+    text = first + "".join(
+        one if re.search(r"(?m)^ER  -", one) or one is others[-1] else f"{one}ER  - \n" for one in others
+    )
     tags = {tag for names in _RIS_TAGS.values() for tag in names} | {"TY", "ER", "SP", "EP", "C7", "ID", "UK", *lists}
     records = rispy.loads(text, mapping={tag: tag for tag in tags}, list_tags=lists, skip_unknown_tags=True)
     library = Library(list(map(_ris_entry, records)))
@@ -114,6 +120,7 @@ def _read_ris(text: str) -> Library:
 
 
 def _ris_entry(record: dict[str, Any]) -> Entry:
+    record["AB"] = " ".join(record.get("AB", ()))
     fields: Fields = {name: next(filter(None, map(record.get, tags)), "") for name, tags in _RIS_TAGS.items()}
     pages = "-".join(filter(None, (record.get("SP") or record.get("C7"), record.get("EP"))))
     # Databases put their own record numbers under ID, and reference managers the citation key.

@@ -22,6 +22,10 @@ _OTHER_NAMES = {
     "vancouver": "nlm-citation-sequence",
 }
 
+# Title case would make a capital of the β in β-type, so Greek letters pass through it as private characters.
+_UNCASED = {code: code + 0xF0000 for code in (0xB5, *range(0x391, 0x3CA))}
+_CASED = {hidden: code for code, hidden in _UNCASED.items()}
+
 
 def in_style(references: Sequence[Fields], style: str) -> list[str]:
     """In the order that the style asks for."""
@@ -36,7 +40,9 @@ def in_style(references: Sequence[Fields], style: str) -> list[str]:
                 style=repr(clip(style, 80)),
             ),
         ) from None
-    items = [one | {"id": str(at)} for at, one in enumerate(references)]
+    items = [
+        one | {"id": str(at), "title": one.get("title", "").translate(_UNCASED)} for at, one in enumerate(references)
+    ]
     try:
         with warnings.catch_warnings(action="ignore"):
             bibliography = CitationStylesBibliography(
@@ -45,7 +51,7 @@ def in_style(references: Sequence[Fields], style: str) -> list[str]:
             for item in items:
                 bibliography.register(Citation([CitationItem(item["id"])]))
             bibliography.sort()
-            return [_tidied(str(entry)) for entry in bibliography.bibliography()]
+            return [_tidied(str(entry).translate(_CASED)) for entry in bibliography.bibliography()]
     except Exception as error:
         # The library does not implement all of CSL, and fails in many ways on a style that uses the rest.
         raise Refusal(

@@ -12,6 +12,7 @@ from knowledge.actions.tasks.protocol import text_for_task
 from knowledge.actor import Actor
 from knowledge.jobs.in_process import read_source_now
 from knowledge.models import TaskKind
+from knowledge.queries.objects.types import types_of
 from knowledge.queries.reasoning.progress import readiness_of
 from knowledge.queries.reasoning.types import Layer
 from knowledge.refusals import Refusal
@@ -48,7 +49,7 @@ class Ingest(ModelWork):
     layers: list[Layer] = Field([], description="Draw only nodes of these layers.")
     chunk_size: int | None = Field(None, ge=1, le=10**6, description="Tokens that a configured model reads at a time.")
     chunk_overlap: float | None = Field(None, ge=0, le=1, description="Accepted; parts overlap by 400 characters.")
-    ontology_schema_id: str = Field("", description="Refused: there are no ontologies.")
+    ontology_schema_id: str = Field("", description="Also propose objects of this schema's types.")
     until: Literal["lexical", "vector", "extraction"] = Field(
         "extraction", description="What document_status waits for."
     )
@@ -79,9 +80,11 @@ def mindgraph_ingest(call: Call, args: Ingest) -> str:
         "operationId": operation and str(operation.id),
     }
     if not model_is_set():
-        return task_reply(call, start_digest_task(actor, document.source_id, layers=args.layers), head)
+        return task_reply(
+            call, start_digest_task(actor, document.source_id, layers=args.layers, schema=args.ontology_schema_id), head
+        )
     characters = args.chunk_size and args.chunk_size * _CHARACTERS_PER_TOKEN
-    job = queue_digest(actor, document, layers=args.layers, characters=characters)
+    job = queue_digest(actor, document, layers=args.layers, characters=characters, schema=args.ontology_schema_id)
     return job_reply(actor, str(job.id), args.wait_seconds or (LONGEST_WAIT if action == "chunk" else 0), head)
 
 
@@ -89,7 +92,7 @@ def _kept(actor: Actor, args: Ingest) -> Kept:
     """Whatever would refuse the task refuses now, before anything is stored."""
     types_drawn_in(args.layers)
     if args.ontology_schema_id:
-        raise Refusal("INVALID_ARGUMENT", "This server has no ontologies. Leave ontology_schema_id out.")
+        types_of(actor, args.ontology_schema_id)
     if bool(args.content) == bool(args.document_uid):
         raise Refusal("INVALID_ARGUMENT", "Give either content or document_uid.")
     if args.document_uid:

@@ -1,0 +1,1 @@
+"""Defining object types, and bringing in their objects."""

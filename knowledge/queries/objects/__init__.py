@@ -1,0 +1,1 @@
+"""Typed objects: samples, instruments, batches and whatever else a curator defines."""

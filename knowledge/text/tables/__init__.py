@@ -1,0 +1,1 @@
+"""Tables of measurements: finding them in a file, typing their columns, and asking them."""
