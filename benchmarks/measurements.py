@@ -42,9 +42,8 @@ def _write_table(file: Path, rows: int) -> None:
         lines.write("Time,Sample,T (K),p (kPa),Uptake (mmol/g),Cycle\n")
         for at in range(rows):
             moment = time.strftime("%Y-%m-%d %H:%M:%S", time.gmtime(1.7e9 + at))
-            lines.write(
-                f"{moment},S{rng.randrange(20)},{rng.uniform(70, 900):.2f},{rng.uniform(0, 101):.4f},{rng.random():.5f},{at // 1000}\n"
-            )
+            values = f"{rng.uniform(70, 900):.2f},{rng.uniform(0, 101):.4f},{rng.random():.5f}"
+            lines.write(f"{moment},S{rng.randrange(20)},{values},{at // 1000}\n")
 
 
 def _read_with_csv(file: Path) -> None:

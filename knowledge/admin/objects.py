@@ -5,6 +5,7 @@ from uuid import UUID
 
 from django import forms
 from django.contrib import admin, messages
+from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
@@ -68,6 +69,8 @@ def _refresh(request: HttpRequest) -> None:
 
 @screen("admin/objects/load/", "load_object_types", posts=True)
 def load(request: HttpRequest) -> HttpResponse:
+    if not is_curator(request):
+        raise PermissionDenied
     file: Any = request.FILES.get("file")
     try:
         text = decode_text(file.read(4 * LONGEST_DEFINITION)).text if file else ""

@@ -176,7 +176,7 @@ def test_an_object_is_hidden_with_a_source_and_what_a_source_said_is_purged_with
         lab("get_sample", uid="S-1")
     file = Material.objects.get()
     set_material_state(lab.person, [file.id], State.TRASHED)
-    purge(lab.person, [file.id], confirm=True)
+    purge(lab.person, [file.id])
     assert not Observation.objects.filter(text="mass: 41 mg").exists()
 
 

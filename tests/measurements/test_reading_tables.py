@@ -42,6 +42,7 @@ def workbook_bytes(**sheets):
         '"T (K)","p (kPa)"\n"300","1,5"\n"310","-2,25"\n"320",""\n',
         "# a comment\n# T (K) p (kPa)\n  300  1.5\n  310 -2.25\n  320 NaN\n",
         "T,p\n300 K,1.5 kPa\n310 K,-2250 Pa\n320 K,\n",
+        "T（K）,p (kPa)\n,(kPa)\n300,1.5\n310,-2.25\n320,\n",
         'He said "go\nT (K),p (kPa),\n300,1.5,\nT (K),p (kPa),\n310,-2.25,\n320,,\n',
     ],
 )
@@ -121,7 +122,7 @@ COUNTED = {
     "belsorp.csv": (297, 7), "biologic-cv.mpt": (223, 16), "dvs-water.xlsx": (9, 35), "flexim-f601.txt": (10, 10),
     "genesys30.tsv": (156, 3), "kaleido-plate.csv": (8, 13), "mabtech.xlsx": (96, 28), "made-up-title.ods": (6, 2),
     "methylflash.xlsx": (96, 4), "micromeritics.xls": (66, 3), "nanodrop-rna.txt": (3, 11), "nivus-pcm4.txt": (276, 31),
-    "ori-mlog.csv": (2010, 8), "ori-sampler.csv": (29, 9), "tecan-elisa.xlsx": (384, 3), "vi-cell-utf16.csv": (10, 33),
+    "ori-mlog.csv": (2010, 8), "ori-sampler.csv": (33, 9), "tecan-elisa.xlsx": (384, 3), "vi-cell-utf16.csv": (10, 33),
     "vi-cell-xr.xls": (34, 27),
 }  # fmt: skip
 

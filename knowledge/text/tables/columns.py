@@ -16,6 +16,7 @@ from knowledge.text.units import scale_of
 _BRACKETED = re.compile(r"(.+?) ?(?:\(((?:[^()]|\([^()]*\)){1,24})\)|\[([^\[\]]{1,24})\])")
 _UNIT_AFTER = re.compile(r" ?/ ?|, | in ")
 _COUNTED_PER = re.compile(r"(?i)\b(?:cells|counts|cfu|copies|particles|events|spots|I?U) ?/")
+_NARROW_BRACKETS = str.maketrans("（）［］", "()[]")
 _SUFFIX = re.compile(r".+_([^_]{2,8}|[sKCgVh%])")
 _NUMBERS = rf"(?:^|{cell.BETWEEN_CELLS})[-+−]?"
 # A mark is a decimal one after a lone zero, before other than three digits, or after the other mark.
@@ -31,7 +32,7 @@ _PLAIN = re.compile(rf"[-+\d.eE{cell.BETWEEN_CELLS}]*", re.ASCII)
 
 
 def name_and_unit(head: str) -> tuple[str, str]:
-    head = one_line(head)
+    head = one_line(head).translate(_NARROW_BRACKETS)
     if known_unit(head) and "/" in head[1:] and len(head.partition("/")[0]) > 1:
         return head, head
     if bracketed := _BRACKETED.fullmatch(head):

@@ -192,7 +192,7 @@ class _Sheet:
             elif at <= first or at == last + 1:
                 fits = self._goes_on(at, key, values, model, block)
             else:
-                fits = len(kinds) <= width and self._resumes(at, key, values, model, fewest)
+                fits = (len(kinds) <= width or model[key] == TIME) and self._resumes(at, key, values, model, fewest)
             if not fits:
                 waiting.append(at)
                 continue
@@ -278,7 +278,11 @@ class _Sheet:
         rows = list(self._with_cells())
         widest = max((len(self._filled(row)) for row in rows[:50]), default=0)
         rows = rows[next((at for at, row in enumerate(rows) if len(self._filled(row)) >= min(2, widest)), 0) :]
-        if len(rows) < 2 or set(self.kinds[rows[0]]) - {TEXT, EMPTY} or len(self._filled(rows[0])) < widest - 1:
+        if (
+            len(rows) < (2 if widest > 1 else 4)
+            or set(self.kinds[rows[0]]) - {TEXT, EMPTY}
+            or len(self._filled(rows[0])) < widest - 1
+        ):
             return None
         is_labelled = cells_of(self.rows[rows[0]].lstrip(BETWEEN_CELLS))[0].endswith(":")
         is_report = len(self._filled(rows[0])) < widest and rows[-1] - rows[0] >= len(rows)

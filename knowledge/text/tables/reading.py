@@ -150,7 +150,7 @@ def _heads(rows: list[list[str]]) -> list[str]:
         parts = [
             f"({part})" if first and known_unit(part) else part for part in rest if cell.kind_of(part) != cell.MISSING
         ]
-        heads.append(one_line(" ".join([first, *parts])))
+        heads.append(one_line(" ".join([first, *(part for part in parts if not first.endswith(part))])))
     return [re.sub(r"^# ?(?=\w)", "", heads[0]), *heads[1:]] if heads else []
 
 
