@@ -6,7 +6,7 @@ SCRATCH := GRAPHIUM_ROOT=.venv/scratch GRAPHIUM_DATABASE_URL=
 PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -q
 NODE_BIN := $(CURDIR)/.checkers/node/node_modules/.bin
 
-.PHONY: install run test test-browser test-conformance test-protocols test-release test-memory-server lint format generate
+.PHONY: install run test test-browser test-conformance test-protocols test-release test-memory-server test-codegraph lint format generate
 
 install: .venv/.runtime
 
@@ -23,7 +23,7 @@ test-browser: .venv/.dev
 test-release:
 	.ci/run --release
 
-# These three need Node.js 22 and npm.
+# These four need Node.js 22 and npm.
 test-conformance: .venv/.dev .checkers/node
 	GRAPHIUM_TEST_CONFORMANCE="$(NODE_BIN)/conformance" $(PYTEST) tests/outside_checkers $(ARGS)
 
@@ -33,6 +33,10 @@ test-protocols: .venv/.dev .checkers/node .checkers/python
 
 test-memory-server: .venv/.dev .checkers/node
 	GRAPHIUM_TEST_MEMORY_SERVER="$(NODE_BIN)/mcp-server-memory" $(PYTEST) tests/memory_basic $(ARGS)
+
+test-codegraph: .venv/.dev .checkers/codegraph
+	GRAPHIUM_TEST_CODEGRAPH="$(CURDIR)/.checkers/codegraph/node_modules/.bin/codegraph" \
+		$(PYTEST) tests/mindgraph_coding/test_code.py $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -65,6 +69,10 @@ $(BIN)/python:
 .checkers/node:
 	npm install --silent --no-package-lock --prefix $@.partial \
 		@modelcontextprotocol/conformance@0.1.16 @modelcontextprotocol/server-memory@2026.8.31
+	@mv $@.partial $@
+
+.checkers/codegraph:
+	npm install --silent --no-package-lock --prefix $@.partial @colbymchenry/codegraph@1.6.1
 	@mv $@.partial $@
 
 # Apart from .venv, so that its dependencies cannot move ours.

@@ -15,6 +15,7 @@ GRAPHIUM_REPLY_BYTES = environment.number("REPLY_BYTES", 16_000, least=4000)
 GRAPHIUM_LOCK_SECONDS = environment.number("LOCK_SECONDS", 20, least=1)
 GRAPHIUM_DATABASE_CONNECTIONS = environment.number("DATABASE_CONNECTIONS", 20, least=4)
 GRAPHIUM_TRUSTED_PROXIES = environment.names("TRUSTED_PROXIES") or ["127.0.0.1", "::1"]
+GRAPHIUM_AGENT_ID = environment.text("AGENT_ID", "default")
 GRAPHIUM_OBJECT_DATABASES = environment.names("OBJECT_DATABASES")
 GRAPHIUM_FETCH_ALLOWED_HOSTS = environment.names("FETCH_ALLOWED_HOSTS")
 GRAPHIUM_EXTRACT_SECONDS = environment.number("EXTRACT_SECONDS", 600, least=1)

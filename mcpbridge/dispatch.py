@@ -51,9 +51,10 @@ def _answer(tools: Mapping[str, Tool], actor: Actor, name: str, given: dict[str,
     """Whatever goes wrong is raised as a refusal."""
     try:
         tool = tools.get(name) or _of_an_object_type(tools, actor, name) or _refuse_unknown(tools, actor, name)
+        toolsets = frozenset(one.toolset for one in tools.values())
         if tool.effect in (Effect.READS, Effect.PREPARES) and not tool.shows_doubts_itself:
-            return with_marks(actor, given, lambda: _reply(tool, actor, given))
-        return _reply(tool, actor, given)
+            return with_marks(actor, given, lambda: _reply(tool, actor, given, toolsets))
+        return _reply(tool, actor, given, toolsets)
     except Refusal:
         raise
     except DatabaseError as error:
@@ -85,8 +86,8 @@ def _of_an_object_type(tools: Mapping[str, Tool], actor: Actor, name: str) -> To
     return made.get(name) or made.get(name.removesuffix("s")) or made.get(name.removesuffix("es"))
 
 
-def _reply(tool: Tool, actor: Actor, given: dict[str, Any]) -> Reply:
-    answer = _run(tool, actor, given)
+def _reply(tool: Tool, actor: Actor, given: dict[str, Any], toolsets: frozenset[str]) -> Reply:
+    answer = _run(tool, actor, given, toolsets)
     return answer if isinstance(answer, Reply) else Reply(answer if tool.answers_json else within_limit(answer))
 
 
@@ -95,11 +96,11 @@ def refuse_if_disk_full(error: Exception) -> None:
         raise disk_full() from error
 
 
-def _run(tool: Tool, actor: Actor, given: dict[str, Any]) -> str | Reply:
+def _run(tool: Tool, actor: Actor, given: dict[str, Any], toolsets: frozenset[str]) -> str | Reply:
     arguments = parse_arguments(tool.arguments, tool.schema, given)
     if isinstance(arguments, Stamped):
         actor = replace(actor, model=arguments.model, session=arguments.session_id or actor.session)
-    return tool.handler(Call(actor, tool.name, arguments), arguments)
+    return tool.handler(Call(actor, tool.name, arguments, toolsets), arguments)
 
 
 def _refuse_unknown(tools: Mapping[str, Tool], actor: Actor, name: str) -> Tool:

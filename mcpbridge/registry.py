@@ -30,6 +30,8 @@ _ESSENTIAL_TOOLS = (
     *("get_note", "get_note_steps", "get_source_text"),
     *("check_text", "create_note", "save_answer", "undo_operation"),
 )
+CODING = "mindgraph-coding"
+_BUILDS_ON = {CODING: ("mindgraph",)}
 CHOICES = (*TOOLSETS, ESSENTIALS)
 
 Handler = TypeVar("Handler", bound=Callable[..., "str | Reply"])
@@ -59,6 +61,8 @@ class Call:
     actor: Actor
     tool: str
     arguments: Arguments
+    toolsets: frozenset[str] = frozenset()
+    """Of the connection."""
 
     def again(self, **changes: object) -> str:
         """This call with some arguments changed, as a reply quotes it. None leaves one out."""
@@ -139,7 +143,7 @@ def tools_of(toolset: str) -> list[Tool]:
 def choose_tools(toolsets: Sequence[str] = (DEFAULT_TOOLSET,), *, read_only: bool = False) -> dict[str, Tool]:
     """By name. Where two toolsets use one name, the later one's tool gets its toolset as a prefix."""
     chosen: dict[str, Tool] = {}
-    for toolset in dict.fromkeys(toolsets):
+    for toolset in dict.fromkeys(name for given in toolsets for name in (*_BUILDS_ON.get(given, ()), given)):
         for one in tools_of(toolset):
             if one in chosen.values():
                 continue

@@ -27,6 +27,9 @@ def set_table_layout(actor: Actor, material_id: UUID, layout: Layout) -> Outcome
     tried.table_layout = given
     if given and not tables_of(actor, tried):
         raise Refusal("INVALID_ARGUMENT", "Read so, the file has no table. Check the separator and the ranges.")
+    units = {column.unit for table in tables_of(actor, tried) for column in table.columns} if layout.units else set()
+    for name in (name for name, unit in layout.units.items() if unit and unit not in units):
+        raise Refusal("INVALID_ARGUMENT", say("No column of numbers is called {name}.", name=repr(name[:60])))
     with operation(actor, "set_table_layout") as recorder:
         material = get_material(actor, str(material_id))
         material.table_layout = given

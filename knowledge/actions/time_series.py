@@ -72,7 +72,9 @@ def add_column(
         place=f"{table.place}, {measured.name}, {rows_named(table.rows[kept])}",
     )
     with operation(actor, "add_points") as recorder:
-        series = _series(recorder, entity, name or measured.name, measured.unit)
+        series = _series(
+            recorder, entity, name or measured.name, measured.unit, material=batch.material, page=batch.page
+        )
         return _add(recorder, series, times, measured.values[kept], measured.unit, batch)
 
 
@@ -94,7 +96,7 @@ def _entity(recorder: Recorder, given: str) -> Entity:
     return entity
 
 
-def _series(recorder: Recorder, entity: str, name: str, unit: str, **calendar: str | int) -> TimeSeries:
+def _series(recorder: Recorder, entity: str, name: str, unit: str, **columns: object) -> TimeSeries:
     if not (name := clip(one_line(name), 200)):
         raise Refusal("INVALID_ARGUMENT", "A series needs a name.")
     owner = _entity(recorder, entity)
@@ -102,7 +104,7 @@ def _series(recorder: Recorder, entity: str, name: str, unit: str, **calendar: s
         if fold_name(series.name) == fold_name(name):
             _in_unit_of(series, np.ones(1), unit)
             return series
-    recorder.save(series := TimeSeries(entity=owner, name=name, unit=clip(one_line(unit), 60), **calendar))
+    recorder.save(series := TimeSeries(entity=owner, name=name, unit=clip(one_line(unit), 60), **columns))
     return series
 
 

@@ -133,7 +133,9 @@ class LayoutForm(forms.Form):
         label=_("Decimal mark"), required=False, choices=[_WORK_IT_OUT, (".", "1.5"), (",", "1,5")]
     )
     date_order = forms.ChoiceField(
-        label=_("Dates"), required=False, choices=[_WORK_IT_OUT, ("day", "31/12/2026"), ("month", "12/31/2026")]
+        label=_("Dates"),
+        required=False,
+        choices=[_WORK_IT_OUT, ("day", "31/12/2026"), ("month", "12/31/2026"), ("year", "26/12/31")],
     )
     ranges = forms.CharField(
         label=_("Ranges"),

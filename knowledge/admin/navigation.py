@@ -54,6 +54,8 @@ def sidebar(request: HttpRequest) -> list[dict[str, Any]]:
             item(_("Memory"), "hub", "memory"),
             item(_("Mind maps"), "account_tree", "maps"),
             item(_("Goals and decisions"), "flag", "reasoning"),
+            item(_("Tasks"), "view_kanban", "tasks"),
+            item(_("Skills"), "school", "skills"),
         ],
         _("Upkeep"): [
             item(_("Check"), "checklist", "check"),

@@ -18,6 +18,10 @@ _TYPES: dict[str, Any] = {
     "Evidence": _("Evidence"),
 }
 _STATUSES: dict[str, Any] = {
+    "pending": _("To do"),
+    "in_progress": _("In progress"),
+    "blocked": _("Blocked"),
+    "cancelled": _("Cancelled"),
     "active": _("Active"),
     "open": _("Still open"),
     "completed": _("Completed"),

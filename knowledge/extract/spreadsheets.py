@@ -1,6 +1,6 @@
 """Excel and OpenDocument workbooks, and the tables of text files."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
@@ -12,7 +12,7 @@ from knowledge.extract.result import Cause, Extracted, ExtractionError, PageText
 from knowledge.messages import say
 from knowledge.refusals import Refusal
 from knowledge.text.number_styles import has_both_readings
-from knowledge.text.tables.cells import BETWEEN_CELLS, as_row
+from knowledge.text.tables.cells import BETWEEN_CELLS, NUMBER, as_row, cells_of, kind_of, kinds_of
 from knowledge.text.tables.reading import MOST_CELLS, numbered, tables_in_sheet, tables_in_text, too_large
 from knowledge.text.tables.table import Layout, Table, pack
 
@@ -67,18 +67,34 @@ def _sheets(path: Path) -> Iterator[tuple[str, list[str]]]:
             with open_package(path):
                 pass  # It refuses a file that unpacks to too much.
         file.seek(0)
+        tells_merges = b"opendocument" not in file.read(100)
+        file.seek(0)
         workbook, cells = CalamineWorkbook.from_filelike(file), 0
         for name in workbook.sheet_names:
-            sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+            sheet = workbook.get_sheet_by_name(name, load_merged_cells=tells_merges)
             if (cells := cells + sheet.height * sheet.width) > MOST_CELLS:
                 raise too_large()
             if sheet.start:
-                yield name, _rows(sheet, sheet.start[1])
+                yield (
+                    name,
+                    _spread_down(_rows(sheet, sheet.start[1]), sheet.merged_cell_ranges or [] if tells_merges else []),
+                )
 
 
 def _rows(sheet: CalamineSheet, left: int) -> list[str]:
     """The library leaves out the empty columns at the left, though not the empty rows at the top."""
     return [as_row([*[""] * left, *map(_text, row)]) for row in sheet.iter_rows(preserve_errors=True)]
+
+
+def _spread_down(rows: list[str], merged: Sequence[tuple[tuple[int, int], tuple[int, int]]]) -> list[str]:
+    """A name that is merged over rows of numbers holds for each. A merged number would then count several times."""
+    for (top, left), (bottom, _) in merged:
+        name = "".join(cells_of(rows[top])[left : left + 1]) if top < len(rows) else ""
+        for at in range(top + 1, min(bottom + 1, len(rows))) if name and kind_of(name) != NUMBER else ():
+            if NUMBER in kinds_of(rows[at]):
+                cells = [*cells_of(rows[at]), *[""] * left]
+                rows[at] = as_row([*cells[:left], name, *cells[left + 1 :]])
+    return rows
 
 
 def _text(value: object) -> str:

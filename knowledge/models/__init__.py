@@ -30,6 +30,7 @@ from knowledge.models.tasks import TASK_LIFE, InsightCoverage, Task, TaskKind
 from knowledge.models.time_series import PointBatch, PointChunk, TimeSeries
 from knowledge.models.vaults import DEFAULT_VAULT, Vault
 from knowledge.models.vectors import EmbeddedRow, Vector, VectorSet
+from knowledge.models.work import Lease, Publication
 
 __all__ = [
     "ASTERISM_TYPES",
@@ -61,6 +62,7 @@ __all__ = [
     "JobKind",
     "JobState",
     "Label",
+    "Lease",
     "Link",
     "LinkType",
     "Material",
@@ -80,6 +82,7 @@ __all__ = [
     "Property",
     "Proposal",
     "ProposalState",
+    "Publication",
     "Reading",
     "Receipt",
     "Relation",

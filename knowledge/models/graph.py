@@ -157,6 +157,7 @@ class Entity(GraphRow):
                 fields=["origin_material"], condition=Q(origin_material__isnull=False), name="entity_by_material"
             ),
             models.Index(fields=["vault", "space", "type"], condition=~Q(space="memory"), name="entity_by_type"),
+            models.Index(fields=["vault", "status", "position"], condition=Q(type="Task"), name="task_by_status"),
         ]
         constraints = [
             models.UniqueConstraint(

@@ -13,6 +13,15 @@ class TimeSeries(Authored):
     TABLE = "time_series"
 
     entity = models.ForeignKey(Entity, on_delete=models.CASCADE, related_name="+", editable=False)
+    material = models.ForeignKey(
+        Material,
+        null=True,
+        on_delete=models.SET_NULL,
+        related_name="+",
+        editable=False,
+        help_text="What its name and unit were taken from.",
+    )
+    page = models.ForeignKey(Page, null=True, on_delete=models.SET_NULL, related_name="+", editable=False)
     name = models.CharField(_("name"), max_length=200)
     unit = models.CharField(_("unit"), max_length=60, blank=True)
     period_unit = models.CharField(max_length=16, blank=True, help_text="What a point covers. Empty for an instant.")

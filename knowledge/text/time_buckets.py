@@ -92,5 +92,6 @@ def aggregated(times: Positions, values: Numbers, starts: list[int], name: str, 
         if len(inside):
             buckets.append(Bucket(start, None if np.isnan(value := aggregate(inside)) else float(value), len(inside)))
         elif fill != "none":
-            buckets.append(Bucket(start, buckets[-1].value if fill == "prev" and buckets else None, 0))
+            before = buckets[-1].value if fill == "prev" and buckets else None
+            buckets.append(Bucket(start, 0 if name == "count" and fill == "prev" else before, 0))
     return buckets

@@ -12,13 +12,18 @@ from knowledge.actions.notes import edit_note, set_state
 from knowledge.actions.reasoning.capturing import capture
 from knowledge.actions.reasoning.deciding import add_to_decision
 from knowledge.actions.reasoning.placing import NewNode, Tie
+from knowledge.actions.work.leases import claim_task
+from knowledge.actions.work.planning import add_node
+from knowledge.actions.work.skills import capture_skill
 from knowledge.management.commands.demo import SAMPLE_LAB
 from knowledge.management.sample_map import add_sample_map
 from knowledge.management.sample_objects import add_sample_objects
 from knowledge.models import Entity, Material, ObjectType, Observation, Operation, Page, Proposal, State, TimeSeries
 from knowledge.queries.graph.view import Scope, page_reference
 from knowledge.queries.vaults import switches_of
+from knowledge.queries.work.tasks import Worker
 from knowledge.text.labels import entity_id
+from knowledge.text.skill_files import Skill
 from tests.extract.samples import pdf_bytes
 from tests.lab import cite, claim, marker, markers
 
@@ -113,6 +118,9 @@ def furnish(lab):
     on_map = add_sample_map(lab.person)
     decision = fill_reasoning(lab, first)
     node_added = Operation.objects.get(summary='Add node "Tellurium loss"')
+    task = add_node(lab.assistant, NewNode("Task", "Fit the Seebeck curve")).ids["uid"]
+    claim_task(Worker(lab.assistant, "default", "s"), task)
+    skill = capture_skill(lab.assistant, Skill("fit-curves", "When fitting.", "Weigh the points."), [task]).ids["uid"]
     add_sample_objects(lab.person)
     data, series = Material.objects.get(name__endswith="transport.csv"), TimeSeries.objects.get()
     sample_type = ObjectType.objects.get().id
@@ -135,6 +143,9 @@ def furnish(lab):
         "table-layout": f"/tables/{data.id}/layout/",
         "table-series": f"/tables/{data.id}/1/series/",
         "series": f"/admin/series/{series.id}/",
+        "tasks": "/admin/tasks/",
+        "skills": "/admin/skills/",
+        "skill": f"/admin/skills/{skill}/",
         "objects": "/admin/objects/",
         "object": f"/admin/objects/{series.entity_id}/",
         "object-edit": f"/admin/objects/edit/{sample_type}/?name=CGT-2",

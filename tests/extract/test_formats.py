@@ -18,7 +18,7 @@ CASES = [
     ("paywall.pdf", b"<!-- x -->\n<!DOCTYPE html><p>Sign in", "document", "text/html", True),
     ("report.zip", docx_bytes(["x"]), "document", WORD, True),
     ("report", word_package_bytes("", main="body/main.xml"), "document", WORD, True),
-    ("sheet.docx", zip_bytes({"xl/workbook.xml": ""}), "data", None, False),
+    ("sheet.docx", zip_bytes({"xl/workbook.xml": ""}), "data", None, True),
     ("bundle.zip", zip_bytes({"a.txt": ""}), "other", "application/zip", False),
     ("old.doc", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(99), "document", "application/msword", False),
     ("RUN.CSV", b"BMI,age\n21,40\n", "data", "text/csv", True),

@@ -52,6 +52,7 @@ def test_a_calculated_figure_is_flagged_only_without_its_query(lab):
     assert (flags(lab, sentence, citation), flags(lab, sentence, cite(file))) == ([], ["figure-not-found"])
     assert not flags(lab, "It was at 1 bar.", cite(file, "table 1: p; where row = 7"))
     assert flags(lab, sentence, cite(file, "table 1: mean(Vb)")) == ["passage-not-found"]
+    assert flags(lab, "It takes up 7 cm³/g.", cite(file, "table 1: max(Va)")) == ["figure-not-found"]
     topic = lab.topic("Uptake", f"{sentence} {citation}", file)
     assert "FLAGGED" not in lab("get_topic", topicId=str(topic.id)).upper()
 
@@ -66,9 +67,22 @@ def test_several_files_are_asked_in_the_first_ones_units(lab):
     assert "| 3 | b.xlsx | 600 | 1.2 |\n| 3 | a.csv | 327 | 0.9 |\n| 2 | a.csv | 27 | 0.2 |" in reply
 
 
+def test_a_difference_has_no_offset_and_a_dropped_column_no_stand_in(lab):
+    first, second = (
+        stored(lab, "dT (K),S,S err\n5,1,2\n10,1,2\n", "a.csv"),
+        stored(lab, "dT (°C),S err\n6,3\n7,3\n", "b.csv"),
+    )
+    both = {"sourceId": first.source_id, "moreSourceIds": [second.source_id]}
+    assert "| 23 |" in lab("query_table", **both, aggregate=["sum(dT)"], where=["dT > 5 °C"])
+    with refused("INVALID_ARGUMENT", "no column 'S'"):
+        lab("query_table", **both, aggregate=["mean(S)"])
+
+
 def test_a_notes_table_is_asked_without_what_is_struck(lab):
     note = lab.note(
-        "Runs", "## Yields\n\n| Run | Time |\n|---|---|\n| a | 2 h |\n| b | ~~9 h~~ 30 min |\n| c | 1 h |\n"
+        "Runs",
+        "## Yields\n\n| Run | Time |\n|---|---|\n| a | 2 h |\n| b | ~~9 h~~ 30 min |\n| c | 1 h |\n| **Total** |"
+        " 3.5 h |\n",
     )
     assert "| 3.5 |" in lab("query_table", sourceId=note.source_id, aggregate=["sum(time)"])
 

@@ -3,6 +3,7 @@
 import json
 import re
 import sqlite3
+from base64 import b64encode
 from contextlib import closing
 
 import psycopg
@@ -18,6 +19,7 @@ from knowledge.actions.objects.refreshing import refresh_objects
 from knowledge.actions.objects.types import load_types
 from knowledge.actions.proposals import accept_proposal
 from knowledge.actions.purging import purge
+from knowledge.actions.time_series import create_series
 from knowledge.actions.undo import undo_operation
 from knowledge.actions.vaults import set_switches
 from knowledge.models import Material, ObjectType, Observation, Operation, Page, Proposal, State
@@ -93,6 +95,25 @@ def test_objects_follow_their_sources_and_a_repeat_writes_nothing(lab, mind):
     assert (names(mind), fields(mind, "S-1")["mass"]["value"]) == (["S-1", "S-2"], 70)
     undo_operation(lab.person, Operation.objects.latest("number").id)
     assert names(mind) == ["S-1", "S-12"]
+
+
+def test_nothing_that_an_assistant_adds_goes_before_a_persons_value(lab, mind):
+    lab("add_material", name="samples.csv", bytes_base64=b64encode(b"ID,Weight (g)\nS-12,77\n").decode())
+    lab("create_note", title="Mine", body="---\nsample: S-12\nmass: 99 mg\n---\nText.")
+    refresh_objects(lab.person)
+    mass = fields(mind, "S-12")["mass"]
+    assert (mass["value"], [(one["value"], one["source"]["way"]) for one in mass["differing"]]) == (
+        50,
+        [(99, "assistant")],
+    )
+
+
+def test_a_file_that_is_changed_back_counts_and_an_object_with_a_series_stays(lab, mind):
+    create_series(lab.person, "S-12", "T")
+    lab.import_files({"Data/samples.csv": "ID,Weight (g)\nS-1,0.07\n"})
+    assert names(mind) == ["S-1", "S-12"]
+    lab.import_files(FILES)
+    assert fields(mind, "S-12")["mass"]["value"] == 50
 
 
 def test_what_is_known_of_a_sample_takes_one_call_and_the_tools_follow_the_schema(lab):

@@ -71,6 +71,15 @@ def test_one_table_saved_in_many_ways(text):
         ),
         ("name,place\nAnn,Kiel\nBo,Oslo\n", {"name": ["Ann", "Bo"], "place": ["Kiel", "Oslo"]}, ""),
         ("mass\n0,5\n1,25\n2,5\n", {"mass": [0.5, 1.25, 2.5]}, ""),
+        ("id,a,b\nA,1,1\nB,2,2\n\nC,3,<LOD\n", {"id": [*"ABC"], "a": [1, 2, 3], "b": [1, 2, None]}, "<LOD"),
+        ("id,a,b\nA,1,1\nB,2,2\n\nC,n/a,lost\n", {"id": [*"AB"], "a": [1, 2], "b": [1, 2]}, "belong to it: 5"),
+        ("x,y\n1,2\n" + "\n" * 45 + "3,4\n", {"x": [1, 3], "y": [2, 4]}, ""),
+        ("id,m\nA,1\nB,3\nMean,2\nStd,1\n", {"id": [*"AB"], "m": [1, 3]}, "left out: 4, 5"),
+        ("id,m\nA,1\nB,3\n,4\n", {"id": [*"AB"], "m": [1, 3]}, "left out: 4"),
+        ("t,a,b\n1,2,3\nFault,ERR,ERR\n2,4,5\n", {"t": [1, 2], "a": [2, 4], "b": [3, 5]}, "left out: 3"),
+        ("ID,m\n1.1,1\n1.10,2\n", {"ID": ["1.1", "1.10"], "m": [1, 2]}, ""),
+        ("d,n\n26/03/01,1\n26/03/02,2\n", {"d": ["2026-03-01", "2026-03-02"], "n": [1, 2]}, ""),
+        ("id;n\nA;1.200\nB;950\n", {"id": [*"AB"], "n": [1200, 950]}, "two ways"),
         ("p,V\nADS\n1,2\n2,3\nDES\n1,4\n", {"p": [1, 2, 1], "V": [2, 3, 4], "section": ["ADS", "ADS", "DES"]}, ""),
     ],
 )
@@ -95,6 +104,16 @@ def test_blocks_plates_and_sheets(tmp_path):
     )
     assert plain(third) == {"When": ["2026-03-01", "2026-03-02"], "T (°C)": [20, 21.5]}
     assert "Run 7" in extracted.pages[0].text
+
+
+def test_a_merged_name_holds_for_its_rows_and_a_share_under_a_percent_head_is_remarked(tmp_path):
+    with xlsxwriter.Workbook(file := tmp_path / "a.xlsx") as workbook:
+        sheet = workbook.add_worksheet()
+        sheet.write_column(0, 1, ["Yield (%)", 0.1, 0.2, 0.3])
+        sheet.write_column(0, 0, ["Group", "", "", "drug"])
+        sheet.merge_range("A2:A3", "ctrl")
+    [table] = unpack(read_file(file, "a.xlsx", "", 0).tables)
+    assert (plain(table)["Group"], "holds 0.12" in table.remarks[0]) == (["ctrl", "ctrl", "drug"], True)
 
 
 def test_a_persons_layout_goes_first():

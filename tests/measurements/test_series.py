@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pytest
 
+from benchmarks.stdio_client import ToolRefused
 from knowledge.actions.exporting.folder import export_vault
 from knowledge.actions.time_series import add_column, add_points, create_series
 from knowledge.actions.undo import undo_operation
@@ -118,4 +119,5 @@ def test_a_column_keeps_both_of_a_repeated_hour_names_its_rows_and_hides_with_it
     assert set(np.diff(points_of(lab.person, series).times)) == {HOUR}
     assert query(lab, "latest", series)["sources"][0]["place"] == "table 1, T, rows 2-5"
     set_switches(lab.person, {"hidden_folders": "Logs"})
-    assert query(lab, "latest", series)["n_points"] == 0
+    with pytest.raises(ToolRefused, match="NOT_FOUND"):
+        query(lab, "latest", series)

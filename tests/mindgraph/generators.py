@@ -10,9 +10,13 @@ from knowledge.actions.reasoning import capturing, deciding
 from knowledge.actions.reasoning.placing import NewNode, Tie
 from knowledge.actions.time_series import add_points, create_series
 from knowledge.actions.vaults import set_switches
+from knowledge.actions.work.planning import add_node
+from knowledge.actions.work.skills import capture_skill, publish_skill
 from knowledge.models import Entity, ObjectType, Observation, Page, Proposal, Relation
 from knowledge.queries.reasoning.searching import Search
 from knowledge.queries.reasoning.selection import Selection
+from knowledge.queries.work.tasks import Work
+from knowledge.text.skill_files import Skill
 from mcpbridge.registry import tools_of
 from tests.lab import cite, claim
 from tests.mindgraph.mind import drawn
@@ -20,7 +24,11 @@ from tests.tools import generators
 
 
 class Generators(generators.Generators):
-    feeders = ("mindgraph_capture", "mindgraph_reason", "mindgraph_commit") * 3 + ("mindgraph_ingest",)
+    feeders = ("mindgraph_capture", "mindgraph_reason", "mindgraph_commit") * 3 + (
+        "mindgraph_ingest",
+        "mindgraph_plan",
+        "mindgraph_plan",
+    )
 
     def furnish(self):
         person = self.lab.person
@@ -45,7 +53,7 @@ class Generators(generators.Generators):
         load_types(person, "types: {Sample: {fields: {colour: text, parent: Sample}}}")
         sample = ObjectType.objects.get()
         self.samples = [
-            type_values(person, sample, name, {"colour": "grey"}).ids["uid"] for name in ("quartz", "zorbium")
+            type_values(person, sample, name, {"colour": "grey"}).ids["uid"] for name in ("quartz", "zirconia")
         ]
         set_switches(person, {"assistants_decide_on_objects": True})
         self.series = str(create_series(person, self.samples[0], "Mass", "g").series.id)
@@ -57,6 +65,7 @@ class Generators(generators.Generators):
                 self.lab(
                     "mindgraph_ingest", action="submit", task_id=task["task_id"], output={"objects": [drawn_object]}
                 )
+        self._furnish_work()
         self._retrievals = iter(
             next(one for one in tools_of("mindgraph") if "retrieve" in one.name).schema["properties"]["action"]["enum"]
             * 9
@@ -92,6 +101,33 @@ class Generators(generators.Generators):
             {"links": [{"uid": self.rng.choice([self._node(), self._id("note"), self._material()])}]},
         ]
         return {"label": self._text(), "summary": self._text(), "salience": 0.4} | self.rng.choice(extras)
+
+    def _furnish_work(self):
+        person = self.lab.person
+        self.tasks = [
+            add_node(person, NewNode("Task", f"Fire batch {number}", "Mine.")).ids["uid"] for number in range(3)
+        ]
+        self.plan = add_node(person, NewNode("Plan", "Firing plan", ties=[Tie(self.tasks[0], "TARGETS")])).ids["uid"]
+        self.flow = add_node(person, NewNode("Flow", "Kiln start")).ids["uid"]
+        skill = Skill("fire-kiln", "When firing.", "Heat slowly.")
+        publish_skill(person, capture_skill(person, skill, [self.goal]).ids["uid"], skill.hash)
+
+    def mindgraph_plan(self):
+        [tool] = [one for one in tools_of("mindgraph") if one.name == "mindgraph_plan"]
+        action = self.rng.choice([*tool.schema["properties"]["action"]["enum"], *["claim_task"] * 4])
+        work = Work(self.lab.person, Entity.objects.get(id=self.rng.choice(self.tasks)))
+        return {
+            "action": action,
+            **dict.fromkeys(("label", "next_action", "reason", "override_reason"), self._text()),
+            "task_uid": str(work.task.id),
+            "plan_uid": self.plan,
+            "flow_uid": self.flow,
+            "target_uid": self.rng.choice([self.plan, *self.tasks]),
+            "status": "cancelled",
+            "lease_epoch": work.lease.epoch if work.lease else 1,
+            "expected_version": work.version,
+            **({"execution_uid": self._node("Execution")} if action.endswith("_execution") else {}),
+        }
 
     def mindgraph_series_query(self):
         action = self.rng.choice(["list_for_entity", "latest", "window", "aggregate"])

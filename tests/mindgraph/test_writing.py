@@ -223,7 +223,7 @@ def test_what_a_person_wrote_or_chose_is_only_proposed_for_change(mind):
         ("retrieve", "context", {}, "query"),
         ("retrieve", "recent", {"node_types": ["Gadget"]}, "no node type"),
         ("retrieve", "recent", {"since": "whenever"}, "whenever"),
-        ("ingest", "document", {"content": "x", "ontology_schema_id": "s"}, "no ontologies"),
+        ("ingest", "document", {"content": "x", "ontology_schema_id": "s"}, "No object type"),
         ("ingest", "document", {"content": "x", "layers": ["agent"]}, "Nothing is drawn"),
         ("ingest", "document", {"content": "x", "project_uid": "nothing"}, "Nothing has the uid"),
     ],

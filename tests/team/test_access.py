@@ -17,7 +17,18 @@ from knowledge.actions.mindmap.nodes import Attachment, Content, create_node
 from knowledge.actions.vaults import ensure_vault, set_switches
 from knowledge.admin.site import admin_site, screens
 from knowledge.api.routes import api
-from knowledge.models import FailedAttempt, Job, Material, Membership, Operation, Page, Proposal, TimeSeries, Token
+from knowledge.models import (
+    FailedAttempt,
+    Job,
+    Lease,
+    Material,
+    Membership,
+    Operation,
+    Page,
+    Proposal,
+    TimeSeries,
+    Token,
+)
 from tests.admin.scene import furnish
 from tests.team.members import Api, member, signed_in, token_of
 
@@ -213,6 +224,9 @@ def admin_requests(scene, token):
         ("editor", f"{table}layout/save/", {"head_rows": 1, "decimal_mark": ","}),
         ("editor", f"{table}1/series/save/", column),
         ("editor", "/admin/objects/refresh/", {}),
+        ("editor", "/admin/tasks/new/", {"label": "T"}),
+        ("editor", f"/admin/tasks/{Lease.objects.get().task_id}/release/1/", {}),
+        ("editor", f"{addresses['skill']}decide/", {}),
         ("editor", addresses["object-edit"].replace("?", "save/?"), {"name": "CGT-3"}),
         ("curator", "/admin/objects/load/", {}),
         ("curator", addresses["object-type"], {"name": "Pellet", "schema": "lab", "opened_version": 1}),

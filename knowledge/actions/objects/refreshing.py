@@ -11,7 +11,7 @@ from knowledge.actions.operation import Recorder, check_may_write
 from knowledge.actions.series import Series
 from knowledge.actor import Actor
 from knowledge.messages import first_of, join, say
-from knowledge.models import Entity, ObjectType, Observation, Relation, State
+from knowledge.models import Entity, ObjectType, Observation, Relation, State, TimeSeries
 from knowledge.models.batching import batches
 from knowledge.models.graph import GraphRow
 from knowledge.models.object_types import FIELD
@@ -66,6 +66,9 @@ def refresh_objects(
         .exclude(role=FIELD)
         .values_list("entity", flat=True)
     )
+    written_on |= set(TimeSeries.objects.filter(entity__in=nodes, state=State.LIVE).values_list("entity", flat=True))
+    linked = Relation.objects.filter(target_key__in=nodes.order_by().values("id"), state=State.LIVE, by_person=True)
+    written_on |= set(linked.values_list("target_key", flat=True))
     gone += [row for row in live.values() if isinstance(row, Entity) and row.id not in held | written_on]
     wanted = {
         key: row

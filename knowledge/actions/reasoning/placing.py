@@ -3,14 +3,15 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
+from uuid import UUID
 
 from knowledge.actions.graph.draft import Draft
 from knowledge.actions.reasoning.fields import checked_details, clean_label, clean_status
 from knowledge.messages import say
-from knowledge.models import Entity, Material, Page
+from knowledge.models import Entity, Material, Page, State
 from knowledge.queries.graph.finding import Scored, similar_entities
 from knowledge.queries.graph.view import Edge
-from knowledge.queries.reasoning.items import Role, get_node, get_rows, label_of
+from knowledge.queries.reasoning.items import Role, find_rows, get_node, get_rows, label_of
 from knowledge.queries.reasoning.types import (
     CLOSED,
     DEFAULT_WEIGHT,
@@ -22,6 +23,7 @@ from knowledge.queries.reasoning.types import (
     edge_types_named,
 )
 from knowledge.queries.sources import Source
+from knowledge.queries.work.anchors import Anchor
 from knowledge.refusals import Refusal
 from knowledge.text.decoding import storable
 from knowledge.text.folding import clip, fold_name, one_line
@@ -49,6 +51,7 @@ class NewNode:
     """Its confidence, salience and props."""
     ties: Sequence[Tie] = ()
     origin: Source | None = None
+    anchors: Sequence[Anchor] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,6 +76,7 @@ class Placer:
         self.not_replaced: list[str] = []
         """The props that were given for a node that was found, and had other values there."""
         self._edges: dict[Entity, list[Edge]] = {}
+        self._anchors: dict[UUID, Entity] = {}
 
     def place(self, new: NewNode, answer: Answer | None = None) -> Entity:
         """The node, new or found. A new one has version 0 until the draft is saved."""
@@ -91,6 +95,8 @@ class Placer:
         node = self.add(new)
         if answer.supersedes_uid:
             old = get_node(self.actor, answer.supersedes_uid)
+            if old.type == "Task":
+                raise Refusal("INVALID_ARGUMENT", "A task is not superseded. Cancel it with update_status.")
             self.relate(node, old, "SUPERSEDES")
             self.draft.change(old, status=SUPERSEDED)
         if answer.contradicts_uid:
@@ -101,7 +107,7 @@ class Placer:
         similar = [] if NODE_TYPES[kind].may_repeat else similar_entities(self.draft.view, label, NEAR_DUPLICATE)
         return [one for one in similar if one.entity.type in _family(kind) and one.entity.status != SUPERSEDED]
 
-    def add(self, new: NewNode) -> Entity:
+    def add(self, new: NewNode, **columns: Any) -> Entity:
         ties = self._resolved(new.ties)
         cited = (end for end, kind, _ in ties if kind == "DERIVED_FROM" and not isinstance(end, Entity))
         # A snippet's origin says that its words were looked up there, which a mere link has not done.
@@ -113,11 +119,37 @@ class Placer:
             details=checked_details(new.details),
             origin_page_id=origin.id if isinstance(origin, Page) else None,
             origin_material_id=origin.id if isinstance(origin, Material) else None,
+            **columns,
         )
         self._edges[node] = []
         self._write_texts(node, new, set())
         for end, kind, weight in ties:
             self.relate(node, end, kind, weight=weight)
+        self.anchor(node, new.anchors)
+        return node
+
+    def anchor(self, node: Entity, anchors: Sequence[Anchor]) -> None:
+        for anchor in anchors:
+            self.relate(node, self.node_of(anchor), "ABOUT" if node.type == "Lesson" else "RELEVANT_TO")
+
+    def node_of(self, anchor: Anchor) -> Entity:
+        """Found or made, with its file and repository."""
+        identity = anchor.id_in(self.actor.vault_id)
+        if identity not in self._anchors:
+            details = {name: value for name, value in vars(anchor).items() if value}
+            self._anchors[identity] = node = self.fixed(identity, NewNode(anchor.type, anchor.label, details=details))
+            spaces = [] if anchor.parent or not anchor.space else find_rows(self.actor, [anchor.space]).values()
+            for whole in [self.node_of(anchor.parent)] if anchor.parent else spaces:
+                self.relate(node, whole, "PART_OF")
+        return self._anchors[identity]
+
+    def fixed(self, identity: UUID, new: NewNode) -> Entity:
+        """The node of this id, made if need be, or brought back from the trash."""
+        if not (node := Entity.objects.visible_to(self.actor).filter(id=identity).first()):
+            if Entity.objects.filter(id=identity).exists():
+                raise Refusal("FORBIDDEN", "That node is closed to assistants.")
+            return self.add(new, id=identity)
+        self.draft.change(node, state=State.LIVE)
         return node
 
     def add_to(self, node: Entity, new: NewNode, *, replaces: bool = True) -> Entity:
@@ -134,6 +166,7 @@ class Placer:
             asked = given | ({"status": new.status} if new.status else {})
             self.not_replaced += [name for name, value in asked.items() if stored.get(name, value) != value]
         self.tie(node, new.ties)
+        self.anchor(node, new.anchors)
         return node
 
     def set_status(self, node: Entity, status: str) -> None:

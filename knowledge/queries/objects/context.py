@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from knowledge.actor import Actor
-from knowledge.models import Entity, Material, Page, PageKind, State, TimeSeries
+from knowledge.models import Entity, Material, Page, PageKind, PointBatch, State, TimeSeries
 from knowledge.models.object_types import OBJECT
 from knowledge.queries.graph.walks import walk
 from knowledge.queries.objects.reading import Thing
@@ -42,14 +42,19 @@ def context_of(actor: Actor, thing: Thing, depth: int = 1) -> Context:
                 entry.passage,
                 entry.place,
             )
+    series = list(TimeSeries.objects.visible_to(actor).filter(entity=node, state=State.LIVE).order_by("name"))
+    for batch in PointBatch.objects.visible_to(actor).filter(
+        series__in=series, state=State.LIVE, material__state=State.LIVE
+    )[:POOL]:
+        if batch.material:
+            entries.setdefault(batch.material, Entry(batch.material, "gave points to a series"))
     groups: dict[str, list[Entry]] = defaultdict(list)
     for entry in entries.values():
         # An edge's end comes with its title alone.
         if isinstance(entry.row, Page) and entry.row.get_deferred_fields():
             entry.row.refresh_from_db(fields=list(entry.row.get_deferred_fields()))
         groups[_group_of(entry.row)].append(entry)
-    series = TimeSeries.objects.visible_to(actor).filter(entity=node, state=State.LIVE).select_related("entity")
-    return Context({name: groups[name] for name in GROUPS}, list(series.order_by("name")))
+    return Context({name: groups[name] for name in GROUPS}, series)
 
 
 def _is_another_name(name: str, entry: Entry) -> bool:

@@ -21,7 +21,14 @@ from knowledge.text.folding import clip, fold_name
 from knowledge.text.link_keys import id_in
 from knowledge.text.object_definitions import NAME, Field, Value
 
-TYPED, NOTES, FILE, DATABASE, EXTRACTED = WAYS = ("typed", "notes", "file", "database", "extracted")
+TYPED, NOTES, FILE, DATABASE, EXTRACTED, UNCHECKED = WAYS = (
+    "typed",
+    "notes",
+    "file",
+    "database",
+    "extracted",
+    "assistant",
+)
 """How a value came. Where they disagree, the earlier is shown first."""
 MOST_FOUND = 100
 

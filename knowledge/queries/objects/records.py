@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from knowledge.actor import Actor
 from knowledge.messages import say
-from knowledge.models import Material, ObjectType, Page, PageKind, Property, State
+from knowledge.models import ObjectType, Page, PageKind, Property, State
 from knowledge.queries.ingestion import named_source
 from knowledge.queries.materials import live_materials
 from knowledge.queries.objects.databases import database_rows
-from knowledge.queries.objects.reading import DATABASE, FILE, NOTES
+from knowledge.queries.objects.reading import DATABASE, FILE, NOTES, UNCHECKED
 from knowledge.queries.sources import Source
 from knowledge.refusals import Refusal
 from knowledge.text import paths
@@ -56,20 +56,28 @@ def _of_notes(actor: Actor, kind: ObjectType, mapping: Mapping) -> Iterator[Reco
     for note in notes.order_by("date", "id").iterator(200):
         values = front_matter_of(note.body).values
         names = [note.title] if key == "type" else values.get(key, [])
+        way, place = (
+            (NOTES, "front matter")
+            if note.author.get("kind") == "person"
+            else (UNCHECKED, "front matter by an assistant")
+        )
         # A note on several samples does not say whose mass it gives.
         pairs = [] if names[1:] else [(name, ", ".join(listed)) for name, listed in values.items()]
-        yield from (
-            Record(unlinked(name), _picked(kind, mapping, pairs), NOTES, note, "front matter") for name in names
-        )
+        yield from (Record(unlinked(name), _picked(kind, mapping, pairs), way, note, place) for name in names)
 
 
 def _file_named(actor: Actor, name: str) -> Source:
-    """The latest of that name, since a file that is saved again is a new material."""
-    folder, files = paths.folder_of(name), live_materials(actor).filter(name__iexact=paths.file_name_of(name))
-    latest: Material | None = (
-        (files.filter(folder_key=paths.folder_key(folder)) if folder else files).order_by("-created_at").first()
-    )
-    return latest or named_source(actor, name)
+    """A person's file. One that is saved again is a new material, and its imported folder says which is current."""
+    files = live_materials(actor).filter(name__iexact=paths.file_name_of(name), author__kind="person")
+    if folder := paths.folder_of(name):
+        files = files.filter(folder_key=paths.folder_key(folder))
+    current = list(files.filter(imported_files__is_removed=False).distinct()) or list(files)
+    if len({one.folder_key for one in current}) > 1:
+        raise Refusal("INVALID_ARGUMENT", say("Several folders have a file {name}. Give its folder too.", name=name))
+    source = max(current, key=lambda one: one.updated_at) if current else named_source(actor, name)
+    if source.author.get("kind") != "person":
+        raise Refusal("FORBIDDEN", say("An assistant added {name}. Only a person's file gives objects.", name=name))
+    return source
 
 
 def _of_file(actor: Actor, kind: ObjectType, mapping: Mapping) -> Iterator[Record]:

@@ -59,10 +59,14 @@ NODE_TYPES = {
         *_types("intent", "Goal Project Milestone", "active", "completed", "abandoned"),
         *_types("intent", "Decision", "open", "resolved", "abandoned"),
         *_types("intent", "Option Constraint", may_repeat=True),
-        *_types("action", "Flow FlowStep Affordance Control RiskAssessment"),
+        *_types("action", "Flow Affordance Control"),
+        *_types("action", "FlowStep RiskAssessment Skill", may_repeat=True),
+        *_types("reality", "Repository CodeFile CodeSymbol MemoryFile", may_repeat=True),
         *_types("memory", "Journal", may_repeat=True),
         *_types("memory", "Lesson Preference"),
-        *_types("agent", "Agent Task Plan PlanStep Execution Approval"),
+        *_types("agent", "Agent", is_named=True),
+        *_types("agent", "Task Plan PlanStep", "pending", "completed", "cancelled", may_repeat=True),
+        *_types("agent", "Execution Approval", may_repeat=True),
     )
 }
 QUESTIONS = ("Question", "OpenQuestion")
@@ -83,8 +87,17 @@ EDGE_TYPES = (
     *INFERENCE,
     *DECIDING,
     *("SUPERSEDES", "PART_OF", "INFORMS", "BLOCKS", "DEPENDS_ON", "RELEVANT_TO", "SUMMARIZES", "ANSWERS"),
+    *("HAS_STEP", "TARGETS", "EXECUTION_OF", "PRODUCES_NODE", "RISK_ASSESSED_BY", "ABOUT"),
 )
-MADE_BY_ACTIONS = ("EXTRACTED_FROM", "MENTIONED_IN", "HAS_ARTICLE", "HAS_OPTION", "DECIDED_ON", "SUPERSEDES")
+MADE_BY_ACTIONS = (
+    "EXTRACTED_FROM",
+    "MENTIONED_IN",
+    "HAS_ARTICLE",
+    "HAS_OPTION",
+    "DECIDED_ON",
+    "SUPERSEDES",
+    "EXECUTION_OF",
+)
 """Each of these vouches for a check or a choice, so none can be made as a plain link."""
 DEFAULT_WEIGHT = 0.8
 """Below 1, so that every step of a path costs something."""

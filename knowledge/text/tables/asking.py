@@ -147,13 +147,16 @@ def _span(column: Column, written: str, condition: str, shared_unit: str) -> tup
             _refuse(condition, say("write a time as 2026-03-01 or 2026-03-01 14:30"))
         return start, start + (0 if found["h"] else 86400e6 - 1)
     bare = written.removesuffix(column.unit).strip()
+    bare = bare if cells.kind_of(bare) == cells.NUMBER else written
     amount = read_amount(f"{bare} {shared_unit}" if bare == written and cells.kind_of(bare) == cells.NUMBER else bare)
     if not amount or amount.low != amount.high or amount.remark:
         _refuse(condition, say("{text} is not one number, in a unit that is known", text=repr(clip(written, 40))))
     value = amount.numbers_on(amount.scale)[0] if amount.unit else amount.low
     if re.fullmatch(r"[-+]?\d+(\.\d+)?([eE][-+]?\d+)?", digits := bare.removesuffix(amount.unit).strip()):
         value = float(digits)
-    if amount.unit and math.isnan(value := float(converted(value, amount.unit, column.unit))):
+    if amount.unit and math.isnan(
+        value := float(converted(value, amount.unit, column.unit, is_difference=column.is_difference))
+    ):
         unit = column.unit or say("no unit")
         _refuse(condition, say("{column} has {unit}, so give a number in that", column=column.name, unit=unit))
     noise = abs(value) * _CONVERSION_NOISE + (_CONVERSION_NOISE if amount.scale.offset else 0) if amount.unit else 0
@@ -223,9 +226,12 @@ def stacked(tables: Sequence[tuple[str, Table]]) -> Table:
             continue
         words = sorted({word for one in alike for word in one.words})
         columns.append(replace(column, values=np.concatenate([*_on_one_scale(alike, words)]), words=words))
+    dropped = list({one.name for _, table in tables for one in table.columns} - {one.name for one in columns})
     files = np.concatenate([np.full(len(table.rows), float(at)) for at, (_, table) in enumerate(tables)])
     named = Column(FILE if not first.find(FILE) else "source file", "", "text", files, [name for name, _ in tables])
-    return Table([named, *columns], np.concatenate([table.rows for _, table in tables]), remarks=remarks)
+    return Table(
+        [named, *columns], np.concatenate([table.rows for _, table in tables]), remarks=remarks, dropped=dropped
+    )
 
 
 def _on_one_scale(columns: Sequence[Column], words: list[str]) -> Iterator[Numbers]:
@@ -235,7 +241,7 @@ def _on_one_scale(columns: Sequence[Column], words: list[str]) -> Iterator[Numbe
             recoded = np.array([*(codes[word] for word in column.words), np.nan])
             yield recoded[np.nan_to_num(column.values, nan=-1).astype(int)]
         else:
-            yield np.asarray(converted(column.values, column.unit, columns[0].unit))
+            yield np.asarray(converted(column.values, column.unit, columns[0].unit, is_difference=column.is_difference))
 
 
 def as_passage(table: Table, question: Question) -> str:

@@ -90,7 +90,7 @@ def microseconds(found: re.Match[str], order: str) -> float:
     """NaN for a day that no calendar has. `order` says whether the day or the month is written first."""
     if found["month"]:
         year, month, day = found["year"], found["month"], found["day"]
-    elif len(found["a"]) == 4:
+    elif len(found["a"]) == 4 or (order == "year" and len(found["c"]) < 4):
         year, month, day = found.group("a", "b", "c")
     else:
         year, month, day = found.group("c", *("ab" if order == "month" and found["b"].isdigit() else "ba"))

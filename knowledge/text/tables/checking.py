@@ -1,5 +1,6 @@
 """Reading a sentence against the answer that a table gives."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -38,10 +39,14 @@ def figures_not_in(sentence: str, answers: Sequence[Table], texts: Sequence[str]
 
 def _holds(column: Column, figure: Quantity) -> bool:
     values, unit = column.values, known_unit(column.unit)
+    if figure.unit and re.match(r"row$|row of |count$|count\(", column.name):
+        return False
     if unit and figure.unit:
         own, written = scale_of(unit), scale_of(figure.unit)
         if own.dimension != written.dimension:
             return False
-        values = (values * own.factor + (0 if figure.is_tolerance else own.offset - written.offset)) / written.factor
+        values = (
+            values * own.factor + (0 if figure.is_tolerance or column.is_difference else own.offset - written.offset)
+        ) / written.factor
     margin = min(figure.precision / 2, abs(figure.value) * _WIDEST_ROUNDING or np.inf)
     return bool(np.any(np.abs(values - figure.value) <= margin * (1 + 1e-9)))

@@ -17,6 +17,7 @@ _BRACKETED = re.compile(r"(.+?) ?(?:\(((?:[^()]|\([^()]*\)){1,24})\)|\[([^\[\]]{
 _UNIT_AFTER = re.compile(r" ?/ ?|, | in ")
 _COUNTED_PER = re.compile(r"(?i)\b(?:cells|counts|cfu|copies|particles|events|spots|I?U) ?/")
 _NARROW_BRACKETS = str.maketrans("（）［］", "()[]")
+_NAMES_THINGS = re.compile(r"(?i)(?:\w+[ _])?(?:id|code|name)|sample|well|lot|batch|試料名?")
 _SUFFIX = re.compile(r".+_([^_]{2,8}|[sKCgVh%])")
 _NUMBERS = rf"(?:^|{cell.BETWEEN_CELLS})[-+−]?"
 # A mark is a decimal one after a lone zero, before other than three digits, or after the other mark.
@@ -68,19 +69,32 @@ class ColumnReader:
         for shape, count in shapes.items():
             kinds[cell.TEXT if cell.is_clock(shape) else cell.kind_of(shape)] += count
         numbers, others = kinds[cell.NUMBER] + kinds[cell.AMOUNT], kinds[cell.TEXT]
-        column = None
+        column, unit = None, self.layout.units.get(name, self.layout.units.get(f"{name} ({unit})", unit))
+        # As numbers, the samples 1.1 and 1.10 would be one.
+        if _NAMES_THINGS.fullmatch(name) and not unit and re.search("[.eE]", joined):
+            numbers, others = 0, numbers + others
         if kinds[cell.TIME] > numbers + others:
             column = self._times(name, unit, texts)
         elif (numbers or not others) and numbers >= others + kinds[cell.TIME] and not _IS_A_NAME.search(joined):
-            column = self._numbers(name, self.layout.units.get(name, unit), joined, texts)
+            column = self._numbers(name, unit, joined, texts)
         if column is None:
             return Column.of_words(one_line(head), texts)
         self._note_unread(column, texts)
+        if (
+            column.unit == "%"
+            and not self.layout.separator
+            and "%" not in joined
+            and 0 < np.nanmax(np.abs([0, *column.values[:1000]])) <= 1
+        ):
+            self.remarks.append(
+                say("In {column}, no value is over 1. A cell that is shown as 12% holds 0.12.", column=name)
+            )
         return column
 
     def _numbers(self, name: str, unit: str, joined: str, texts: list[str]) -> Column:
         marks = {self.layout.decimal_mark} if self.layout.decimal_mark else decimal_marks(joined)
-        if marks != {","} and (marks or self.marks != {","}) and _PLAIN.fullmatch(joined):
+        is_doubted = not marks and "." in joined and self.marks != {"."} and self.layout.separator == ";"
+        if marks != {","} and (marks or self.marks != {","}) and not is_doubted and _PLAIN.fullmatch(joined):
             try:
                 return Column(name, unit, "number", _finite(np.array([text or "nan" for text in texts], float)))
             except ValueError:
@@ -96,7 +110,7 @@ class ColumnReader:
             return next(iter(marks))
         numbers = filter(None, map(cell.split_number, texts[:10_000]))
         unclear = next((digits for digits, _ in numbers if has_both_readings(digits.lstrip("+-"))), "")
-        if not unclear or (self.marks != {","} and "." in unclear):
+        if not unclear or (self.marks != {","} and "." in unclear and self.layout.separator != ";"):
             return "."
         is_comma = self.marks == {","} or (self.marks != {"."} and self.layout.separator in (";", "\t"))
         mark = "," if is_comma else "."
@@ -154,23 +168,26 @@ def _value(text: str, mark: str, unit: str) -> float:
     return float(converted(float(digits), own_unit, unit)) if own_unit else float(digits)
 
 
-def converted(values: float | Numbers, unit: str, wanted: str) -> float | Numbers:
+def converted(values: float | Numbers, unit: str, wanted: str, *, is_difference: bool = False) -> float | Numbers:
     """NaN if the one unit cannot be turned into the other."""
     if unit == wanted:
         return values
     units = [known_unit(unit), known_unit(wanted)]
     if not all(units) or (old := scale_of(units[0])).dimension != (new := scale_of(units[1])).dimension:
         return values * np.nan
-    return values if old == new else (values * old.factor + (old.offset - new.offset)) / new.factor
+    return (
+        values if old == new else (values * old.factor + (0 if is_difference else old.offset - new.offset)) / new.factor
+    )
 
 
 def _date_order(texts: Sequence[str]) -> str:
-    """Empty if the dates could be read either way."""
-    is_unclear = False
-    for found in filter(None, map(cell.date_parts, texts)):
-        if not found["a"] or len(found["a"]) == 4 or not found["b"].isdigit():
-            return "day"
-        if int(found["a"]) > 12 or int(found["b"]) > 12 or found["mark"] == ".":
-            return "month" if int(found["b"]) > 12 else "day"
-        is_unclear = is_unclear or int(found["a"]) != int(found["b"])
-    return "" if is_unclear else "day"
+    """Empty if the dates could be read in several ways."""
+    dates = filter(None, map(cell.date_parts, {text[:10].split(" ")[0] for text in texts}))
+    unclear = [one for one in dates if one["a"] and len(one["a"]) < 4 and one["b"].isdigit() and one["mark"] != "."]
+    firsts, seconds, lasts = ({int(one[part]) for one in unclear} for part in "abc")
+    if not unclear or max(seconds) > 12:
+        return "month" if unclear else "day"
+    # Of two ends with two digits each, the year is the one that changes less.
+    if max(lasts) <= 31 and min(firsts) > 12 and len(firsts) <= len(lasts):
+        return "year" if len(firsts) < len(lasts) else ""
+    return "day" if max(firsts) > 12 or all(int(one["a"]) == int(one["b"]) for one in unclear) else ""

@@ -1,5 +1,6 @@
 """Where a sheet's tables are. Rows of values are looked for first, and then the head above them."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -21,7 +22,10 @@ from knowledge.text.tables.table import known_unit
 _MOST_HEAD_ROWS = 4
 _LONGEST_INTERRUPTION = 40
 _LEAST_LISTED = 8
-_SUMMARY = re.compile(r"(?i)(?:(?:grand )?total|sum|summe|mean|average|avg|std ?dev|sd|合計|平均)[.:]?")
+_SUMMARY = re.compile(
+    r"(?i)(?:(?:grand |sub-?)?total|sum|summe|mean|median|average|avg|std?\.? ?dev|sd|sem|合計|小計|平均|標準偏差)[.:]?"
+)
+_AFTER_A_SUMMARY = re.compile(r"(?i)(?:std|se|n|count|min|max|%? ?(?:cv|rsd) ?%?)[.:]?")
 _IS_A_MARK = re.compile(r"^[^\w(]|:$")
 _IN_BRACKETS = re.compile(r"[(\[].*[)\]]")
 _VALUE = re.compile(f"[{VALUES}]")
@@ -37,6 +41,8 @@ class Block:
     sections: dict[int, str] = field(default_factory=dict)
     """Lines such as ADS and DES that part its rows, by the first row below."""
     skipped: list[int] = field(default_factory=list)
+    doubted: list[int] = field(default_factory=list)
+    """Rows near its end that may or may not belong to it."""
     is_head_guessed: bool = False
     left: int = 0
     right: int | None = None
@@ -56,6 +62,35 @@ def find_blocks(rows: Sequence[str], *, is_declared: bool) -> list[Block]:
         for block in blocks:
             block.left, block.right = left, right
     return [block for _, blocks in bands for block in blocks]
+
+
+def without_summaries(rows: Sequence[str], block: Block) -> Block:
+    """A total among the rows would be counted twice."""
+    summaries: dict[int, None] = {}
+    for at in block.rows:
+        label = rows[at].lstrip(BETWEEN_CELLS).partition(BETWEEN_CELLS)[0]
+        if _SUMMARY.fullmatch(label) or (at - 1 in summaries and _AFTER_A_SUMMARY.fullmatch(label)):
+            summaries[at] = None
+    if _is_unlabelled_sum(rows, block):
+        summaries[block.rows[-1]] = None
+    # Where many rows are called so, that is what the table lists.
+    if summaries and len(block.rows) - len(summaries) >= max(2, len(summaries) / 2):
+        block.rows, block.skipped = [at for at in block.rows if at not in summaries], [*block.skipped, *summaries]
+    return block
+
+
+def _is_unlabelled_sum(rows: Sequence[str], block: Block) -> bool:
+    last = kinds_of(rows[block.rows[-1]])
+    if len(block.rows) < 3 or last[:1] != EMPTY or NUMBER not in last or not kinds_of(rows[block.rows[-2]])[:1].strip():
+        return False
+    column = last.index(NUMBER)
+    try:
+        *parts, total = (
+            float("".join(cells_of(rows[at])[column : column + 1]).replace(",", ".") or 0) for at in block.rows
+        )
+    except ValueError:
+        return False
+    return math.isclose(sum(parts), total, rel_tol=1e-6)
 
 
 def cut(rows: Sequence[str], left: int, right: int | None) -> list[str]:
@@ -80,7 +115,7 @@ class _Sheet:
         while at < len(self.rows):
             block = self._block_at(at, floor) if self._has_values(at) else None
             if block and self._is_table(block):
-                found.append(self._without_summary(block))
+                found.append(without_summaries(self.rows, block))
                 at = floor = max([block.rows[-1], *block.skipped]) + 1
             else:
                 # A long run that was turned down need not be tried from each of its rows.
@@ -127,6 +162,8 @@ class _Sheet:
         above, least = at - 1, min(2, len(filled))
         while above >= max(floor, at - 3) and len(self._filled(above)) < max(least, 1):
             above -= 1
+        is_lone_unit = above + 1 < at and bool(self.kinds[above + 1]) and self._holds_units(above + 1)
+        lone_units = [above + 1] if is_lone_unit and self.kinds[above + 1][0] == EMPTY else []
         wordy: list[int] = []
         while above >= floor and len(self._filled(above)) >= least and not self._has_values(above):
             wordy.insert(0, above)
@@ -147,6 +184,7 @@ class _Sheet:
         names = [name for name in cells_of(self.rows[main]) if name]
         if main - 1 in wordy and len(head) == 1 and (len(set(names)) < len(names) or values - self._filled(main)):
             head.insert(0, main - 1)
+        head += lone_units if head[-1] == wordy[-1] else []
         return head, head[-1] + 1
 
     def _holds_units(self, at: int) -> bool:
@@ -185,7 +223,7 @@ class _Sheet:
                 fits = True
             elif not kinds or self.rows[at] in heads:
                 continue
-            elif at - last > _LONGEST_INTERRUPTION or (
+            elif len(waiting) > _LONGEST_INTERRUPTION or (
                 at > first and self._begins_another(at, last, key, values, model)
             ):
                 break
@@ -203,7 +241,12 @@ class _Sheet:
                 seen.add(kinds)
                 values |= {column for column in _places(_VALUE, kinds) if model[column : column + 1] != TEXT}
                 fewest = min(fewest, len(self._filled(at)))
+            if block.rows and at > last + 1 and model[key] == TEXT and len(values) == 1:
+                block.doubted.append(at)
             block.rows.append(last := at)
+        block.doubted += [
+            at for at in waiting[:3] if self._filled(at) == self._filled(first) and len(self._filled(at)) > 2
+        ]
         return block if block.rows else None
 
     def _begins_another(self, at: int, last: int, key: int, values: set[int], model: str) -> bool:
@@ -212,6 +255,8 @@ class _Sheet:
         named = {column for column in values if self.kinds[at][column : column + 1] == TEXT}
         if self._has_values(at) or len(named) < min(2, len(values)) or (at == last + 1 and model[key] == TEXT):
             return False
+        if len(named) > 1 and len({cells_of(self.rows[at])[column] for column in named}) == 1:
+            return False  # ERR or OVER in every column
         below = next((row for row in range(at + 1, min(at + 4, len(self.rows))) if self._has_values(row)), None)
         return below is not None and 2 * len(self._filled(at) & self._filled(below)) > len(self._filled(below)) + 1
 
@@ -232,6 +277,13 @@ class _Sheet:
         if model[key] == TIME:
             return kinds[key] == TIME
         held = [kinds[column] for column in values if column < len(kinds)]
+        if (
+            len(held) > 1
+            and kinds[key] == model[key]
+            and NUMBER in held
+            and self._filled(at) == _places(_FILLED, model)
+        ):
+            return not cells_of(self.rows[at])[key].endswith(":")
         is_alike = (
             TEXT not in held and (kinds[key] == TEXT) == (model[key] == TEXT) and bool(_VALUE.search("".join(held)))
         )
@@ -267,12 +319,6 @@ class _Sheet:
         is_even = max(map(shapes.count, shapes)) >= 0.8 * len(shapes) and not block.skipped
         is_wide = len(self._filled(block.head[-1])) > 3
         return is_alone or is_wide or (is_even and len(sample) >= (_LEAST_LISTED if has_neighbour else 2))
-
-    def _without_summary(self, block: Block) -> Block:
-        """A total among the rows would be counted twice."""
-        while block.rows[1:] and _SUMMARY.fullmatch(cells_of(self.rows[block.rows[-1]].lstrip(BETWEEN_CELLS))[0]):
-            block.skipped.append(block.rows.pop())
-        return block
 
     def _list_of_words(self) -> Block | None:
         rows = list(self._with_cells())

@@ -14,7 +14,7 @@ from knowledge.refusals import Refusal
 from knowledge.text.folding import clip, one_line
 from knowledge.text.tables import cells as cell
 from knowledge.text.tables.columns import ColumnReader, decimal_marks, name_and_unit
-from knowledge.text.tables.finding import Block, cut, find_blocks
+from knowledge.text.tables.finding import Block, cut, find_blocks, without_summaries
 from knowledge.text.tables.table import Column, Layout, Table, known_unit
 
 MOST_CELLS = 20_000_000
@@ -84,9 +84,9 @@ def _given_blocks(rows: Sequence[str], sheet: str, layout: Layout) -> Iterator[B
             yield Block(list(span[: layout.head_rows]), below, left=left - 1, right=right)
 
 
-def _table(rows: Sequence[str], block: Block, layout: Layout) -> Table:
+def _table(rows: Sequence[str], block: Block, layout: Layout, first_number: int = 1) -> Table:
     texts, heads = _columns(rows, block.rows), _heads([cell.cells_of(rows[at]) for at in block.head])
-    numbers = np.array(block.rows, dtype=np.int64) + 1
+    numbers = np.array(block.rows, dtype=np.int64) + first_number
     reader = ColumnReader(numbers, set().union(*map(decimal_marks, texts)), layout)
     blank = cell.BETWEEN_CELLS * (len(numbers) - 1)
     pairs = enumerate(zip_longest(heads, texts, fillvalue=""))
@@ -105,11 +105,11 @@ def _table(rows: Sequence[str], block: Block, layout: Layout) -> Table:
         numbers,
         caption="" if cell.BETWEEN_CELLS in above else clip(one_line(above), 200),
         cells=f"{cell.column_letters(first)}{top + 1}:{cell.column_letters(last)}{numbers[-1]}",
-        remarks=[*_layout_remarks(block, [head for head, _ in used.values()]), *reader.remarks],
+        remarks=[*_layout_remarks(block, [head for head, _ in used.values()], first_number), *reader.remarks],
     )
 
 
-def _layout_remarks(block: Block, heads: list[str]) -> Iterator[str]:
+def _layout_remarks(block: Block, heads: list[str], first_number: int) -> Iterator[str]:
     if not block.head:
         yield say("No row of column names was found.")
     elif block.is_head_guessed:
@@ -117,8 +117,14 @@ def _layout_remarks(block: Block, heads: list[str]) -> Iterator[str]:
     elif not all(heads[1:]):
         yield say("Some columns have no name. Check that the names stand above the right values.")
     if block.skipped:
-        skipped = first_of([str(at + 1) for at in sorted(block.skipped)], 8)
+        skipped = first_of([str(at + first_number) for at in sorted(block.skipped)], 8)
         yield say("These rows are totals or do not fit, and were left out: {rows}.", rows=skipped)
+    if doubted := first_of([str(at + first_number) for at in block.doubted if at not in block.skipped], 8):
+        yield say(
+            "Check whether these rows belong to it: {rows}. It ends at row {last}.",
+            rows=doubted,
+            last=block.rows[-1] + first_number,
+        )
 
 
 def _columns(rows: Sequence[str], positions: Sequence[int]) -> list[str]:
@@ -259,5 +265,5 @@ def table_of_cells(rows: Sequence[Sequence[str]]) -> Table:
     texts = [cell.as_row(row) for row in rows]
     has_units = len(rows) > 2 and any(rows[1]) and all(not one or name_and_unit(f"x {one}")[1] for one in rows[1])
     head = [0, 1] if has_units else [0]
-    table = _table(texts, Block(head, list(range(len(head), len(rows)))), Layout())
-    return replace(table, rows=table.rows - 1, cells="", caption="")
+    table = _table(texts, without_summaries(texts, Block(head, list(range(len(head), len(rows))))), Layout(), 0)
+    return replace(table, cells="", caption="")

@@ -51,7 +51,16 @@ class Column:
 
     @property
     def title(self) -> str:
-        return f"{self.name} ({self.unit})" if self.unit and self.unit != self.name else self.name
+        return (
+            f"{self.name} ({self.unit})"
+            if self.unit and self.unit != self.name and f"({self.unit})" not in self.name
+            else self.name
+        )
+
+    @property
+    def is_difference(self) -> bool:
+        """One of 5 °C is 5 K."""
+        return bool(re.match(r"(?i:std\(|(?:\w+\()?(?:[Δ∆]|delta))|(?:\w+\()?dT\b", self.name))
 
     def cell(self, value: float) -> str | float | None:
         if np.isnan(value):
@@ -63,7 +72,7 @@ class Column:
 
     def shown(self, value: float) -> str:
         cell = self.cell(value)
-        return f"{cell:.12g}" if isinstance(cell, float) else cell or ""
+        return f"{cell:.{15 if cell.is_integer() else 12}g}" if isinstance(cell, float) else cell or ""
 
     def at(self, positions: Positions) -> "Column":
         return replace(self, values=self.values[positions])
@@ -81,6 +90,8 @@ class Table:
     """Its range with the head, such as A12:F90."""
     remarks: Sequence[str] = field(default_factory=tuple)
     number: int = 1
+    dropped: Sequence[str] = ()
+    """Names that must not be taken for the start of another column's."""
 
     @property
     def place(self) -> str:
@@ -100,6 +111,7 @@ class Table:
     def column(self, name: str) -> Column:
         """The start of a name will do, if only one column has it."""
         begun = [one for one in self.columns if name.strip() and fold(one.name).startswith(fold(name.strip()))]
+        begun = [] if fold(name.strip()) in map(fold, self.dropped) else begun
         if found := self.find(name) or (begun[0] if len(begun) == 1 else None):
             return found
         names = first_of([clip(one.name, 60) for one in self.columns], 40)
@@ -116,7 +128,7 @@ class Layout:
     separator: str = ""
     decimal_mark: str = ""
     date_order: str = ""
-    """`day` or `month`: which comes first."""
+    """`day`, `month` or `year`: which comes first."""
     ranges: Sequence[str] = ()
     """Such as `A12:F90` or `Sheet 2!B3:D`."""
     head_rows: int = 1

@@ -11,7 +11,7 @@ from knowledge.management.base import GraphiumCommand
 from knowledge.models import DEFAULT_VAULT
 from mcpbridge.client_configs import CLIENTS, Launch
 from mcpbridge.management.options import add_server_arguments
-from mcpbridge.registry import DEFAULT_TOOLSET, choose_tools
+from mcpbridge.registry import CODING, DEFAULT_TOOLSET, choose_tools
 
 # The stdio server has no use for these, and they should not spread into clients' files.
 _NOT_PASSED_ON = ("GRAPHIUM_SECRET_KEY", "GRAPHIUM_ALLOWED_HOSTS", "GRAPHIUM_TEST_")
@@ -50,6 +50,6 @@ def _launch(options: dict[str, Any]) -> Launch:
         arguments.append("--read-only")
     ours = {name: value for name, value in sorted(os.environ.items()) if name.startswith("GRAPHIUM_") and value}
     # Only one toolset starts model jobs, and the key should not spread without need.
-    left_out = _NOT_PASSED_ON if "mindgraph" in options["tools"] else (*_NOT_PASSED_ON, "GRAPHIUM_LLM_")
+    left_out = _NOT_PASSED_ON if {"mindgraph", CODING} & {*options["tools"]} else (*_NOT_PASSED_ON, "GRAPHIUM_LLM_")
     variables = {name: value for name, value in ours.items() if not name.startswith(left_out)}
     return Launch(command, arguments, variables | {"GRAPHIUM_ROOT": str(settings.GRAPHIUM_ROOT)})

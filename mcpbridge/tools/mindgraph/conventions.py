@@ -16,8 +16,9 @@ from knowledge.refusals import Refusal
 from knowledge.text.decoding import storable
 from knowledge.text.folding import clip
 from mcpbridge.arguments import Plain, PlainStamped
-from mcpbridge.json_replies import answer_json, wrote
-from mcpbridge.registry import Call, Effect, Handler, tool
+from mcpbridge.coding.references import Located, locate
+from mcpbridge.json_replies import answer_json, as_is, wrote
+from mcpbridge.registry import CODING, Call, Effect, Handler, tool
 from mcpbridge.tools.mindgraph.rendering import item_json
 
 Value = TypeVar("Value")
@@ -31,7 +32,7 @@ def graph_tool(effect: Effect) -> Callable[[Handler], Handler]:
 
 def _refusal_fields(refusal: Refusal) -> dict[str, Any]:
     sections = {name: (items, dict) for name, items in refusal.details.items()}
-    return answer_json({"code": refusal.code.lower()}, sections)
+    return answer_json({"code": refusal.code.lower()} | getattr(refusal, "facts", {}), sections)
 
 
 def needed(value: Value | None, name: str, action: str) -> Value:
@@ -107,7 +108,9 @@ class NodeFields(Called):
 
 
 class AboutCode(NodeFields):
-    code_refs: list[str] = Field([], max_length=50, description="Kept in props as text, like repo.")
+    code_refs: list[str] = Field(
+        [], max_length=50, description="Such as src/fit.py#slope. The coding toolset anchors them."
+    )
     repo: str = ""
     repo_space_uid: str = ""
 
@@ -115,9 +118,18 @@ class AboutCode(NodeFields):
         code = {"code_refs": self.code_refs, "repo": self.repo, "repo_space_uid": self.repo_space_uid}
         return super().node(kind, *ties, content=content, **code, **details)
 
+    def located(self, call: Call) -> Located:
+        """A reference that cannot be anchored never stops the write."""
+        if CODING not in call.toolsets or not self.code_refs:
+            return Located()
+        return locate(call.actor, self.invocation_context, self.code_refs, self.repo, self.repo_space_uid)
 
-def recorded_reply(actor: Actor, recorded: Recorded) -> str:
+
+def recorded_reply(actor: Actor, recorded: Recorded, located: Located | None = None) -> str:
     """A repeat shows the node as it is now, and only its uid if it has gone since."""
     rows = find_rows(actor, [recorded.ids["uid"]]).values()
     shown = next(map(item_json, describe(actor, [Entry(row) for row in rows], with_edges=False)), {})
-    return wrote(recorded.outcome, shown | recorded.ids | ({"replayed": True} if recorded.is_repeat else {}))
+    shown |= recorded.ids | ({"replayed": True} if recorded.is_repeat else {})
+    return wrote(
+        recorded.outcome, shown, {"unanchored": (located.problems, as_is)} if located and located.problems else {}
+    )

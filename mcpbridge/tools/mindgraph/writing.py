@@ -7,9 +7,11 @@ from pydantic import Field
 
 from knowledge.actions.reasoning import capturing, deciding
 from knowledge.actions.reasoning.placing import Answer, NewNode, Tie
+from knowledge.actions.work.skills import capture_skill
 from knowledge.queries.reasoning.items import find_rows
 from knowledge.queries.reasoning.types import node_types_named
 from knowledge.refusals import Refusal
+from knowledge.text.skill_files import Skill
 from mcpbridge.arguments import Plain
 from mcpbridge.registry import Call, Effect
 from mcpbridge.tools.mindgraph.conventions import AboutCode, NodeFields, graph_tool, needed, recorded_reply
@@ -18,7 +20,7 @@ from mcpbridge.tools.mindgraph.retrieving import open_decisions_reply
 
 
 class Capture(AboutCode):
-    action: Literal["entity", "observation", "source", "snippet", "concept", "journal", "lesson", "preference"]
+    action: Literal["entity", "observation", "source", "snippet", "concept", "journal", "lesson", "preference", "skill"]
     entity_type: Literal["person", "organization", "place", "event", "nation", "concept"] | None = None
     source_uid: str = Field("", description="Where it is from: a Source node, a note or a material.")
     content: str = Field("", description="Its full text. For a snippet, the source's exact words.")
@@ -28,28 +30,41 @@ class Capture(AboutCode):
     work_uid: str = ""
     execution_uid: str = ""
     summarizes_uids: list[str] = Field([], max_length=100)
+    name: str = Field("", description="A skill's, such as fit-isotherms.")
+    description: str = Field("", description="When to use the skill.")
+    license: str = ""
 
 
 @graph_tool(Effect.CHANGES)
 def mindgraph_capture(call: Call, args: Capture) -> str:
     """Record one thing under a label: an entity, concept or source (found again by its name), an observation, a
-    snippet quoted from source_uid, a journal entry, a lesson or a preference. A near duplicate is refused with
+    snippet quoted from source_uid, a journal entry, a lesson, a preference, or a skill
+    for a person to publish. A near duplicate is refused with
     candidates; answer with reuse_uid, supersedes_uid, contradicts_uid or confirm_new."""
     actor, is_quoted = args.actor(call), args.action == "snippet" and args.source_uid
+    if args.action == "skill":
+        skill = Skill(args.name or args.label, args.description or args.summary, args.content, args.license)
+        learned_from = [*filter(None, [args.source_uid, args.work_uid, args.execution_uid, *args.summarizes_uids])]
+        return recorded_reply(
+            actor, capture_skill(actor, skill, learned_from, uid=args.reuse_uid, retry=args.retry(call))
+        )
+    located = args.located(call)
     [kind] = node_types_named([args.entity_type if args.action == "entity" and args.entity_type else args.action])
-    # Sessions and executions are not kept here, so such a uid is linked only if it names something.
+    # A session is no node, so such a uid is linked only if it names something.
     context = {name: getattr(args, name) for name in ("session_uid", "work_uid", "execution_uid")}
     ties = [
         *(Tie(uid, "SUMMARIZES") for uid in args.summarizes_uids),
         *(Tie(uid) for uid in find_rows(actor, filter(None, context.values()))),
         Tie("" if is_quoted else args.source_uid, "DERIVED_FROM"),
     ]
-    new = replace(args.node(kind, *ties, content=args.content, mood=args.mood, **context), tags=args.tags)
+    new = replace(
+        args.node(kind, *ties, content=args.content, mood=args.mood, **context), tags=args.tags, anchors=located.anchors
+    )
     if is_quoted:
         return recorded_reply(
-            actor, capturing.capture_snippet(actor, new, args.source_uid, args.answer(), args.retry(call))
+            actor, capturing.capture_snippet(actor, new, args.source_uid, args.answer(), args.retry(call)), located
         )
-    return recorded_reply(actor, capturing.capture(actor, new, args.answer(), args.retry(call)))
+    return recorded_reply(actor, capturing.capture(actor, new, args.answer(), args.retry(call)), located)
 
 
 class Statement(Plain):
@@ -146,6 +161,7 @@ def mindgraph_commit(call: Call, args: Commit) -> str:
     ties += [Tie(uid, "INFORMED_BY") for uid in args.informs_uid if action != "resolve_decision"]
     kind = action.rpartition("_")[2].capitalize()
     new = args.node(kind, *ties, as_of=args.as_of_date, retrieval_trace_id=args.retrieval_trace_id)
+    new = replace(new, anchors=(located := args.located(call)).anchors)
     if action == "resolve_decision":
         if args.answer() != Answer():
             raise Refusal("INVALID_ARGUMENT", "resolve_decision makes no node, so it takes no answer to a duplicate.")
@@ -165,4 +181,4 @@ def mindgraph_commit(call: Call, args: Commit) -> str:
         )
     else:
         recorded = capturing.capture(actor, new, args.answer(), retry)
-    return recorded_reply(actor, recorded)
+    return recorded_reply(actor, recorded, located)

@@ -1,0 +1,1 @@
+"""Durable work: planning, holding a task, importing memory files, and skills."""

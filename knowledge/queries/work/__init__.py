@@ -1,0 +1,1 @@
+"""Durable work: tasks, their plans and leases, code anchors and skills."""

@@ -1,0 +1,36 @@
+import json
+import sys
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import CommandParser
+
+from knowledge.actor import Actor, ActorKind, Role
+from knowledge.installation.schema import OnPostgres
+from knowledge.management.base import GraphiumCommand, add_vault_argument
+from knowledge.queries.access import choose_vault, local_roles
+from mcpbridge.dispatch import dispatch
+from mcpbridge.registry import choose_tools
+
+
+class Command(GraphiumCommand):
+    help = "Used by the hooks: one call of mindgraph_plan, with its arguments on standard input."
+    migrates_postgres = OnPostgres.NEVER
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        add_vault_argument(parser)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        roles = local_roles(user := settings.GRAPHIUM_USER)
+        vault = choose_vault(roles, options["vault"])
+        actor = Actor(
+            kind=ActorKind.ASSISTANT,
+            vault_id=vault.id,
+            user=user,
+            client="hooks",
+            role=roles[vault],
+            read_only=roles[vault] is Role.READER,
+        )
+        self.stdout.write(
+            dispatch(choose_tools(["mindgraph"]), actor, "mindgraph_plan", json.load(sys.stdin.buffer)).text
+        )

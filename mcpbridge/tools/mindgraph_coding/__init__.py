@@ -1,0 +1,1 @@
+"""The mindgraph toolset, with code anchors and the import of memory files."""
