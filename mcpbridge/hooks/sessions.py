@@ -16,6 +16,7 @@ from mcpbridge.hooks.events import Session
 
 _QUIET_SECONDS = 30
 _LEDGER_SECONDS = 30 * 86400
+_LOST = ("lease_conflict", "lease_expired", "not_held", "task_closed", "version_conflict", "not_found", "blocked")
 _REMINDER = (
     "Before you stop: nothing of this session's work is recorded. If you hold a task, call mindgraph_plan with"
     " checkpoint_iteration, a checkpoint_summary and a next_action. If you learned something lasting, capture it as a"
@@ -23,9 +24,9 @@ _REMINDER = (
 )
 
 
-def _call(session: Session, action: str, share: float = 1, **arguments: Any) -> dict[str, Any]:
+def _call(session: Session, action: str, **arguments: Any) -> dict[str, Any]:
     """Half of the event's timeout is left for starting and for git."""
-    seconds = installing.TIMEOUTS[session.event["hook_event_name"]] / 2 * share
+    seconds = installing.TIMEOUTS[session.event["hook_event_name"]] / 2
     given = {"action": action, "session_uid": session.uid, **session.stamp(), **arguments}
     session.follow(reply := call_plan(session.install, given, seconds))
     return reply
@@ -84,17 +85,22 @@ def start(session: Session) -> dict[str, Any]:
 
 def renew(session: Session) -> dict[str, Any]:
     """After a long pause the lease has run out, and is taken again unless someone else has it by now."""
-    fence = session.fence() | {"expected_version": None}
+    fence = session.fence()
     session.note(quiet_until=time.time() + _QUIET_SECONDS)
-    is_over = session.notes["work"]["until"] < time.time() + 2
-    reply = _call(session, "heartbeat", 0.5 if is_over else 1, **fence)
-    if reply.get("code") == "lease_expired" and reply["current_epoch"] == fence["lease_epoch"]:
-        reply = _call(session, "resume_work", 0.5, task_uid=fence["task_uid"])
-        if "lease_epoch" in reply:
-            return session.context(f"Your lease had run out and was renewed. Its epoch is now {reply['lease_epoch']}.")
-    if reply.get("code") == "lease_expired" or reply.get("selection_reason") == "requested_not_owned":
+    if session.notes["work"]["until"] > time.time() + 5:
+        reply = _call(session, "heartbeat", **fence | {"expected_version": None})
+    else:
+        # The version has moved on if anyone has claimed or released the task meanwhile.
+        reply = _call(session, "claim_task", **fence)
+    if reply.get("code") in _LOST:
         session.note(work=None)
-    return {} if session.notes["work"] else session.context(f"You no longer hold your task. {reply.get('error', '')}")
+        return session.context(f"You no longer hold your task. {reply['error']}")
+    is_new = reply.get("lease_epoch", fence["lease_epoch"]) != fence["lease_epoch"]
+    return (
+        session.context(f"Your lease had run out and was renewed. Its epoch is now {reply['lease_epoch']}.")
+        if is_new
+        else {}
+    )
 
 
 def stop(session: Session) -> dict[str, Any]:

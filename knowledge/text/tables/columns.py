@@ -87,7 +87,7 @@ class ColumnReader:
             and 0 < np.nanmax(np.abs([0, *column.values[:1000]])) <= 1
         ):
             self.remarks.append(
-                say("In {column}, no value is over 1. A cell that is shown as 12% holds 0.12.", column=name)
+                say("In {column}, no value is over 1. A cell that is shown as 12 percent holds 0.12.", column=name)
             )
         return column
 

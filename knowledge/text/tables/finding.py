@@ -255,7 +255,7 @@ class _Sheet:
         named = {column for column in values if self.kinds[at][column : column + 1] == TEXT}
         if self._has_values(at) or len(named) < min(2, len(values)) or (at == last + 1 and model[key] == TEXT):
             return False
-        if len(named) > 1 and len({cells_of(self.rows[at])[column] for column in named}) == 1:
+        if len(named - {key}) > 1 and len({cells_of(self.rows[at])[column] for column in named - {key}}) == 1:
             return False  # ERR or OVER in every column
         below = next((row for row in range(at + 1, min(at + 4, len(self.rows))) if self._has_values(row)), None)
         return below is not None and 2 * len(self._filled(at) & self._filled(below)) > len(self._filled(below)) + 1
