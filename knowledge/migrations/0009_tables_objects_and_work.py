@@ -36,6 +36,7 @@ class Migration(migrations.Migration):
                 ("user", models.TextField(blank=True)),
                 ("agent", models.TextField(blank=True)),
                 ("session", models.TextField(blank=True, help_text="Empty once it is released.")),
+                ("repository", models.TextField(blank=True, help_text="Where it was claimed, if a hook has told.")),
                 ("expires_at", models.DateTimeField()),
                 (
                     "is_resumable",

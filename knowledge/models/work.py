@@ -16,6 +16,7 @@ class Lease(InVault):
     user = models.TextField(blank=True)
     agent = models.TextField(blank=True)
     session = models.TextField(blank=True, help_text="Empty once it is released.")
+    repository = models.TextField(blank=True, help_text="Where it was claimed, if a hook has told.")
     expires_at = models.DateTimeField()
     is_resumable = models.BooleanField(default=False, help_text="Its holder takes it up again at the next start.")
 

@@ -25,7 +25,9 @@ def root_of(folder: Path) -> Path | None:
 
 def normal_remote(address: str) -> str:
     """`git@host:a/b.git` and `https://name:secret@host/a/b` are both `host/a/b`."""
-    found = re.fullmatch(r"(?:\w[\w+]*://)?(?:[^/]*@)?([\w.-]{2,})(?::\d+(?=/))?[:/]+(.+?)(?:\.git)?/*", address)
+    found = re.fullmatch(
+        r"(?:\w[\w+]*://)?(?:.*@)?([\w.-]{2,})(?::\d+(?=/))?[:/]+(.+?)(?:\.git)?/*(?:[?#].*)?", address
+    )
     return f"{found[1]}/{found[2]}".lower() if found and not address.startswith(("file:", ".")) else ""
 
 

@@ -13,7 +13,7 @@ from knowledge.queries.work.anchors import Anchor
 from knowledge.refusals import Refusal
 from knowledge.text.folding import clip
 from mcpbridge.coding.codegraph import Codegraph, Unavailable
-from mcpbridge.coding.workspaces import Repository, Workspace, find_workspace
+from mcpbridge.coding.workspaces import Repository, Workspace, find_workspace, is_file, resolved
 
 _REFERENCE = re.compile(
     r"(?P<path>.+?)(?:(?::|#L)(?P<line>\d{1,9})(?:[-:]L?\d+)?|(?:#|::|:(?![\\/]))(?P<symbol>.+))?", re.DOTALL
@@ -41,7 +41,7 @@ def workspace_of(actor: Actor, context: Mapping[str, Any]) -> Workspace:
     if actor.token_id:
         return Workspace([Repository(None, str(context["repoId"]))] if context.get("repoId") else [])
     workspace = find_workspace(Path.cwd())
-    folder = Path(str(context.get("cwd") or ".").replace("\0", "")).resolve()
+    folder = resolved(Path(str(context.get("cwd") or ".")))
     return replace(workspace, folder=folder) if workspace.holding(folder) else workspace
 
 
@@ -82,7 +82,7 @@ def _parts(written: str, repo: str) -> dict[str, str]:
 def _anchor(workspace: Workspace, parts: dict[str, str], located: Located) -> Anchor:
     path, symbol, line = parts.get("path", ""), parts.get("symbol", "").replace("::", "."), parts.get("line", "")
     repository, path = workspace.place_of(path, parts["repo"]) if path else (workspace.named(parts["repo"]), "")
-    if repository.root and "or_path" in parts and (repository.root / parts["or_path"]).is_file():
+    if repository.root and "or_path" in parts and is_file(repository.root / parts["or_path"]):
         path, symbol = parts["or_path"], ""
     anchor = Anchor(repository.id, path, symbol, repository.space)
     if not symbol and not line.isdecimal():

@@ -2,6 +2,7 @@
 
 import json
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +12,17 @@ from knowledge.refusals import Refusal
 from mcpbridge.coding.git import identity_of, root_of
 
 _FILES = (".graphium/workspace.json", ".mindgraph/workspace.json")
+
+
+def resolved(path: Path) -> Path:
+    """Unlike `Path.resolve`, it does not fail on a loop of links."""
+    return Path(os.path.realpath(str(path).replace("\0", "")))
+
+
+def is_file(path: Path) -> bool:
+    with suppress(OSError):  # Its name may be too long for any file.
+        return path.is_file()
+    return False
 
 
 @dataclass(frozen=True)
@@ -47,7 +59,7 @@ class Workspace:
             found = [
                 one
                 for one in self.repositories
-                if one.root and (one.id == name or one.root == (self.folder / name).resolve())
+                if one.root and (one.id == name or one.root == resolved(self.folder / name))
             ]
             found = found or [one for one in self.repositories if one.root and one.root.name == name]
         if len(found) != 1:
@@ -64,8 +76,8 @@ class Workspace:
             return self.named(repo), "/".join(part for part in path.split("/") if part not in ("", "."))
         current = self.holding(self.folder)
         starts = [self.named(repo).root] if repo else [self.folder, current and current.root]
-        tried = [(start / path).resolve() for start in starts if start]
-        whole = next((one for one in tried if one.exists()), tried[-1])
+        tried = [resolved(start / path) for start in starts if start]
+        whole = next(filter(os.path.exists, tried), tried[-1])
         if not (found := self.holding(whole)) or not found.root or ".git" in whole.relative_to(found.root).parts:
             raise Refusal("OUTSIDE_REPOSITORY", "That path is in no declared repository.")
         return found, "/".join(whole.relative_to(found.root).parts)

@@ -45,28 +45,32 @@ class Session:
             "invocation_context": {name: value for name, value in context.items() if value},
         }
 
-    def fence(self) -> dict[str, Any]:
-        work = self.notes.get("work")
+    @property
+    def held(self) -> dict[str, dict[str, Any]]:
+        """The session's leases by task. The one that it last worked on is last."""
+        return dict(self.notes.get("held", {}))
+
+    def fence(self, task_uid: str = "") -> dict[str, Any]:
+        task_uid = task_uid or next(reversed(self.held), "")
+        work = self.held.get(task_uid)
         return (
-            {"task_uid": work["task_uid"], "lease_epoch": work["lease_epoch"], "expected_version": work["version"]}
+            {"task_uid": task_uid, "lease_epoch": work["lease_epoch"], "expected_version": work["version"]}
             if work
             else {}
         )
 
-    def follow(self, reply: dict[str, Any]) -> None:
-        """Keep what a reply says of the lease. Its end is kept by this machine's clock, which may not be the
-        server's."""
-        work = self.notes.get("work") or {}
-        is_same = work.get("task_uid") == reply.get("task_uid")
-        if reply.get("lease_seconds_left") and not reply.get("replayed"):
-            kept = {
-                name: reply[name] for name in ("task_uid", "lease_epoch", "version", "execution_uid") if name in reply
-            }
-            self.note(work=(work if is_same else {}) | kept | {"until": time.time() + reply["lease_seconds_left"]})
-        elif is_same and (
-            reply.get("lease_seconds_left") == 0 or reply.get("code") in ("lease_conflict", "not_held", "task_closed")
-        ):
-            self.note(work=None)
+    def follow(self, reply: dict[str, Any], *, is_work: bool = True) -> None:
+        """Keep what a reply says of a lease. Its end is kept by this machine's clock, which may not be the server's."""
+        held, task_uid = self.held, reply.get("task_uid", "")
+        if reply.get("lease_seconds_left") and not (reply.get("replayed") and task_uid in held):
+            kept = {name: reply[name] for name in ("lease_epoch", "version", "execution_uid") if name in reply}
+            before = held.pop(task_uid, {}) if is_work else held.get(task_uid, {})
+            self.note(held=held | {task_uid: before | kept | {"until": time.time() + reply["lease_seconds_left"]}})
+        elif reply.get("lease_seconds_left") == 0 or reply.get("code") in ("lease_conflict", "not_held", "task_closed"):
+            self.forget(task_uid)
+
+    def forget(self, task_uid: str) -> None:
+        self.note(held={uid: work for uid, work in self.held.items() if uid != task_uid})
 
     def context(self, text: str) -> dict[str, Any]:
         return {"hookSpecificOutput": {"hookEventName": self.event["hook_event_name"], "additionalContext": text}}
@@ -95,12 +99,8 @@ def _before_tool(session: Session) -> dict[str, Any]:
     given = session.event["tool_input"] | session.stamp()
     if tool in ("mindgraph_plan", "mindgraph_capture"):
         given["session_uid"] = session.uid
-    fence = session.fence()
-    if (
-        tool == "mindgraph_plan"
-        and given.get("action") in _FENCED
-        and given.get("task_uid") in (None, "", fence.get("task_uid"))
-    ):
+    fence = session.fence(str(given.get("task_uid") or ""))
+    if tool == "mindgraph_plan" and given.get("action") in _FENCED:
         given |= {name: value for name, value in fence.items() if not given.get(name)}
     if (
         tool == "mindgraph_capture"
@@ -140,9 +140,10 @@ def _after_tool(session: Session) -> dict[str, Any]:
         )
         if is_record and reply.get("operationId"):
             session.note(has_recorded=True)
-    work, now = session.notes.get("work"), time.time()
-    if not work or work["until"] - now > _RENEWED_WITHIN or now < session.notes.get("quiet_until", 0):
+    now = time.time()
+    due = [uid for uid, work in session.held.items() if work["until"] - now <= _RENEWED_WITHIN]
+    if not due or now < session.notes.get("quiet_until", 0):
         return {}
     from mcpbridge.hooks import sessions
 
-    return sessions.renew(session)
+    return sessions.renew(session, due[0])

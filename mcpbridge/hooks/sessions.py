@@ -28,7 +28,7 @@ def _call(session: Session, action: str, **arguments: Any) -> dict[str, Any]:
     """Half of the event's timeout is left for starting and for git."""
     seconds = installing.TIMEOUTS[session.event["hook_event_name"]] / 2
     given = {"action": action, "session_uid": session.uid, **session.stamp(), **arguments}
-    session.follow(reply := call_plan(session.install, given, seconds))
+    session.follow(reply := call_plan(session.install, given, seconds), is_work=action == "resume_work")
     return reply
 
 
@@ -83,17 +83,19 @@ def start(session: Session) -> dict[str, Any]:
     return output | ({"systemMessage": " ".join(remarks)} if remarks else {})
 
 
-def renew(session: Session) -> dict[str, Any]:
+def renew(session: Session, task_uid: str) -> dict[str, Any]:
     """After a long pause the lease has run out, and is taken again unless someone else has it by now."""
-    fence = session.fence()
+    fence = session.fence(task_uid)
     session.note(quiet_until=time.time() + _QUIET_SECONDS)
-    if session.notes["work"]["until"] > time.time() + 5:
+    if session.held[task_uid]["until"] > time.time() + 5:
         reply = _call(session, "heartbeat", **fence | {"expected_version": None})
     else:
         # The version has moved on if anyone has claimed or released the task meanwhile.
         reply = _call(session, "claim_task", **fence)
+    if reply.get("lease_seconds_left"):
+        session.note(quiet_until=0)
     if reply.get("code") in _LOST:
-        session.note(work=None)
+        session.forget(task_uid)
         return session.context(f"You no longer hold your task. {reply['error']}")
     is_new = reply.get("lease_epoch", fence["lease_epoch"]) != fence["lease_epoch"]
     return (
@@ -112,7 +114,7 @@ def stop(session: Session) -> dict[str, Any]:
         or not notes.get("brief")
     ):
         return {}
-    is_running = (notes.get("work") or {}).get("execution_uid")
+    is_running = any(work.get("execution_uid") for work in session.held.values())
     if not (is_running or notes.get("edits", 0) >= 2 or _worktree(Path(session.folder)) != notes.get("worktree")):
         return {}
     session.note(has_asked=True)
@@ -120,7 +122,8 @@ def stop(session: Session) -> dict[str, Any]:
 
 
 def end(session: Session) -> dict[str, Any]:
-    if fence := session.fence():
-        _call(session, "abandon_iteration", release_lease=True, **fence)
+    for task_uid in reversed(session.held):
+        if "task_uid" not in _call(session, "abandon_iteration", release_lease=True, **session.fence(task_uid)):
+            break
     Path(session.file).unlink(missing_ok=True)
     return {}

@@ -212,7 +212,7 @@ def test_what_a_person_wrote_or_chose_is_only_proposed_for_change(mind):
     ("tool", "action", "arguments", "cause"),
     [
         ("capture", "observation", {}, "label"),
-        ("capture", "skill", {"label": "x"}, "action"),
+        ("capture", "skill", {"label": "x"}, "description"),
         ("capture", "observation", {"label": "x", "props": {"confidence": "high"}}, "confidence"),
         ("capture", "observation", {"label": "x", "props": {"text": "x" * 5000}}, "4,000 bytes"),
         ("capture", "observation", {"label": "x", "props": {"n": float("nan")}}, "JSON"),

@@ -11,6 +11,7 @@ from benchmarks.stdio_client import ToolRefused
 from knowledge.actions.reasoning.editing import edit_node
 from knowledge.models import Entity, Operation
 from mcpbridge.coding.codegraph import _OFFLINE
+from mcpbridge.coding.git import normal_remote
 from tests.mindgraph_coding.conftest import FIT, make_repository
 
 
@@ -125,7 +126,23 @@ def test_a_memory_file_is_imported_resumed_and_retired(lab, coding, repository):
     file.write_text("A again")
     with pytest.raises(ToolRefused, match="DRIFT"):
         coding("sync", "finalize", execution_uid=run["execution_uid"])
-    report = coding("sync", "finalize", execution_uid=begin("A again", "a")["execution_uid"])
-    assert (report["retired"], report["conflicts"]) == ([nodes["c"]], [nodes["b"]])
+    run = begin("A again", "a")
+    assert (run["remaining"], record(run, "a", "Lesson A")["status"]) == (["a"], "conflict")
+    report = coding("sync", "finalize", execution_uid=run["execution_uid"])
+    assert (report["retired"], report["conflicts"]) == ([nodes["c"]], [nodes["a"], nodes["b"]])
+    assert not coding("sync", "status", logical_path="memory/notes.md")["safe_to_retire"]
+    assert begin("A again", "a")["remaining"] == ["a"]
     file.unlink()
     assert states() == ["missing"]
+
+
+def test_a_name_too_long_or_a_loop_of_links_stops_nothing(coding, repository):
+    (repository / "memory").mkdir()
+    (repository / "memory/z.md").symlink_to("z.md")
+    assert coding("sync", "scan", paths=["memory", "x" * 300])["files"] == []
+    assert coding("capture", "lesson", label="Long", code_refs=["修" * 90 + ".py", "x" * 300, "memory/z.md"])["created"]
+
+
+@pytest.mark.parametrize("address", ["https://h.example/a/b.git?token=s", "https://me:s/s@h.example/a/b.git"])
+def test_no_secret_of_a_remote_is_part_of_its_id(address):
+    assert normal_remote(address) == "h.example/a/b"

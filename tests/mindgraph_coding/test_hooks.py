@@ -59,7 +59,12 @@ class Harness:
     def let_time_pass(self, seconds, harness="claude-code"):
         notes = ledger.read(file := ledger.ledger_file(f"{harness}:{self.session}"))
         ledger.write(
-            file, notes | {"work": notes["work"] | {"until": notes["work"]["until"] - seconds}, "quiet_until": 0}
+            file,
+            notes
+            | {
+                "held": {uid: one | {"until": one["until"] - seconds} for uid, one in notes["held"].items()},
+                "quiet_until": 0,
+            },
         )
         Lease.objects.update(expires_at=F("expires_at") - timedelta(seconds=seconds))
 
@@ -142,9 +147,7 @@ def test_every_hook_fails_open_within_its_timeout(lab, home, repository, trouble
             *["--url", f"http://127.0.0.1:{silent.getsockname()[1]}"] * (trouble == "silent"),
             env={"GRAPHIUM_TOKEN": "t"},
         )
-        ledger.write(
-            ledger.ledger_file("claude-code:s"), {"work": {"task_uid": "t", "lease_epoch": 1, "version": 1, "until": 0}}
-        )
+        ledger.write(ledger.ledger_file("claude-code:s"), {"held": {"t": {"lease_epoch": 1, "version": 1, "until": 0}}})
         with vault_lock(lab.person.vault_id):
             assert "gave no brief" in harness.fire("SessionStart")["systemMessage"]
             assert "updatedInput" in harness.fire("PreToolUse", tool_name=PLAN, tool_input={})["hookSpecificOutput"]
@@ -180,3 +183,19 @@ def test_hooks_reach_a_teams_server_as_their_own_user(lab, home, repository):
             started = Harness(home / ".claude/settings.json", "s", repository).fire("SessionStart")
             assert ("You hold it" in json.dumps(started), "gave no brief" in json.dumps(started)) == (is_told, False)
     assert Lease.objects.get().holder == "ana/default"
+
+
+def test_hooks_follow_each_lease_and_leave_another_repository_s_task_alone(lab, home, repository):
+    lab.use("mindgraph")
+    task = json.loads(lab("mindgraph_plan", action="create_task", label="Fit"))["uid"]
+    install(lab)
+    here = Harness(home / ".claude/settings.json", "here", repository)
+    here.fire("SessionStart")
+    here.plan(lab, action="claim_task", task_uid=task)
+    once = {"action": "checkpoint_iteration", "checkpoint_summary": "Fits.", "idempotency_key": "k"}
+    assert ["replayed" in here.plan(lab, **once) for _ in range(2)] == [False, True]
+    Harness(here.settings, "elsewhere", home).fire("SessionStart")
+    here.plan(lab, action="claim_task", task_uid=here.plan(lab, action="create_task", label="Plot")["uid"])
+    assert here.plan(lab, action="checkpoint_iteration", task_uid=task, next_action="Go on.")["lease_epoch"] == 1
+    here.fire("SessionEnd")
+    assert [*Lease.objects.values_list("session", flat=True)] == ["", ""]

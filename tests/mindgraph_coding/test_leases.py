@@ -13,6 +13,7 @@ import pytest
 from django.db.models import F
 
 from knowledge.actions.undo import undo_operation
+from knowledge.actions.vaults import set_switches
 from knowledge.models import Entity, Lease, Observation, Operation
 from mcpbridge.registry import tools_of
 from tests.lab import wait_until
@@ -199,3 +200,34 @@ def test_eight_processes_race_for_fifty_tasks_while_some_are_killed_and_some_pau
     for task in Entity.objects.all():
         epochs = [one.details["epoch"] for one in Observation.objects.filter(entity=task).order_by("position")]
         assert (epochs, epochs[-1]) == (sorted(epochs), Lease.objects.get(task=task).epoch)
+
+
+def test_a_repeated_claim_is_answered_only_to_its_holder_and_while_it_holds(mind):
+    held = claimed(mind, agent_id="a", idempotency_key="k")
+    again = {"task_uid": held["task_uid"], "idempotency_key": "k"}
+    assert mind("plan", "claim_task", agent_id="a", **again)["replayed"]
+    assert mind.refusal("plan", "claim_task", agent_id="b", **again)["code"] == "lease_conflict"
+    run_out()
+    assert mind.refusal("plan", "claim_task", agent_id="a", **again)["code"] == "lease_expired"
+
+
+def test_a_holder_resumes_after_its_claim_is_undone_and_others_see_released_work(lab, mind):
+    held = claimed(mind)
+    undo_operation(lab.person, held["operationId"], confirm=True)
+    held = mind("plan", "resume_work")
+    assert (held["selection_reason"], mind("plan", "resume_work", agent_id="b")["open_tasks"]) == (
+        "owned_live_lease",
+        [],
+    )
+    mind("plan", "abandon_iteration", release_lease=True, **fence(held))
+    assert [one["uid"] for one in mind("plan", "resume_work", agent_id="b")["open_tasks"]] == [held["task_uid"]]
+
+
+def test_a_hidden_task_takes_its_iterations_along_and_still_blocks(lab, mind):
+    source = [{"uid": lab.note("Plan", folder="Private").source_id, "edge_type": "DERIVED_FROM"}]
+    first = mind.uid("plan", "create_task", "Zorbium", links=source)
+    second = mind.uid("plan", "create_task", "Report", depends_on_uids=[first])
+    mind("plan", "start_iteration", label="Zorbium at 900 C", **fence(mind("plan", "claim_task", task_uid=first)))
+    set_switches(lab.person, {"hidden_folders": "Private"})
+    refusal = mind.refusal("plan", "claim_task", task_uid=second)
+    assert (refusal["code"], "Zorbium" in f"{refusal}{mind.text('plan', 'get_executions')}") == ("blocked", False)

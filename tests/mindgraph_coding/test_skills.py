@@ -26,6 +26,8 @@ def test_a_skill_reaches_a_folder_only_as_a_person_published_it(lab, coding, bro
     with pytest.raises(Refusal, match="PROTECTED"):
         publish_skill(lab.assistant, uid, seen)
     assert pull() == "No skill is published."
+    found = lab("mindgraph_retrieve", action="text", query="isotherms sites")
+    assert ("withheld" in found, "Use two sites" in found) == (True, False)
     publish()
     coding("capture", "skill", **SKILL | {"content": "Use three sites."}, source_uid=source)
     with pytest.raises(Refusal, match="changed since you opened"):
@@ -38,10 +40,13 @@ def test_a_skill_reaches_a_folder_only_as_a_person_published_it(lab, coding, bro
     publish()
     assert ("both sides" in pull(), "Plot them." in file.read_text()) == (True, True)
     assert "Another text" in lab.run("skills", "push", file).stderr
-    file.write_text(file.with_name("SKILL.md.conflict").read_text() + "Plot them.\n")
+    (merged := file.with_name("SKILL.md.conflict")).write_text(merged.read_text() + "Plot them.\n")
+    assert "has your edits" in pull()
+    file.write_text(merged.read_text())
     assert "until a person publishes" in lab.run("skills", "push", file.parent).stdout
     publish()
-    assert (pull(), "allowed-tools" in file.read_text()) == ("fit-isotherms: updated", False)
+    assert (pull(), "allowed-tools" in file.read_text()) == ("fit-isotherms: updated", True)
+    file.write_text(file.read_text().replace("allowed-tools: Bash\n", ""))
 
     withdraw_skill(lab.person, uid)
     assert "NOT APPLIED" in lab("undo_operation", operationId=str(Operation.objects.latest("number").id), confirm=True)

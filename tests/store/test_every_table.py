@@ -40,6 +40,12 @@ PARTICULARS = {
     "relation": lambda maker: {"target": maker.make(Entity)[0]},
     "switches": lambda maker: {"judgment_term": maker.word()},
 }
+# A series outlives the file that it was first named after, since other files add to it.
+OUTLIVES = {
+    (table, (*route, end))
+    for table, route in [("time_series", ()), ("point_batch", ("series",))]
+    for end in ("page", "material")
+}
 # Ties that are no foreign keys.
 NAMING = {
     "advice": lambda page: {"basis": {str(page.id): "fingerprint"}},
@@ -193,7 +199,11 @@ def test_a_purge_leaves_nothing_of_a_row_that_led_to_it(lab, table, route):
     maker.save(maker.end)
     assert {"Change", "Operation"} <= set(places_holding(lab, SECRET))
     purge(lab.person, [maker.end.id])
-    assert (stored(row), places_holding(lab, SECRET)) == (None, [])
+    if (table, route[-2:]) in OUTLIVES:
+        assert stored(row)
+        assert not type(maker.end).objects.filter(id=maker.end.id).exists()
+    else:
+        assert (stored(row), places_holding(lab, SECRET)) == (None, [])
     assert stored(bystander)
     assert Change.objects.filter(row_id=bystander.id).exists()
 

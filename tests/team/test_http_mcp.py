@@ -10,7 +10,7 @@ from benchmarks.stdio_client import connect_http
 from knowledge.actions.access import revoke_tokens
 from knowledge.limits import TOOL_FILE_BYTES
 from knowledge.models import Operation, Token
-from mcpbridge.registry import TOOLSETS, Effect, tools_of
+from mcpbridge.registry import TOOLSETS, Effect, choose_tools
 from tests.lab import marker, refused
 from tests.served import origin_in, served
 from tests.team.members import member, token_of
@@ -70,7 +70,7 @@ def test_who_gets_in_and_which_tools_each_may_call(lab, origin):
     ] == [401, 401, 403, 404, 422, 422, 421, 403, 200]
     limited = [(token_of(member("reader")), ""), (token_of(editor, read_only=True), ""), (good, "&read_only=1")]
     for toolset in TOOLSETS:
-        tools = tools_of(toolset)
+        tools = choose_tools([toolset]).values()
         for token, option, may_write in [(good, "", True), *((*one, False) for one in limited)]:
             address = f"{url}?tools={toolset}{option}"
             listed = {tool["name"] for tool in post(address, token).json()["result"]["tools"]}

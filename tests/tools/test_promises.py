@@ -17,7 +17,7 @@ from knowledge.actions.undo import undo_operation
 from knowledge.models import Label, Link, Name, Operation, Page, Step, Tag, Todo
 from knowledge.queries.materials import search_materials
 from knowledge.queries.search import Filters, search_pages
-from mcpbridge.registry import TOOLSETS, Effect, tools_of
+from mcpbridge.registry import TOOLSETS, Effect, choose_tools, tools_of
 from tests.extract.samples import png_bytes
 from tests.lab import cite, marker, quick_then_release
 from tests.tools.generators import WORDS, generators_of
@@ -84,7 +84,7 @@ def random_calls(lab, toolset, generators):
     rng, successes = generators.rng, Counter()
     writers = [tool.name for tool in tools_of(toolset) if tool.effect is not Effect.READS]
     for _ in range(25):
-        waiting = [name for name in writers if successes[name] < 2]
+        waiting = [name for name in writers if successes[name] < max(2, 20 // len(writers))]
         calls = [*waiting, *["undo_operation", *generators.feeders] * bool(waiting)]
         for name in rng.sample(calls, len(calls)):
             try:
@@ -159,9 +159,7 @@ def test_no_read_tool_writes(lab, toolset):
             return execute(sql, *rest)
 
         with connection.execute_wrapper(record):
-            for name in [
-                tool.name for tool in tools_of(toolset) if tool.effect is Effect.READS
-            ] * generators.reads_per_tool:
+            for name in [*choose_tools([toolset], read_only=True)] * generators.reads_per_tool:
                 lab(name, **getattr(generators, name)())
         return statements
 

@@ -25,6 +25,10 @@ class Retry:
     key: str
     request: str
 
+    def by(self, *caller: str) -> "Retry":
+        """Another caller's use of the same key is no repeat."""
+        return Retry("\n".join([*caller, self.key]), self.request)
+
 
 @dataclass(frozen=True)
 class Recorded:

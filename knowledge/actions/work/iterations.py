@@ -12,7 +12,6 @@ from knowledge.models import Entity, Lease
 from knowledge.queries.reasoning.items import get_node
 from knowledge.queries.work.tasks import BLOCKER, CHECKPOINT, RUNNING, Work, Worker
 from knowledge.refusals import Refusal
-from knowledge.text.folding import clip
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,7 +37,9 @@ Writing = Callable[[Draft, Work, Lease], Ids]
 
 
 def _as_holder(worker: Worker, fence: Fence, action: str, write: Writing, retry: Retry | None) -> Recorded:
-    return record(worker.actor, action, lambda draft: write(draft, *fenced(worker, fence)), retry)
+    return record(
+        worker.actor, action, lambda draft: write(draft, *fenced(worker, fence)), retry and retry.by(worker.agent)
+    )
 
 
 def _step_of(work: Work, uid: str) -> Entity:
@@ -60,10 +61,12 @@ def start_iteration(
                     uid=running.id,
                 ),
             )
-        label = new.label or f"Iteration {len(work.executions) + 1} of {clip(work.task.name, 200)}"
+        label = new.label or f"Iteration {len(work.executions) + 1}"
+        # With the task's source, it is hidden when the task is.
+        origin = work.task.origin_page or work.task.origin_material
         details = {**new.details, "epoch": lease.epoch, "agent_id": lease.holder}
         execution = (placer := Placer(draft)).add(
-            replace(new, type="Execution", label=label, status=RUNNING, details=details)
+            replace(new, type="Execution", label=label, status=RUNNING, details=details, origin=origin)
         )
         placer.relate(execution, work.task, "EXECUTION_OF")
         if step_uid:

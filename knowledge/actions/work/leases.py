@@ -1,7 +1,7 @@
 """Holding a task. Every check runs under the vault's lock, against the database's clock."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import NoReturn
 
@@ -13,7 +13,7 @@ from knowledge.messages import say
 from knowledge.models import Lease
 from knowledge.queries.reasoning.items import get_node, view_of
 from knowledge.queries.reasoning.types import CLOSED
-from knowledge.queries.work.briefs import in_scope, own_tasks
+from knowledge.queries.work.briefs import own_tasks
 from knowledge.queries.work.tasks import BLOCKER, Work, Worker, database_time, is_held
 from knowledge.refusals import Refusal
 from knowledge.text.folding import clip
@@ -138,6 +138,7 @@ def _take(draft: Draft, worker: Worker, work: Work, seconds: int) -> Ids:
         draft.remove(blocker)
     lease.epoch += not is_renewal
     lease.user, lease.agent, lease.session = actor.user, worker.agent, worker.session
+    lease.repository = worker.repository or lease.repository
     lease.expires_at, lease.is_resumable = now + timedelta(seconds=seconds), True
     draft.summarise(say("Take up the task {names}", names=name_rows([work.task.name])))
     return state_of(draft, work, lease, "in_progress", is_write=not is_renewal) | {
@@ -168,9 +169,16 @@ def claim_task(
         _check_open(work, version)
         if waited := work.waits_for:
             raise Conflict("BLOCKED", say("It waits for {names}.", names=name_rows(one.name for one in waited)), work)
+        if work.waits_for_hidden:
+            raise Conflict("BLOCKED", "It waits for a task that is closed to assistants.", work)
         return _take(draft, worker, work, seconds)
 
-    return record(worker.actor, "claim_task", write, retry)
+    claimed = record(worker.actor, "claim_task", write, retry and retry.by(worker.agent, worker.session))
+    if not claimed.is_repeat:
+        return claimed
+    # The first reply is true only while that lease lasts.
+    renewed = heartbeat(worker, Fence(task_uid, claimed.ids["lease_epoch"], None), seconds)
+    return replace(claimed, ids=claimed.ids | renewed.ids)
 
 
 def resume_work(
@@ -180,7 +188,9 @@ def resume_work(
 
     def write(draft: Draft) -> Ids:
         wanted = work_on(worker.actor, task_uid) if task_uid else None
-        own = [task for task in own_tasks(worker) if (task == wanted.task if wanted else in_scope(task, scopes))]
+        own = [
+            task for task, is_here in own_tasks(worker, scopes).items() if (task == wanted.task if wanted else is_here)
+        ]
         if not own:
             return (
                 {"task_uid": str(wanted.task.id), "selection_reason": "requested_not_owned"}

@@ -32,7 +32,8 @@ def begin(actor: Actor, file: MemoryFile, sha256: str, planned: Sequence[str]) -
         if running and running.details["sync"] != sha256:
             draft.change(running, status="abandoned")
             running = None
-        if not running and source.details.get("sha256") == sha256 and imported.has(planned):
+        recorded = imported.recorded(sha256) - {*imported.conflicts}
+        if not running and source.details.get("sha256") == sha256 and recorded >= {*planned, *imported.conflicts}:
             return ids | {"status": "unchanged"}
         status = "resumed" if running else "begun"
         if not running:
@@ -46,14 +47,12 @@ def begin(actor: Actor, file: MemoryFile, sha256: str, planned: Sequence[str]) -
             draft.change(running, details=details)
         else:
             running.details = details
-        remaining = [one for one in details["planned"] if not imported.has([one])]
-        recorded = [one.fingerprint for one in imported.assertions if one.node.status != SUPERSEDED]
         return ids | {
             "status": status,
             "execution_uid": str(running.id),
             "execution_version": version,
-            "recorded": recorded,
-            "remaining": remaining,
+            "recorded": sorted(recorded),
+            "remaining": [one for one in details["planned"] if one not in recorded],
         }
 
     return record(actor, "sync", write)
@@ -92,16 +91,24 @@ def record_assertion(
     )
 
     def write(draft: Draft) -> Ids:
-        imported, placer = _open(draft, execution_uid, version)[0], Placer(draft)
+        (imported, execution), placer = _open(draft, execution_uid, version), Placer(draft)
         known = next((one for one in imported.assertions if one.fingerprint == fingerprint), None)
-        if known:
-            return {"uid": str(known.node.id)} | _update(draft, known, new, baseline)
         identity = uuid.uuid5(imported.source.id, fingerprint)
-        if Entity.objects.filter(id=identity, editor__kind="person").exists():
-            return {"uid": str(identity), "status": "conflict", "reason": "A person has put it in the trash."}
-        node = placer.fixed(identity, new)
-        placer.relate(node, imported.source, "DERIVED_FROM")
-        return {"uid": str(node.id), "status": "created"}
+        if known:
+            node, result = known.node, _update(draft, known, new, baseline)
+        elif Entity.objects.filter(id=identity, editor__kind="person").exists():
+            node, result = None, {"status": "conflict", "reason": "A person has put it in the trash."}
+        else:
+            node, result = placer.fixed(identity, new), {"status": "created"}
+            placer.relate(node, imported.source, "DERIVED_FROM")
+        conflicts = [one for one in imported.conflicts if one != fingerprint]
+        if node and result["status"] != "conflict":
+            placer.relate(execution, node, "PRODUCES_NODE")
+        else:
+            conflicts.append(fingerprint)
+        if {*conflicts} != {*imported.conflicts}:
+            draft.change(imported.source, details=imported.source.details | {"conflicts": conflicts})
+        return {"uid": str(identity)} | result
 
     return record(actor, "sync", write)
 
@@ -112,7 +119,7 @@ def _update(draft: Draft, known: Assertion, new: NewNode, baseline: int | None) 
         draft.change(
             node, status=next(iter(NODE_TYPES[node.type].statuses), ""), details=node.details | {"retired": False}
         )
-    if node.details["as_imported"] == new.details["as_imported"]:
+    if new.details["as_imported"] in (node.details["as_imported"], wording_of(node.name, known.summary)):
         return {"status": "unchanged"}
     if known.is_edited and baseline != known.version:
         return {
@@ -140,18 +147,25 @@ def finalize(
         if current is None and not execution.details["planned"]:
             raise Refusal("INVALID_ARGUMENT", "Give current_fingerprints: all that the file now asserts.")
         kept = execution.details["planned"] if current is None else current
-        if missing := [one for one in kept if not imported.has([one])]:
+        conflicts = [one for one in imported.conflicts if one in kept]
+        if missing := sorted({*kept} - imported.recorded(execution.details["sync"]) - {*conflicts}):
             raise Refusal("NOT_FINISHED", say("These have not been recorded: {names}.", names=name_rows(missing)))
         gone = [one for one in imported.assertions if one.fingerprint not in kept and one.node.status != SUPERSEDED]
         for one in (one for one in gone if not one.is_edited):
             draft.change(one.node, status=SUPERSEDED, details=one.node.details | {"retired": True})
         draft.change(execution, status="completed")
-        draft.change(imported.source, details=imported.source.details | {"sha256": execution.details["sync"]})
+        draft.change(
+            imported.source,
+            details=imported.source.details | {"sha256": execution.details["sync"], "conflicts": conflicts},
+        )
         return {
             "source_uid": str(imported.source.id),
             "status": "completed",
             "retired": [str(one.node.id) for one in gone if not one.is_edited],
-            "conflicts": [str(one.node.id) for one in gone if one.is_edited],
+            "conflicts": [
+                *(str(uuid.uuid5(imported.source.id, one)) for one in conflicts),
+                *(str(one.node.id) for one in gone if one.is_edited),
+            ],
         }
 
     return record(actor, "sync", write)

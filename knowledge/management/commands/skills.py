@@ -32,7 +32,9 @@ class Command(GraphiumCommand):
             self.stdout.write("\n".join(lines) or "No skill is published.")
         elif not place:
             raise CommandError("Name the skill's folder or its SKILL.md.")
-        elif push_skill(actor, place.expanduser()).outcome.operation:
+        elif (pushed := push_skill(actor, place.expanduser())).outcome.operation:
             self.stdout.write("It waits under Skills in the admin until a person publishes it.")
+            if pushed.ids["replaced"]:
+                self.stdout.write("It replaces another text that was waiting. History has that one, and can undo this.")
         else:
             self.stdout.write("The vault has this text already.")

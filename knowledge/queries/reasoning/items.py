@@ -10,7 +10,7 @@ from uuid import UUID
 
 from knowledge.actor import Actor
 from knowledge.messages import join, say, term
-from knowledge.models import Entity, Material, Observation, Page, PageKind, Proposal, Space, State
+from knowledge.models import Entity, Material, Observation, Page, PageKind, Proposal, Publication, Space, State
 from knowledge.models.graph import BETWEEN_PARTS, joined
 from knowledge.queries.claims import describe_claim_or_insight
 from knowledge.queries.graph.view import Edge, Scope, View
@@ -214,6 +214,15 @@ def _describe_nodes(actor: Actor, items: list[Item]) -> None:
             role: BETWEEN_PARTS.join(_attributed(part, node) for part in texts[role] if part.text)
             for role in (Role.SUMMARY, Role.CONTENT)
         }
+        if node.type == "Skill" and not actor.is_person:
+            _as_published(item, Publication.objects.visible_to(actor).filter(skill=node, state=State.LIVE).first())
+
+
+def _as_published(item: Item, published: Publication | None) -> None:
+    """A skill is an instruction, so an agent gets only the text that a person has read."""
+    item.summary, item.content = (published.description, published.content) if published else ("", "")
+    item.attributed = {Role.SUMMARY: item.summary, Role.CONTENT: item.content}
+    item.standing = "as a person published it" if published else "not published, so its text is withheld"
 
 
 def _is_checked(node: Entity) -> bool:

@@ -3,11 +3,13 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from django.db.models.functions import Now
+
 from knowledge.actor import Actor
-from knowledge.models import Entity, Lease, State
+from knowledge.models import Entity, Lease
 from knowledge.queries.reasoning.items import view_of
 from knowledge.queries.reasoning.types import CLOSED, SUPERSEDED
-from knowledge.queries.work.tasks import RUNNING, Work, Worker, linked, tasks_with
+from knowledge.queries.work.tasks import OPEN, RUNNING, Work, Worker, linked, tasks_with
 
 CODE = ("CodeFile", "CodeSymbol")
 _KNOWLEDGE = ("Lesson", "Decision", "RiskAssessment", "Claim", "Observation", "Preference", "Constraint")
@@ -28,18 +30,28 @@ def in_scope(task: Entity, scopes: Collection[str]) -> bool:
     return not scopes or not own or not set(scopes).isdisjoint(own)
 
 
-def own_tasks(worker: Worker) -> list[Entity]:
-    """Those that it has claimed and left unfinished: this session's first, then the latest."""
+def own_tasks(worker: Worker, scopes: Collection[str]) -> dict[Entity, bool]:
+    """Those that it has claimed and left unfinished, this session's first, and whether each belongs where it is now."""
     actor = worker.actor
     leases = Lease.objects.filter(vault_id=actor.vault_id, user=actor.user, agent=worker.agent, is_resumable__in=[True])
     latest = sorted(leases.order_by("-expires_at")[:_LOOKED_AT], key=lambda lease: lease.session != worker.session)
     tasks = view_of(actor).resolve([lease.task_id for lease in latest])
-    return [task for lease in latest if (task := tasks.get(lease.task_id)) and task.status == "in_progress"]
+    # An undo can make a task pending again, and leaves its lease as it is.
+    return {
+        task: lease.repository == worker.repository
+        if lease.repository and worker.repository
+        else in_scope(task, scopes)
+        for lease in latest
+        if (task := tasks.get(lease.task_id)) and task.status in ("in_progress", "pending")
+    }
 
 
 def waiting_tasks(actor: Actor, scopes: Collection[str]) -> list[Entity]:
-    found = [task for status in ("pending", "blocked") for task in tasks_with(actor, status)[:_LOOKED_AT]]
-    return [task for task in found if in_scope(task, scopes) and task.state == State.LIVE]
+    """The open ones that nobody holds."""
+    found = [task for status in OPEN for task in tasks_with(actor, status)[:_LOOKED_AT] if in_scope(task, scopes)]
+    leases = Lease.objects.filter(task__in=found, expires_at__gt=Now()).exclude(session="")
+    held = {*leases.values_list("task", flat=True)}
+    return [task for task in found if task.id not in held]
 
 
 def surroundings_of(work: Work) -> Surroundings:

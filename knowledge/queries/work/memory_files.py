@@ -1,7 +1,6 @@
 """What has been imported from a memory file, and whether it has been edited since."""
 
 import uuid
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,7 +8,6 @@ from knowledge.actor import Actor
 from knowledge.models import Entity, Observation
 from knowledge.models.graph import joined
 from knowledge.queries.reasoning.items import Role, view_of
-from knowledge.queries.reasoning.types import SUPERSEDED
 from knowledge.queries.work.tasks import RUNNING, linked
 from knowledge.refusals import Refusal
 from knowledge.text.folding import digest
@@ -75,11 +73,21 @@ class Imported:
         texts = view_of(self.actor).observations(nodes)
         return [Assertion(node, [one for one in texts[node.id] if one.role == Role.SUMMARY]) for node in nodes]
 
-    def has(self, fingerprints: Iterable[str]) -> bool:
-        in_force = (
-            one for one in self.assertions if not (one.node.status == SUPERSEDED and one.node.details.get("retired"))
-        )
-        return {*fingerprints} <= {one.fingerprint for one in in_force}
+    @property
+    def conflicts(self) -> list[str]:
+        """The fingerprints of what the file says and the graph does not."""
+        return list(self.source.details.get("conflicts", ()))
+
+    def recorded(self, sha256: str) -> set[str]:
+        """The fingerprints that an import of the file with this content has dealt with."""
+        executions = linked(self._edges, self.source, "EXECUTION_OF", inward=True)
+        imports = [one for one in executions if one.details.get("sync") == sha256]
+        if sha256 != self.source.details.get("sha256"):
+            # The file may have had this content before another.
+            imports = [one for one in imports if one.status == RUNNING]
+        edges = view_of(self.actor).edges(imports) if imports else []
+        nodes = {node for one in imports for node in linked(edges, one, "PRODUCES_NODE")}
+        return {one.fingerprint for one in self.assertions if one.node in nodes and not one.node.details.get("retired")}
 
 
 def memory_files_of(actor: Actor, repo: str) -> list[Entity]:

@@ -1,14 +1,14 @@
 """A task with its lease, plan, iterations and checkpoints."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 
 from django.db.models import QuerySet
 from django.db.models.functions import Now
 
-from knowledge.actor import Actor
+from knowledge.actor import Actor, ActorKind
 from knowledge.models import Entity, Lease, Observation, State, Vault
 from knowledge.queries.graph.view import Edge
 from knowledge.queries.reasoning.items import view_of
@@ -27,6 +27,8 @@ class Worker:
     actor: Actor
     agent: str
     session: str
+    repository: str = ""
+    """Empty if no hook has told where the session is."""
 
     def owns(self, lease: Lease) -> bool:
         return (lease.user, lease.agent) == (self.actor.user, self.agent)
@@ -126,6 +128,10 @@ class Work:
         return [
             one for one in (*needed, *linked(self.edges, self.task, "BLOCKS", inward=True)) if one.status not in CLOSED
         ]
+
+    @property
+    def waits_for_hidden(self) -> bool:
+        return len(Work(replace(self.actor, kind=ActorKind.PERSON), self.task).waits_for) > len(self.waits_for)
 
     @property
     def blockers(self) -> list[str]:

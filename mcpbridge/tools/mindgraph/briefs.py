@@ -8,7 +8,7 @@ from knowledge.actions.work.leases import work_on
 from knowledge.models import Entity, Lease
 from knowledge.queries.reasoning.items import Role
 from knowledge.queries.reasoning.types import CLOSED
-from knowledge.queries.work.briefs import in_scope, own_tasks, surroundings_of, waiting_tasks
+from knowledge.queries.work.briefs import own_tasks, surroundings_of, waiting_tasks
 from knowledge.queries.work.tasks import CHECKPOINT, Work, Worker, database_time, is_held
 from knowledge.text.folding import clip, one_line
 from mcpbridge.json_replies import Json
@@ -90,11 +90,12 @@ def _line(item: Json) -> str:
 def brief_reply(worker: Worker, args: Plan, resumed: Recorded) -> str:
     head = dict(resumed.ids)
     work = work_on(worker.actor, head["task_uid"]) if "task_uid" in head else None
-    own = [task for task in own_tasks(worker) if not work or task != work.task]
+    own = own_tasks(worker, args.scopes)
+    others = [task for task in own if not work or task != work.task]
     sections = (_of_task(work) if work else {}) | {
-        "other_own_tasks": _nodes([task for task in own if in_scope(task, args.scopes)]),
-        "scoped_out_tasks": _nodes([task for task in own if not in_scope(task, args.scopes)]),
-        "open_tasks": _nodes(waiting_tasks(worker.actor, args.scopes)),
+        "other_own_tasks": _nodes([task for task in others if own[task]]),
+        "scoped_out_tasks": _nodes([task for task in others if not own[task]]),
+        "open_tasks": _nodes([task for task in waiting_tasks(worker.actor, args.scopes) if task not in own]),
     }
     lines, task = ["You have no unfinished task here."], Json()
     if work:

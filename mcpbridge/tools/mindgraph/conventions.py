@@ -23,7 +23,11 @@ from mcpbridge.tools.mindgraph.rendering import item_json
 
 Value = TypeVar("Value")
 
-_NOT_PART_OF_THE_REQUEST = {"agent_id", "invocation_context", "model", "session_id", "idempotency_key", "format"}
+_NOT_PART_OF_THE_REQUEST = {
+    *("agent_id", "invocation_context", "model", "session_id", "idempotency_key", "format"),
+    # A hook fills these in afresh for each try.
+    *("session_uid", "lease_epoch", "expected_version"),
+}
 
 
 def graph_tool(effect: Effect) -> Callable[[Handler], Handler]:

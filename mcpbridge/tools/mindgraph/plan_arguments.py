@@ -7,6 +7,7 @@ from pydantic import Field
 
 from knowledge.actions.work.leases import USUAL_SECONDS
 from knowledge.queries.work.tasks import Worker
+from knowledge.text.decoding import storable
 from knowledge.text.folding import clip
 from mcpbridge.registry import Call
 from mcpbridge.tools.mindgraph.conventions import AboutCode
@@ -64,10 +65,14 @@ class Plan(AboutCode, Bounded):
         actor = self.actor(call)
         agent = self.agent_id or ("default" if actor.token_id else settings.GRAPHIUM_AGENT_ID)
         session = self.session_uid or call.actor.session or f"token-{actor.token_id}"
-        return Worker(actor, clip(agent, 200), clip(session, 200))
+        return Worker(actor, clip(agent, 200), clip(session, 200), clip(self.repository, 150))
+
+    @property
+    def repository(self) -> str:
+        """A hook tells which one the session is in, or that it is in none."""
+        context = self.invocation_context
+        return storable(str(context.get("repoId") or ("none" if context.get("injectedBy") == "hook" else "")))
 
     @property
     def scopes(self) -> list[str]:
-        """A hook tells which repository the session is in."""
-        repo = self.invocation_context.get("repoId")
-        return [clip(one, 150) for one in (*self.scope_uids, *([f"repo:{repo}"] if repo else []))]
+        return [clip(one, 150) for one in (*self.scope_uids, *([f"repo:{self.repository}"] if self.repository else []))]

@@ -1,5 +1,6 @@
 """Importing Markdown memory files into the graph."""
 
+import os
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -21,7 +22,7 @@ from knowledge.text.decoding import NotText, decode_text, unify_newlines
 from knowledge.text.folding import clip, digest
 from mcpbridge.arguments import Offset
 from mcpbridge.coding.references import workspace_of
-from mcpbridge.coding.workspaces import Repository, Workspace
+from mcpbridge.coding.workspaces import Repository, Workspace, is_file, resolved
 from mcpbridge.json_replies import Json, answer, as_is, paged, wrote
 from mcpbridge.registry import Call, Effect
 from mcpbridge.tools.mindgraph.conventions import Called, graph_tool, needed
@@ -82,9 +83,9 @@ def _hash(text: str) -> str:
 
 def _hash_on_disk(repository: Repository, path: str) -> str:
     """Empty if it is not there. Only Markdown inside the repository is opened."""
-    file = (repository.root / path).resolve() if repository.root else None
+    file = resolved(repository.root / path) if repository.root else None
     if not (
-        repository.root and file and file.is_relative_to(repository.root) and file.suffix == ".md" and file.is_file()
+        repository.root and file and file.is_relative_to(repository.root) and file.suffix == ".md" and is_file(file)
     ):
         return ""
     if file.stat().st_size <= LARGEST_FILE:
@@ -143,9 +144,8 @@ def _scan(actor: Actor, args: Sync, workspace: Workspace) -> Iterator[Json]:
             if one.details["provider"] == args.provider
         }
         starts = [Path(workspace.place_of(path, str(repository.root))[1]) for path in args.paths]
-        files = list(
-            islice((file for start in starts for file in (repository.root / start).rglob("*.md")), MOST_FILES + 1)
-        )
+        folders = filter(os.path.isdir, (repository.root / start for start in starts))
+        files = list(islice((file for folder in folders for file in folder.rglob("*.md")), MOST_FILES + 1))
         if files[MOST_FILES:]:
             raise Refusal("TOO_LARGE", f"A scan takes up to {MOST_FILES:,} files. Give narrower paths.")
         paths = {one.as_posix() for one in (*starts, *(file.relative_to(repository.root) for file in files))}
@@ -192,8 +192,12 @@ def _status(actor: Actor, args: Sync, workspace: Workspace) -> str:
             "label": clip(one.node.name, 120),
             "retired": one.node.status == SUPERSEDED,
             "edited_in_graph": one.is_edited,
+            "in_conflict": one.fingerprint in imported.conflicts,
         }
         for one in imported.assertions
     ]
     head = {"source_uid": str(source.id), "state": state, "execution_uid": running and str(running.id)}
-    return answer(head | {"safe_to_retire": state == "unchanged" and not running}, {"assertions": (assertions, as_is)})
+    return answer(
+        head | {"safe_to_retire": state == "unchanged" and not running and not imported.conflicts},
+        {"assertions": (assertions, as_is)},
+    )
