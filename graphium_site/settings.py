@@ -150,7 +150,7 @@ UNFOLD = {
     "SHOW_LANGUAGES": True,
     "SIDEBAR": {"navigation": "knowledge.admin.navigation.sidebar"},
     "STYLES": [f"{STATIC_URL}knowledge/{name}.css" for name in ("admin", "text", "graph")],
-    "SCRIPTS": [f"{STATIC_URL}knowledge/{name}.js" for name in ("admin", "graph")],
+    "SCRIPTS": [f"{STATIC_URL}knowledge/{name}.js" for name in ("forms", "admin", "graph", "access")],
 }
 
 LOGGING = {

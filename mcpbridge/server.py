@@ -18,6 +18,7 @@ from mcp.shared.exceptions import MCPError
 
 from graphium_site import __version__
 from knowledge.actor import Actor
+from knowledge.connections import note_connection
 from knowledge.refusals import Refusal
 from knowledge.text.folding import clip
 from mcpbridge import prompts, resources
@@ -84,6 +85,7 @@ def build_server(
     workers = _Workers(actor_for, choice)
 
     async def list_tools(context: Context, params: object) -> types.ListToolsResult:
+        note_connection(actor_for(context))
         listed = await workers.answer(context, partial(with_object_tools, tools)) if "mindgraph" in toolsets else tools
         return types.ListToolsResult(tools=[types.Tool.model_validate(tool.listing()) for tool in listed.values()])
 

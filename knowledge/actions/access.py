@@ -33,6 +33,9 @@ def set_member(actor: Actor, user: User, role: Role | None) -> None:
         Membership.objects.update_or_create(vault_id=actor.vault_id, user=user, defaults={"role": role})
     else:
         Membership.objects.filter(vault_id=actor.vault_id, user=user).delete()
+        if not user.is_superuser:
+            # They would work again if the user came back.
+            revoke_tokens(user.tokens.filter(vault_id=actor.vault_id) if roles_of(user) else user.tokens.all())
 
 
 def create_token(

@@ -1,16 +1,17 @@
 """Writing and keeping up topics and Q&A pages."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from knowledge.actions.checking import check_saved
 from knowledge.actions.citations import Citation
 from knowledge.actions.content import Body, clean_title, put_body, read_body
 from knowledge.actions.notes import name_pages
 from knowledge.actions.operation import check_version, operation
+from knowledge.actions.path_notes import may_change
 from knowledge.actions.proposing import Outcome, outcome_of, save_or_propose
-from knowledge.actions.sourcing import losses, pooled_sources, rewritten_sources, set_sources, still_changed
+from knowledge.actions.sourcing import entry_for, losses, pooled_sources, rewritten_sources, set_sources, still_changed
 from knowledge.actions.tables.pages import persons_wording
 from knowledge.actor import Actor
 from knowledge.messages import aside, first_of, join, say, term
@@ -22,6 +23,9 @@ from knowledge.queries.pages import get_page
 from knowledge.refusals import Refusal
 from knowledge.text.block_ids import wordings_at
 from knowledge.text.folding import clip, fold_name
+from knowledge.text.inline import CITATION_PREFIX, Reference
+from knowledge.text.link_keys import id_in
+from knowledge.text.link_rewriting import rewrite_links
 
 NOTHING_CITED = "Warning: no sentence ends in [[source:<id>]], so source check can never check this page."
 
@@ -110,7 +114,7 @@ def merge_topics(
         recorder.operation.summary = say(
             "Merge {pages} into {pages2}", pages=name_pages(absorbed), pages2=name_pages([page])
         )
-        outcome = save_or_propose(recorder, page, *absorbed)
+        outcome = save_or_propose(recorder, page, *absorbed, *_citing_instead(actor, page, absorbed))
     said = (
         [say("Moved to the trash: {pages}.", pages=name_pages(absorbed)), *_left_citing(actor, page, absorbed)]
         if not outcome.proposal
@@ -129,6 +133,29 @@ def _keep_authorship(merged: Page, old: Sequence[Page]) -> None:
         list(span._replace(by_person=span.by_person and wording not in carried))
         for span, wording in zip(merged.spans, wordings, strict=True)
     ]
+
+
+def _citing_instead(actor: Actor, kept: Page, absorbed: Sequence[Page]) -> Iterator[Page]:
+    """The pages that cite an absorbed topic, citing the kept one. An assistant leaves a person's sentences alone."""
+    gone = {one.id for one in absorbed}
+    citing = {found.link.page_id for found in links_to(actor, absorbed, LINEAGE_TYPES)} - gone - {kept.id}
+
+    def instead(link: Reference) -> Reference | None:
+        is_gone = link.form == "citation" and id_in(link.target) in gone
+        return replace(link, target=CITATION_PREFIX + kept.source_id) if is_gone else None
+
+    for old in Page.objects.visible_to(actor).filter(id__in=citing).order_by("created_at"):
+        page = copy(old)
+        put_body(page, read_body(rewrite_links(old.body, old.parsed, instead)), by_person=False)
+        entries = (entry_for(kept) if id_in(entry["id"]) in gone else entry for entry in old.sources)
+        page.sources = list({entry["id"]: entry for entry in entries}.values())
+        if actor.is_person:
+            # Pointing a citation elsewhere is not writing its sentence.
+            page.blocks = [
+                list(new._replace(by_person=was.by_person)) for new, was in zip(page.spans, old.spans, strict=True)
+            ]
+        if may_change(actor, old, page):
+            yield page
 
 
 def _left_citing(actor: Actor, kept: Page, absorbed: Sequence[Page]) -> list[str]:
@@ -200,6 +227,8 @@ def edit_page(
         page = get_page(actor, page_id)
         check_version(page, expected_version)
         if (title := clean_title(title)) != page.title:
+            aliases = [one for one in dict.fromkeys([*page.details.get("aliases", ()), page.title]) if one != title]
+            page.details = page.details | {"aliases": aliases}
             page.title, page.curated = title, page.curated | {"title": title}
         if content.text != page.body:
             old = copy(page)

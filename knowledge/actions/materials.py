@@ -5,8 +5,11 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 from typing import IO
 from uuid import UUID
+
+from django.core.files import File
 
 from knowledge import limits
 from knowledge.actions.derived import refresh_materials
@@ -20,15 +23,15 @@ from knowledge.actor import Actor
 from knowledge.extract import formats
 from knowledge.extract.result import Extracted, ExtractionError
 from knowledge.messages import join, named, say
-from knowledge.models import Extraction, FormerText, Material, MaterialType, State, StoredTables, TextPart
-from knowledge.models.files import store_file
+from knowledge.models import Extraction, FormerText, Material, MaterialType, Name, State, StoredTables, TextPart
+from knowledge.models.files import hash_of, store_file
 from knowledge.queries.materials import get_material
 from knowledge.queries.source_text import parts_from
 from knowledge.refusals import Refusal
 from knowledge.text import paths
 from knowledge.text.decoding import storable
 from knowledge.text.folding import clip, digest
-from knowledge.text.link_keys import url_in
+from knowledge.text.link_keys import link_key, url_in
 
 _MIME_TYPE = re.compile(r"[\w.+-]{1,80}/[\w.+-]{1,100}", re.ASCII)
 _LONGEST_NAME = 255
@@ -55,6 +58,17 @@ def add_material(actor: Actor, stream: IO[bytes], name: str, *, folder: str = ""
         return replace(added, remark=import_added_library(actor, added.material))
     except Refusal as refusal:
         return replace(added, remark=refusal.message)
+
+
+def name_for_embedding(actor: Actor, stream: IO[bytes], name: str) -> str:
+    """`name`, or `xrd 2.png` where `![[xrd.png]]` shows another file."""
+    stem, dot, suffix = _clean_name(re.sub(r"[\[\]#|^]", " ", name)).rpartition(".")
+    stream.seek(0)
+    others = (
+        Name.objects.visible_to(actor).filter(material__isnull=False).exclude(material__sha256=hash_of(File(stream)))
+    )
+    names = (f"{stem}{f' {number}' * (number > 1)}{dot}{suffix}" for number in count(1))
+    return next(one for one in names if not others.filter(key=link_key(one)).exists())
 
 
 def register_url(actor: Actor, url: str, *, name: str = "", folder: str = "") -> Added:

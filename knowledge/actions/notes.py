@@ -1,6 +1,7 @@
 """Creating, editing and shelving notes."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import partial
 from uuid import UUID
@@ -13,7 +14,9 @@ from knowledge.actions.derived import prepare_rows
 from knowledge.actions.drafting import NewText, drafted_operation, is_unchanged
 from knowledge.actions.free_paths import take_free_paths
 from knowledge.actions.operation import check_version, operation
+from knowledge.actions.path_notes import place_at
 from knowledge.actions.proposing import Outcome, outcome_of, save_or_propose
+from knowledge.actions.renaming import save_keeping_links
 from knowledge.actor import Actor
 from knowledge.messages import first_of, named, say, term
 from knowledge.models import Page, PageKind, State
@@ -22,6 +25,7 @@ from knowledge.refusals import Refusal
 from knowledge.text import paths
 from knowledge.text.decoding import storable
 from knowledge.text.folding import clip
+from knowledge.text.headings import with_title
 
 
 @dataclass(frozen=True)
@@ -61,35 +65,45 @@ def edit_note(
     body: str | None = None,
     folder: str | None = None,
     expected_version: int | None = None,
+    file_name: str = "",
 ) -> Saved:
-    """Change the parts that are given. The file name stays, so that links to it keep working."""
+    """Change the parts that are given. After a move or a new name, every link leads where it led before."""
     text = None if body is None else NewText(body)
-    is_moved = False
+    before = Page()
 
     def draft() -> Page:
-        nonlocal is_moved
-        page = get_page(actor, note_id)
+        nonlocal before
+        page = copy(before := get_page(actor, note_id))
         if page.kind != PageKind.NOTE:
             raise Refusal(
                 "NOT_A_NOTE",
                 say('"{title}" is a {kind}, not a note.', title=clip(page.title, 80), kind=term(page.kind)),
             )
         check_version(page, expected_version)
-        if title is not None:
-            page.title = clean_title(title)
         if text:
             text.put_on(page, by_person=actor.is_person)
             page.date = date_given_by(page.front_matter) or page.date
-        new_folder = page.folder if folder is None else paths.clean_folder(storable(folder))
-        if is_moved := new_folder != page.folder:
-            page.folder, page.path = new_folder, paths.join(new_folder, paths.file_name_of(page.path))
+        if title is not None and clean_title(title) != page.title:
+            page.title = clean_title(title)
+            if (retitled := with_title(page.body, before.title, page.title)) != page.body:
+                put_body(page, read_body(retitled), by_person=actor.is_person)
+        page.folder = page.folder if folder is None else paths.clean_folder(storable(folder))
+        name = paths.file_name_of(page.path)
+        if file_name.strip() not in ("", name):
+            suffix = name.removeprefix(paths.without_note_suffix(name))
+            name = paths.with_note_suffix(paths.new_path(storable(file_name)), suffix)
+            place_at(actor, page, paths.join(page.folder, name))
+        elif page.folder != before.folder:
+            page.path = paths.join(page.folder, name)
         return page
 
     with drafted_operation(actor, "edit_note", draft, partial(is_unchanged, actor)) as (recorder, page):
-        if is_moved:
-            take_free_paths(actor, [page])
         recorder.operation.summary = say('Edit note "{title}"', title=clip(page.title, 200))
-        return Saved(page, save_or_propose(recorder, page))
+        if (page.path, page.title) == (before.path, before.title):
+            return Saved(page, save_or_propose(recorder, page))
+        take_free_paths(actor, [page])
+        renamed = save_keeping_links(recorder, before, page)
+        return Saved(renamed.page, renamed.outcome)
 
 
 def set_state(

@@ -21,7 +21,7 @@ from knowledge.queries.note_paths import DAILY_FOLDER, check_folder_is_open, fin
 from knowledge.refusals import Refusal
 from knowledge.text import paths
 from knowledge.text.dates import date_within
-from knowledge.text.decoding import storable
+from knowledge.text.decoding import NotText, decode_text, storable
 from knowledge.text.folding import clip
 
 
@@ -62,6 +62,21 @@ def write_note(actor: Actor, path: str, text: str, *, expected_version: int | No
             return _create(recorder, path, page)
         recorder.operation.summary = say("Write {path}", path=clip(page.path, 200))
         return WrittenNote(page, save_or_propose(recorder, page))
+
+
+def add_note_file(actor: Actor, path: str, data: bytes) -> Page:
+    """It never replaces a note. The same file a second time is the note that it made."""
+    if len(data) > limits.NOTE_BYTES:
+        raise Refusal("TOO_LARGE", say("A note has at most {megabytes} MB.", megabytes=limits.NOTE_BYTES // 2**20))
+    try:
+        page = _new_note(actor, path, read_body(decode_text(data).text))
+    except NotText as error:
+        raise Refusal("NOT_TEXT", "It is named like a note, but holds no text.") from error
+    with operation(actor, "write_note") as recorder:
+        if (same := find_note(actor, path)) and same.body == page.body:
+            return same
+        take_free_paths(actor, [page])
+        return _create(recorder, page.path, page).page
 
 
 def append_to_note(actor: Actor, path: str, text: str) -> WrittenNote:

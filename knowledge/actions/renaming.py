@@ -11,17 +11,20 @@ from django.db import transaction
 
 from knowledge.actions.content import put_body, read_body
 from knowledge.actions.derived import refresh_names
-from knowledge.actions.operation import operation
+from knowledge.actions.free_paths import take_free_paths
+from knowledge.actions.operation import Recorder, operation
 from knowledge.actions.path_notes import may_change, place_at, title_given_by
 from knowledge.actions.proposing import Outcome, save_or_propose
 from knowledge.actor import Actor
 from knowledge.messages import say
-from knowledge.models import Link, Name, Page, State
+from knowledge.models import Link, Name, Page, PageKind, State
 from knowledge.queries.links import ResolvedLink, links_from, links_to, resolve, spells_path
-from knowledge.queries.note_paths import closed_folder_keys, get_note_at, places_of
+from knowledge.queries.note_paths import check_folder_is_open, closed_folder_keys, get_note_at, places_of
+from knowledge.queries.pages import get_page
 from knowledge.queries.sources import Source
 from knowledge.refusals import Refusal
 from knowledge.text import paths
+from knowledge.text.decoding import storable
 from knowledge.text.folding import clip
 from knowledge.text.inline import Reference
 from knowledge.text.link_keys import link_key
@@ -58,20 +61,47 @@ def rename_note(actor: Actor, old_path: str, new_path: str) -> Renamed:
         recorder.operation.summary = say(
             "Rename {path} to {new_path}", path=clip(note.path, 200), new_path=clip(moved.path, 200)
         )
-        is_proposal = not may_change(actor, note, moved)
-        stale = _stale_links(actor, note, moved)
-        pages = Page.objects.visible_to(actor).in_bulk(stale) | {note.id: moved}
-        rewritten, left = {}, []
-        for page_id, links in stale.items():
-            page = _relinked(actor, pages[page_id], links, moved)
-            if page.body == pages[page_id].body:
-                continue
-            if is_proposal or any(link.breaks for link in links.values()) or may_change(actor, pages[page_id], page):
-                rewritten[page_id] = page
-            else:
-                left.append(page)
-        outcome = save_or_propose(recorder, *({note.id: moved} | rewritten).values())
-    return Renamed(moved, note.path, outcome, list(rewritten.values()), left)
+        return save_keeping_links(recorder, note, moved)
+
+
+def save_keeping_links(recorder: Recorder, note: Page, moved: Page) -> Renamed:
+    """Save `moved`, which is `note` under another path or title, with the pages whose links have to follow."""
+    actor = recorder.actor
+    # The former names go on answering, for links in the trash, in people's notes and in files not yet imported.
+    former = [*note.details.get("aliases", ()), note.path]
+    former += [note.title] * (link_key(note.title) != link_key(note.path))
+    aliases = [one for one in dict.fromkeys(former) if one not in (moved.path, moved.title)]
+    moved.details = note.details | ({"aliases": aliases} if aliases or "aliases" in note.details else {})
+    is_proposal = not may_change(actor, note, moved)
+    stale = _stale_links(actor, note, moved)
+    pages = Page.objects.visible_to(actor).in_bulk(stale) | {note.id: moved}
+    rewritten, left = {}, []
+    for page_id, links in stale.items():
+        page = _relinked(actor, pages[page_id], links, moved)
+        if page.body == pages[page_id].body:
+            continue
+        if is_proposal or any(link.breaks for link in links.values()) or may_change(actor, pages[page_id], page):
+            rewritten[page_id] = page
+        else:
+            left.append(page)
+    outcome = save_or_propose(recorder, *({note.id: moved} | rewritten).values())
+    return Renamed(rewritten.get(note.id, moved), note.path, outcome, list(rewritten.values()), left)
+
+
+def move_notes(actor: Actor, note_ids: Sequence[UUID], folder: str) -> list[Renamed]:
+    """One undo takes it all back. Each note has a turn of its own at the lock, and is numbered if its name is taken."""
+    folder, group, done = paths.clean_folder(storable(folder)), None, []
+    summary = say("Move notes to {folder}: {count}", folder=clip(folder, 200) or "/", count=len(note_ids))
+    for note_id in note_ids:
+        with operation(actor, "move_notes", summary, group=group) as recorder:
+            check_folder_is_open(actor, folder)
+            moved = copy(note := get_page(actor, note_id))
+            if note.kind == PageKind.NOTE and note.folder != folder:
+                moved.folder, moved.path = folder, paths.join(folder, paths.file_name_of(note.path))
+                take_free_paths(actor, [moved])
+                done.append(save_keeping_links(recorder, note, moved))
+                group = recorder.operation.group
+    return done
 
 
 def _moved(actor: Actor, note: Page, path: str) -> Page:
@@ -81,15 +111,14 @@ def _moved(actor: Actor, note: Page, path: str) -> Page:
     place_at(actor, moved, paths.with_note_suffix(path, name[len(paths.without_note_suffix(name)) :]))
     if note.title == title_given_by(note):
         moved.title = title_given_by(moved)
-    # The former path goes on answering, for links in the trash, in people's notes and in files not yet imported.
-    former = dict.fromkeys([*note.details.get("aliases", ()), note.path])
-    moved.details = note.details | {"aliases": [one for one in former if one != moved.path]}
     return moved
 
 
 def _stale_links(actor: Actor, note: Page, moved: Page) -> dict[UUID, dict[str, _Stale]]:
     """By page and written target: links to the note, its own links, and links that its new name would capture."""
-    namesakes = Link.objects.visible_to(actor).filter(key=link_key(moved.path), page__state=State.LIVE)
+    namesakes = Link.objects.visible_to(actor).filter(
+        key__in=[*map(link_key, (moved.path, moved.title))], page__state=State.LIVE
+    )
     found = [*links_to(actor, [note]), *links_from(actor, [note])]
     found += resolve(actor, list(namesakes.select_related("page").defer("page__body", "page__blocks")))
     stale: dict[UUID, dict[str, _Stale]] = defaultdict(dict)

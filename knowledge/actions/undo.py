@@ -14,7 +14,7 @@ from knowledge.actions.replay import Plan
 from knowledge.actions.reversal import Reversal, mark_undone, plan_reversal, reverse_in_batches
 from knowledge.actions.tables.base import Protected
 from knowledge.actor import Actor, ActorKind
-from knowledge.messages import say
+from knowledge.messages import Message, say
 from knowledge.models import Operation, Page, Proposal
 from knowledge.models.batching import batches
 from knowledge.queries.history import get_operation, group_of
@@ -52,7 +52,7 @@ def undo_operation(
     target = get_operation(actor, operation_id)
     if dry_run:
         return Undone(target, foresee_undo(actor, target, leave_out), Outcome(None))
-    summary = say("Undo: {summary}", summary=clip(target.summary, 300))
+    summary = _summary_of_undoing(target)
     consent = Consent(confirm=confirm, seen=seen, leave_out=leave_out)
     try:
         return Undone(target, *undo_operations(actor, lambda: group_of(actor, target), summary, consent))
@@ -66,6 +66,16 @@ def undo_operation(
         )
         with operation(actor, "undo") as recorder:
             return Undone(target, Estimate(protected=protected.message), file_proposal(recorder, proposal))
+
+
+def _summary_of_undoing(target: Operation) -> str:
+    """Undoing an undo is a redo of what that undid."""
+    summary = target.summary
+    if isinstance(summary, Message) and summary.id == "Undo: {summary}":
+        return say("Redo: {summary}", summary=summary.parameters["summary"])
+    if isinstance(summary, Message) and summary.id == "Redo: {summary}":
+        summary = summary.parameters["summary"]
+    return say("Undo: {summary}", summary=clip(summary, 300))
 
 
 def undo_operations(

@@ -33,9 +33,17 @@ class SuperusersOnly:
         return False
 
 
+class AccountForm(UserChangeForm):  # type: ignore[misc]
+    def clean(self) -> Any:
+        given, superusers = super().clean(), User.objects.filter(is_superuser=True, is_active=True)
+        if not (given.get("is_superuser") and given.get("is_active")) and [*superusers] == [self.instance]:
+            raise forms.ValidationError(_("This is the only superuser. Make somebody else one first."))
+        return given
+
+
 @admin.register(User, site=admin_site)
 class AccountAdmin(SuperusersOnly, UserAdmin, ModelAdmin):  # type: ignore[misc, type-arg]
-    form = UserChangeForm
+    form = AccountForm
     add_form = UserCreationForm
     change_password_form = AdminPasswordChangeForm
     fieldsets = (
@@ -79,6 +87,20 @@ def save_member(request: HttpRequest) -> HttpResponse:
     if not form.is_valid():
         messages.error(request, _("There is no account of that name."))
         return redirect("members")
+    actor, user = actor_of(request), form.cleaned_data["user"]
     role = None if "remove" in request.POST else Role(form.cleaned_data["role"])
-    attempt(request, lambda: set_member(actor_of(request), form.cleaned_data["user"], role), _("Saved."))
+    if "add" in request.POST and Membership.objects.visible_to(actor).filter(user=user).exists():
+        messages.error(request, _("%s is a member already. Change the role in their own row.") % user)
+    elif role:
+        attempt(
+            request,
+            lambda: set_member(actor, user, role),
+            _("%(user)s is now: %(role)s.") % {"user": user, "role": ROLE_NAMES[role]},
+        )
+    else:
+        attempt(
+            request,
+            lambda: set_member(actor, user, None),
+            _("%s is no longer a member. Their tokens that reached only this vault are revoked.") % user,
+        )
     return redirect("members")

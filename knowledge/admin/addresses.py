@@ -11,7 +11,7 @@ from knowledge.text.labels import entity_id
 
 
 def url_of(source: Page | Material, **place: object) -> str:
-    """`place` may give a `block`, a PDF's `page`, an `offset` or a `quote`."""
+    """`place` may give a `block`, a PDF's `page`, an `offset`, a `quote`, and words to `find`."""
     query = urlencode({name: str(value) for name, value in place.items() if value})
     if re.match(r"table \d+: ", str(place.get("quote", ""))):
         return reverse("table", args=[source.id], query={"quote": str(place["quote"])})
@@ -23,4 +23,6 @@ def graph_url(entity: Entity) -> str:
 
 
 def entity_url(role: str, text: str) -> str:
+    if role == "tag":
+        return reverse("admin:knowledge_note_changelist", query={"tag": text})
     return reverse("runs", args=[entity_id(role, text)])

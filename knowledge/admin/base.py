@@ -57,7 +57,7 @@ class GatedAdmin(ModelAdmin):  # type: ignore[misc]
     list_per_page = 50
     list_max_show_all = 0
     sidebar_icon = ""
-    """A Material Symbols name. With one, the sidebar lists the table under Sources."""
+    """A Material Symbols name. With one, the sidebar lists the table."""
 
     def has_module_permission(self, request: HttpRequest) -> bool:
         return False

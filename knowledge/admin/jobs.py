@@ -56,5 +56,6 @@ class JobAdmin(GatedAdmin):
 
     @admin.action(description=_("Retry the failed ones"), permissions=["change"])
     def retry(self, request: HttpRequest, jobs: QuerySet[Job]) -> None:
-        ids = list(jobs.values_list("id", flat=True))
-        attempt(request, lambda: retry_jobs(actor_of(request), ids), _("The failed ones are queued again."))
+        ids = list(jobs.filter(state=JobState.FAILED).values_list("id", flat=True))
+        done = _("Queued again: %s") % len(ids) if ids else _("None of these has failed.")
+        attempt(request, lambda: retry_jobs(actor_of(request), ids), done)

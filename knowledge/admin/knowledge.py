@@ -17,7 +17,7 @@ from knowledge.admin.merging import MOST_MERGED
 from knowledge.admin.pages import PageAdmin, PageForm
 from knowledge.admin.site import admin_site
 from knowledge.admin.visitors import actor_of
-from knowledge.admin.wording import said
+from knowledge.admin.wording import SECTIONS, said
 from knowledge.models import ASTERISM_TYPES, Answer, Claim, Insight, Page, PageKind, Topic
 from knowledge.queries.knowledge import MAINTAINED
 
@@ -26,6 +26,8 @@ class KnowledgeAdmin(PageAdmin):
     form = PageForm
     fields: tuple[str, ...] = ("title", "body", "opened_version")
     list_display = ("linked_title", "source_count", "day", "written_by")
+    list_before_template = "knowledge/_knowledge_tabs.html"
+    sections = tuple((kind, name) for kind, name in SECTIONS.items() if kind != PageKind.NOTE)
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return self.kind in MAINTAINED and bool(super().has_add_permission(request))
@@ -41,6 +43,9 @@ class KnowledgeAdmin(PageAdmin):
                 expected_version=typed["opened_version"] or 0,
                 asterism_type=typed.get("asterism_type"),
             )
+        elif twin := self.twin(request, typed["title"], typed["body"]):
+            page.id = twin.id
+            return
         else:
             saved = create_page(actor, self.kind, typed["title"], typed["body"])
             page.id = saved.page.id

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from uuid import UUID
+from uuid import UUID, uuid5
 
 from django.core.exceptions import BadRequest, PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
@@ -19,9 +19,10 @@ from knowledge.admin.maps import map_at
 from knowledge.admin.site import screen
 from knowledge.admin.visitors import actor_of, may_write
 from knowledge.admin.wording import said
-from knowledge.models import Entity
+from knowledge.models import Entity, Relation
 from knowledge.queries.mindmap.shapes import Json
 from knowledge.refusals import Refusal
+from knowledge.text.decoding import storable
 
 Deed = Callable[..., Json | None]
 
@@ -74,7 +75,13 @@ def add_node(
     parent: str | None = None,
     label: str = "",
     allow_duplicate: bool = False,
+    once: str = "",
 ) -> Json:
+    """The script sends it again if the answer is lost, with the same `once`."""
+    identity = uuid5(on_map.id, storable(once)) if once else None
+    if identity and Entity.objects.visible_to(actor).filter(id=identity).exists():
+        edges = Relation.objects.visible_to(actor).filter(target=identity).order_by("position")
+        return {"node": identity, "edge": edges.values_list("id", flat=True).first() if parent else None}
     saved = nodes.create_node(
         actor,
         Content(title=title),
@@ -82,6 +89,7 @@ def add_node(
         attachment=Attachment(parent, label) if parent else None,
         at=at,
         allow_duplicate=allow_duplicate,
+        identity=identity,
     )
     return {"node": saved.node.entity.id, "edge": saved.edge.relation.id if saved.edge else None}
 

@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 
 from knowledge.admin import diagrams
 from knowledge.admin.addresses import url_of
+from knowledge.admin.aims import Aim, aim_in, is_aimed
 from knowledge.admin.base import page_number
 from knowledge.admin.references import reference_facts
 from knowledge.admin.rendering import picture_url
@@ -37,9 +38,15 @@ def read_material(request: HttpRequest, material_id: UUID) -> HttpResponse:
     material = find_row(request, Material, material_id)
     actor, quote = actor_of(request), request.GET.get("quote", "")
     extraction = Extraction.objects.visible_to(actor).filter(material=material).first()
-    text = stored_text(actor, material) if quote and extraction and not extraction.cause else None
-    aim = text.locate(text.whole(), quote, least=1) if text else None
+    text = stored_text(actor, material) if is_aimed(request) and extraction and not extraction.cause else None
     parts = TextPart.objects.visible_to(actor).filter(material=material).order_by("position")
+    named = (
+        parts.filter(end__gt=page_number(request, "offset")).values_list("start", "end").first()
+        if "offset" in request.GET
+        else None
+    )
+    passage = aim_in(request, text.whole(), None if quote else named) if text else Aim()
+    aim = passage.span or (text.locate(text.whole(), quote, least=1) if text and quote else None)
     if aim:
         shown = list(parts.filter(end__gt=aim[0], start__lt=aim[1]))
     elif "page" in request.GET:
@@ -59,6 +66,7 @@ def read_material(request: HttpRequest, material_id: UUID) -> HttpResponse:
         parts=[(part, _cut(part, aim), _page_picture_url(material, part, aim)) for part in shown],
         reference=reference_facts(material),
         last=last,
+        aim=passage,
         has_tables=material.type == MaterialType.DATA
         or StoredTables.objects.filter(material=material).exists()
         or parts.filter(text__contains="|---").exists(),

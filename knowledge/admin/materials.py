@@ -14,15 +14,20 @@ from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 from unfold.widgets import UnfoldAdminTextInputWidget
 
+from knowledge import limits
 from knowledge.actions import materials
 from knowledge.actions.jobs import queue_reading
+from knowledge.actions.path_notes import add_note_file
+from knowledge.admin.addresses import url_of
 from knowledge.admin.base import VersionedForm
 from knowledge.admin.ingesting import add_to_knowledge
-from knowledge.admin.shelving import FolderFilter, ShelvingAdmin, StateFilter
+from knowledge.admin.shelving import MOST_HITS, FolderFilter, ShelvingAdmin, StateFilter, ranked
 from knowledge.admin.site import admin_site, attempt, show
 from knowledge.admin.visitors import actor_of
 from knowledge.admin.wording import KINDS, said
+from knowledge.extract.result import Cause
 from knowledge.models import Material, MaterialType
+from knowledge.queries.materials import rank_materials
 from knowledge.refusals import Refusal
 from knowledge.text import paths
 from knowledge.text.folding import clip
@@ -54,7 +59,16 @@ class MaterialAdmin(ShelvingAdmin):
     ordering = ("-created_at",)
     search_fields = ("name", "url", "reference")
     actions = (*ShelvingAdmin.actions, "read_again", add_to_knowledge)
-    set_state = staticmethod(materials.set_material_state)
+    search_help_text = _("Words of the name or the text")
+
+    def get_search_results(
+        self, request: HttpRequest, rows: QuerySet[Material], text: str
+    ) -> tuple[QuerySet[Material], bool]:
+        named = super().get_search_results(request, rows, text)[0]
+        if not text.strip() or len(text) > limits.QUERY_CHARACTERS:
+            return named, False
+        ids = [one.id for one in rank_materials(actor_of(request), text, limit=MOST_HITS).matches]
+        return ranked(named | rows.filter(id__in=ids), ids), False
 
     def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         if not self.has_add_permission(request):
@@ -72,8 +86,16 @@ class MaterialAdmin(ShelvingAdmin):
         try:
             if isinstance(given, str):
                 added = materials.register_url(actor, given, folder=folder)
+            elif (name := given.name or "").lower().endswith((".md", ".markdown")):
+                return self._add_note(request, given, paths.join(paths.clean_folder(folder), name))
             else:
-                added = materials.add_material(actor, given, given.name or "", folder=folder)
+                if (given.content_type or "").startswith("image/") and (
+                    name := materials.name_for_embedding(actor, given, name)
+                ) != given.name:
+                    messages.info(
+                        request, _("To show %(given)s in a note, write ![[%(name)s]].") % {"given": given, "name": name}
+                    )
+                added = materials.add_material(actor, given, name, folder=folder)
         except Refusal as refusal:
             messages.error(request, f"{given}: {said(refusal.message)}")
             return False
@@ -92,6 +114,13 @@ class MaterialAdmin(ShelvingAdmin):
             messages.warning(request, _("%s was not moved to that folder. Edit it to move it.") % added.material)
         return True
 
+    def _add_note(self, request: HttpRequest, given: UploadedFile, path: str) -> bool:
+        note = add_note_file(actor_of(request), path, given.read(limits.NOTE_BYTES + 1))
+        messages.success(
+            request, format_html('{} <a href="{}"><u>{}</u></a>', _("It is a note:"), url_of(note), note.title)
+        )
+        return True
+
     def save_model(self, request: HttpRequest, material: Material, form: MaterialForm, change: bool) -> None:
         version = form.cleaned_data["opened_version"] or 0
         materials.edit_material(
@@ -105,8 +134,14 @@ class MaterialAdmin(ShelvingAdmin):
     @admin.display(description=_("Text"))
     def text(self, material: Material) -> str:
         extraction = getattr(material, "extraction", None)
+        if material.type == MaterialType.REFERENCE or (
+            material.type == MaterialType.IMAGE and extraction and extraction.cause == Cause.IMAGE_ONLY
+        ):
+            return ""
         if not extraction or extraction.cause:
-            tone, text = ("warn", said(extraction.message)) if extraction else ("info", _("Waiting to be read"))
+            tone, text = (
+                ("warn", said(extraction.message)) if extraction else ("info g-unfinished", _("Waiting to be read"))
+            )
             return format_html('<span class="g-chip g-{}" title="{}">{}</span>', tone, text, clip(str(text), 60))
         return _("%s characters") % f"{extraction.characters:,}"
 

@@ -17,6 +17,7 @@ from knowledge.queries.history import version_at
 from knowledge.text.block_merging import merge_texts
 from knowledge.text.decoding import unify_newlines
 from knowledge.text.folding import clip
+from knowledge.text.headings import joined_by_headings
 
 MOST_MERGED = 10
 
@@ -64,12 +65,7 @@ def _chosen(request: HttpRequest) -> list[Page]:
 
 
 def _joined(pages: list[Page]) -> str:
-    """A draft that loses nothing: every paragraph of every page, once."""
-    paragraphs = [pages[0].body.strip()]
-    for page in pages[1:]:
-        known = {part for text in paragraphs for part in text.split("\n\n")}
-        paragraphs += [part for part in page.body.strip().split("\n\n") if part not in known or "```" in page.body]
-    return "\n\n".join(paragraphs) + "\n"
+    return joined_by_headings([page.body for page in pages])
 
 
 def _form(request: HttpRequest, pages: list[Page], body: str, kept: Page | None = None) -> HttpResponse:

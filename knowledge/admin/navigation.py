@@ -9,7 +9,11 @@ from django.utils.translation import gettext as _
 
 from knowledge.admin.site import admin_site
 from knowledge.admin.visitors import actor_of, is_curator, visitor_of
+from knowledge.admin.wording import SECTIONS
+from knowledge.models import Entity, ObjectType, PageKind, Space
 from knowledge.queries.attention import waiting_proposals
+
+_INTENTS = ("Goal", "Project", "Milestone", "Decision", "Question", "OpenQuestion", "Hypothesis", "Lesson", "Claim")
 
 
 def vault_name(request: HttpRequest) -> str:
@@ -32,39 +36,50 @@ def sidebar(request: HttpRequest) -> list[dict[str, Any]]:
     def only(is_shown: object, *items: dict[str, Any]) -> list[dict[str, Any]]:
         return list(items) if is_shown else []
 
-    proposals = item(_("Proposals"), "rate_review", "knowledge_proposal")
+    actor = actor_of(request)
+    entities = Entity.objects.visible_to(actor)
+    typed = entities.exclude(space=Space.MEMORY).filter(space=Space.REASONING)
+    optional = [
+        (item(_("Objects"), "labs", "objects"), ObjectType.objects.visible_to(actor)),
+        (item(_("Memory"), "hub", "memory"), entities.filter(space=Space.MEMORY)),
+        (
+            item(_("Mind maps"), "account_tree", "maps"),
+            entities.exclude(space=Space.MEMORY).filter(space=Space.MINDMAP),
+        ),
+        (item(_("Goals and decisions"), "flag", "reasoning"), typed.filter(type__in=_INTENTS)),
+        (item(_("Tasks"), "view_kanban", "tasks"), typed.filter(type="Task")),
+        (item(_("Skills"), "school", "skills"), typed.filter(type="Skill")),
+    ]
+    in_use = [one for one, rows in optional if rows.exists()]
+    lists = [reverse(f"admin:knowledge_{kind}_changelist") for kind in SECTIONS if kind != PageKind.NOTE]
     groups = {
-        "": [item(_("Home"), "home", "admin:index"), item(_("Search"), "search", "search")],
-        _("Sources"): [
+        "": [
+            item(_("Home"), "home", "admin:index"),
+            item(_("Search"), "search", "search"),
             item(_("Notes"), "description", "knowledge_note"),
             item(_("Materials"), "attach_file", "knowledge_material"),
-            item(_("Entities"), "science", "labelled"),
-            item(_("Objects"), "labs", "objects"),
+            item(_("Runs"), "science", "labelled"),
             *(
                 item(capfirst(screen.opts.verbose_name_plural), icon, f"knowledge_{screen.opts.model_name}")
                 for screen in admin_site._registry.values()
                 if (icon := getattr(screen, "sidebar_icon", ""))
             ),
+            item(_("Knowledge"), "menu_book", "knowledge_topic") | {"active": request.path.startswith(tuple(lists))},
         ],
-        _("Knowledge"): [
-            item(_("Topics"), "menu_book", "knowledge_topic"),
-            item(_("Q&A pages"), "forum", "knowledge_answer"),
-            item(_("Claims"), "format_quote", "knowledge_claim"),
-            item(_("Insights"), "lightbulb", "knowledge_insight"),
-            item(_("Memory"), "hub", "memory"),
-            item(_("Mind maps"), "account_tree", "maps"),
-            item(_("Goals and decisions"), "flag", "reasoning"),
-            item(_("Tasks"), "view_kanban", "tasks"),
-            item(_("Skills"), "school", "skills"),
-        ],
-        _("Upkeep"): [
+        _("To review"): [
+            item(_("Proposals"), "rate_review", "knowledge_proposal")
+            | {"badge": waiting_proposals(actor), "badge_variant": "warning"},
             item(_("Check"), "checklist", "check"),
             item(_("Source check"), "fact_check", "source_check"),
-            item(_("Check a draft"), "rule", "check_text"),
-            proposals | {"badge": waiting_proposals(actor_of(request)), "badge_variant": "warning"},
             item(_("Operations"), "history", "knowledge_operation"),
+        ],
+        _("With assistants"): in_use,
+        _("More"): [
+            item(_("Get started"), "rocket_launch", "start"),
+            item(_("Check a draft"), "rule", "check_text"),
             item(_("Trash and archive"), "delete", "trash"),
             item(_("Jobs"), "pending_actions", "knowledge_job"),
+            *(one for one, _rows in optional if one not in in_use),
         ],
         _("Settings"): [
             item(_("Tokens"), "key", "tokens"),
@@ -80,4 +95,5 @@ def sidebar(request: HttpRequest) -> list[dict[str, Any]]:
             ),
         ],
     }
-    return [{"title": title, "items": items} for title, items in groups.items()]
+    folded = (_("More"), _("Settings"))
+    return [{"title": title, "items": items, "collapsible": title in folded} for title, items in groups.items()]

@@ -1,5 +1,6 @@
 """Operations: who changed what, and undo."""
 
+from datetime import timedelta
 from functools import partial
 from typing import Any
 from uuid import UUID
@@ -11,6 +12,7 @@ from django.db.models import F, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
@@ -119,9 +121,23 @@ class OperationAdmin(ReviewAdmin):
 
 
 class ClientForm(forms.Form):
-    client = forms.CharField(label=_("Client"), widget=forms.TextInput({"list": "clients"}))
-    user = forms.CharField(label=_("Only for this person"), required=False, widget=forms.TextInput({"list": "users"}))
-    since = forms.DateTimeField(label=_("Since"), widget=forms.DateTimeInput({"type": "datetime-local"}))
+    client = forms.ChoiceField(label=_("Client"))
+    user = forms.ChoiceField(label=_("Only for this person"), required=False)
+    since = forms.DateTimeField(
+        label=_("Since"), widget=forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M")
+    )
+
+    def __init__(self, actor: Actor, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        writers = list(Operation.objects.visible_to(actor).order_by().values_list("client", "user").distinct())
+        for at, name in enumerate(("client", "user")):
+            self.fields[name].choices = [(one, one) for one in sorted({"", *(pair[at] for pair in writers)})]  # type: ignore[attr-defined]
+        now = timezone.localtime()
+        self.fields["since"].initial = now - timedelta(hours=1)
+        self.fields["since"].help_text = _("In the server's time zone, %(zone)s, where it is now %(time)s.") % {
+            "zone": timezone.get_current_timezone_name(),
+            "time": moment(now),
+        }
 
 
 @screen("admin/undo-client/", "undo_client")
@@ -129,8 +145,8 @@ def estimate_for_client(request: HttpRequest) -> HttpResponse:
     actor = actor_of(request)
     if not actor.is_curator:
         raise PermissionDenied
-    form = ClientForm(request.GET if "since" in request.GET else None, initial=request.GET.dict())
-    context: dict[str, Any] = {"clients": _lately(actor, "client"), "users": _lately(actor, "user")}
+    form = ClientForm(actor, request.GET if "since" in request.GET else None, initial=request.GET.dict())
+    context: dict[str, Any] = {}
     try:
         if form.is_valid():
             context["operations"], context["estimate"] = undo_client(
@@ -144,7 +160,7 @@ def estimate_for_client(request: HttpRequest) -> HttpResponse:
 
 @screen("admin/undo-client/save/", "save_undo_client", posts=True)
 def undo_for_client(request: HttpRequest) -> HttpResponse:
-    form = ClientForm(request.GET)
+    form = ClientForm(actor_of(request), request.GET)
     if not actor_of(request).is_curator:
         raise PermissionDenied
     if not form.is_valid():

@@ -4,40 +4,26 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
-from django.db.models import Case, QuerySet, When
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 from django.utils import timezone
 from django.utils.formats import date_format
 from django.utils.translation import gettext_lazy as _
-from unfold.views import ChangeList
 from unfold.widgets import UnfoldAdminTextareaWidget, UnfoldAdminTextInputWidget
 
-from knowledge.actions.notes import set_state
 from knowledge.admin.base import VersionedForm
 from knowledge.admin.rendering import PART_CHARACTERS, rendered
-from knowledge.admin.shelving import ShelvingAdmin, StateFilter
+from knowledge.admin.shelving import MOST_HITS, ShelvingAdmin, StateFilter, ranked
 from knowledge.admin.site import screen
 from knowledge.admin.visitors import actor_of
 from knowledge.admin.wording import said, writer
-from knowledge.models import Page, PageKind
+from knowledge.models import Name, Page, PageKind, State
 from knowledge.queries.search import Filters, rank_pages
 from knowledge.refusals import Refusal
 from knowledge.text.decoding import storable, unify_newlines
-
-_MOST_HITS = 300
-
-
-class RankedList(ChangeList):  # type: ignore[misc]
-    def get_ordering(self, request: HttpRequest, queryset: QuerySet[Any]) -> list[Any]:
-        if "rank" in queryset.query.annotations and "o" not in self.params:
-            return ["rank", "pk"]
-        ordering: list[Any] = super().get_ordering(request, queryset)
-        return ordering
-
-    def get_queryset(self, request: HttpRequest, *args: Any, **kwargs: Any) -> QuerySet[Any]:
-        rows: QuerySet[Any] = super().get_queryset(request, *args, **kwargs)
-        return rows.order_by(*self.get_ordering(request, rows)).defer("body", "blocks")
+from knowledge.text.folding import one_line
+from knowledge.text.link_keys import link_key
 
 
 class BodyWidget(UnfoldAdminTextareaWidget):  # type: ignore[misc]
@@ -68,13 +54,22 @@ class PageAdmin(ShelvingAdmin):
     search_help_text = _('Words, or "a phrase"')
     change_form_template = "knowledge/edit.html"
     compressed_fields = False
-    set_state = staticmethod(set_state)
+    not_listed = ("body", "blocks")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Page]:
         return super().get_queryset(request).filter(kind=self.kind)
 
-    def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[RankedList]:
-        return RankedList
+    def twin(self, request: HttpRequest, title: str, body: str, **columns: str) -> Page | None:
+        """What this very form has saved already, before a second click or the Back button."""
+        named = Name.objects.visible_to(actor_of(request)).filter(key=link_key(title)).values("page")
+        twin = (
+            self.get_queryset(request)
+            .filter(id__in=named, state=State.LIVE, title=one_line(title), body=body, **columns)
+            .first()
+        )
+        if twin:
+            messages.info(request, _("It had been saved already, so no second one was made."))
+        return twin
 
     def get_search_results(self, request: HttpRequest, pages: QuerySet[Page], text: str) -> tuple[QuerySet[Page], bool]:
         if not text.strip():
@@ -85,13 +80,12 @@ class PageAdmin(ShelvingAdmin):
         try:
             ids = [
                 one.id
-                for one in rank_pages(actor_of(request), text, Filters(kinds=[self.kind]), limit=_MOST_HITS).matches
+                for one in rank_pages(actor_of(request), text, Filters(kinds=[self.kind]), limit=MOST_HITS).matches
             ]
         except Refusal as refusal:
             messages.error(request, said(refusal.message))
             ids = []
-        ranks = Case(*(When(id=page_id, then=rank) for rank, page_id in enumerate(ids)), default=0)
-        return pages.filter(id__in=ids).annotate(rank=ranks), False
+        return ranked(pages.filter(id__in=ids), ids), False
 
     @admin.display(description=_("Written by"))
     def written_by(self, page: Page) -> str:

@@ -10,18 +10,17 @@ from django.utils.translation import gettext as _
 
 from knowledge.actions.jobs import queue_ingest
 from knowledge.actions.label_acceptance import accept_labels
-from knowledge.actions.materials import set_material_state
-from knowledge.actions.notes import set_state
 from knowledge.actor import Actor
 from knowledge.admin import diagrams
 from knowledge.admin.addresses import url_of
+from knowledge.admin.aims import Aim, aim_in, is_aimed
 from knowledge.admin.base import page_number
 from knowledge.admin.rendering import PART_CHARACTERS, rendered
-from knowledge.admin.shelving import SHELVED
+from knowledge.admin.shelving import shelve
 from knowledge.admin.site import attempt, back, screen, show
 from knowledge.admin.visitors import actor_of, find_row
 from knowledge.admin.wording import SECTIONS
-from knowledge.models import DRAWN, LinkType, Material, Page, PageKind, Proposal, ProposalState, State
+from knowledge.models import DRAWN, LinkType, Page, PageKind, Proposal, ProposalState, State
 from knowledge.queries.assistant_labels import label_sets
 from knowledge.queries.claims import describe_claim_or_insight
 from knowledge.queries.doubts import doubts_in
@@ -30,13 +29,12 @@ from knowledge.queries.knowledge import references_of
 from knowledge.queries.links import links_from, links_to
 from knowledge.queries.procedures import procedure_of
 from knowledge.queries.source_check import FLAGGED
-from knowledge.queries.sources import get_source
+from knowledge.queries.sources import find_sources
 from knowledge.queries.standing import marks_of
 from knowledge.text.block_ids import BlockSpan
 from knowledge.text.folding import fold_name
 from knowledge.text.mermaid import MOST_STEPS
 from knowledge.text.plain import readable
-from knowledge.text.quotes import locate_quote
 
 _MOST_LISTED = 30
 
@@ -44,8 +42,13 @@ _MOST_LISTED = 30
 @screen("pages/<uuid:page_id>/", "page")
 def read_page(request: HttpRequest, page_id: UUID) -> HttpResponse:
     page = find_row(request, Page, page_id)
-    actor, quote = actor_of(request), request.GET.get("quote", "")
-    aim = _aim(request, page)
+    actor, block = actor_of(request), _block(request, page)
+    passage = aim_in(request, page.body, block) if is_aimed(request) else Aim()
+    if not passage.span and block and request.GET.get("quote"):
+        passage = aim_in(request, page.body)
+    aim = passage.span or block
+    quote = page.body[slice(*passage.span)] if passage.span else ""
+    aimed_block = next((span.id for span in page.spans if aim and span.end > aim[0]), "")
     start, end = _part(
         page, page_number(request, "offset") if aim is None and "offset" in request.GET else (aim or (0, 0))[0]
     )
@@ -70,7 +73,8 @@ def read_page(request: HttpRequest, page_id: UUID) -> HttpResponse:
         page=page,
         section=(SECTIONS[page.kind], reverse(f"admin:knowledge_{page.kind}_changelist")),
         edit_url=reverse(f"admin:knowledge_{page.kind}_change", args=[page.id]),
-        body=rendered(actor, page, start, end, quote=quote, classes=classes),
+        body=rendered(actor, page, start, end, quote=quote, block_id=aimed_block, classes=classes),
+        aim=passage,
         is_aim_lost=aim is None and any(name in request.GET for name in ("quote", "block", "heading")),
         earlier_url=start and url_of(page, offset=_part(page, start - 1)[0]),
         later_url=end < len(page.body) and url_of(page, offset=end),
@@ -104,10 +108,8 @@ def _knowledge(actor: Actor, page: Page) -> dict[str, Any]:
     }
 
 
-def _aim(request: HttpRequest, page: Page) -> tuple[int, int] | None:
-    """The stretch of the body that the address points at."""
-    if (quote := request.GET.get("quote")) and (found := locate_quote(page.body, quote, least=1)):
-        return found
+def _block(request: HttpRequest, page: Page) -> tuple[int, int] | None:
+    """The block or heading that the address names."""
     block, heading = request.GET.get("block"), fold_name(request.GET.get("heading", ""))
     for span in page.spans if block or heading else ():
         text = page.body[span.start : span.end] if heading else ""
@@ -137,16 +139,11 @@ def accept_assistant_labels(request: HttpRequest, page_id: UUID, version: int) -
 @screen("admin/sources/<uuid:source_id>/<str:deed>/", "act_on", posts=True)
 def act_on(request: HttpRequest, source_id: UUID, deed: str) -> HttpResponse:
     """The buttons of a page or material: a state to put it in, or `ingest`."""
-    actor = actor_of(request)
-
-    def act() -> None:
-        source = get_source(actor, str(source_id))
-        if deed == "ingest":
-            queue_ingest(actor, [source])
-        else:
-            (set_material_state if isinstance(source, Material) else set_state)(actor, [source.id], State(deed))
-
-    if deed != "ingest" and deed not in State.values:
+    source = find_sources(actor_of(request), [str(source_id)]).get(str(source_id))
+    if not source or (deed != "ingest" and deed not in State.values):
         raise Http404
-    attempt(request, act, SHELVED[State(deed)] if deed in State.values else _("Queued for the model; see Jobs."))
+    if deed == "ingest":
+        attempt(request, lambda: queue_ingest(actor_of(request), [source]), _("Queued for the model; see Jobs."))
+    else:
+        shelve(request, [source], State(deed))
     return back(request)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from uuid import UUID
 
+from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
@@ -14,27 +15,30 @@ from knowledge.admin.base import page_number
 from knowledge.admin.reasoning_wording import edge_name, status_name, type_name
 from knowledge.admin.site import screen, show
 from knowledge.admin.visitors import actor_of, find_row
-from knowledge.models import Entity, Space, State
+from knowledge.models import Entity, Proposal, ProposalState, Space, State
 from knowledge.queries.claims import worded
 from knowledge.queries.graph.finding import search_entities
 from knowledge.queries.graph.view import Edge
 from knowledge.queries.history import operation_groups
 from knowledge.queries.listing import Listing, page_of, slice_of
 from knowledge.queries.objects.reading import things
-from knowledge.queries.reasoning.items import ASSERTED, Entry, Item, describe, label_of, other_end, view_of
+from knowledge.queries.reasoning.items import ASSERTED, Entry, Item, describe, get_rows, label_of, other_end, view_of
 from knowledge.queries.reasoning.listings import nodes_of, still_open, trashed_nodes
 from knowledge.queries.reasoning.selection import Selection
 from knowledge.queries.reasoning.types import CLOSED, NODE_TYPES, QUESTIONS
 from knowledge.queries.time_series import series_of
+from knowledge.queries.work.tasks import linked
 from knowledge.refusals import Refusal
 from knowledge.text.decoding import storable
 
 _PER_PAGE = 30
 _OPERATIONS_SHOWN = 10
+_MOST_OPTIONS = 100
 _TABS = {
     "goals": (_("Goals"), ("Goal", "Project", "Milestone")),
     "decisions": (_("Decisions"), ("Decision",)),
     "questions": (_("Questions"), QUESTIONS),
+    "hypotheses": (_("Hypotheses"), ("Hypothesis",)),
     "all": (_("All"), ()),
     "trash": (_("In the trash"), ()),
 }
@@ -65,10 +69,13 @@ class Card:
             self._neighbour(edge) for edge in item.edges if not self._is_own(edge, "HAS_OPTION", "DECIDED_ON")
         ]
         statuses = [one for one in NODE_TYPES[self.node.type].statuses if one != self.node.status]
-        # A decision is resolved by choosing an option.
+        # A decision is resolved by choosing an option, and a question by giving its answer.
         self.next_statuses = [
-            (one, status_name(one)) for one in statuses if (self.node.type, one) != ("Decision", "resolved")
+            (one, status_name(one))
+            for one in statuses
+            if (self.node.type, one) != ("Decision", "resolved") and one != "answered"
         ]
+        self.awaits_answer = "answered" in statuses
 
     def _is_own(self, edge: Edge, *kinds: str) -> bool:
         return edge.source == self.node and edge.relation.type in kinds
@@ -87,6 +94,11 @@ def node_at(request: HttpRequest, node_id: UUID) -> Entity:
     if (node := find_row(request, Entity, node_id)).space != Space.REASONING:
         raise Http404
     return node
+
+
+def decisions_for(actor: Actor, option: Entity) -> list[Entity]:
+    """Those that have chosen it."""
+    return linked(view_of(actor).edges([option]), option, "DECIDED_ON", inward=True)
 
 
 def reasoning_section() -> tuple[object, str]:
@@ -126,12 +138,18 @@ def node_page(request: HttpRequest, node_id: UUID) -> HttpResponse:
     [item] = describe(actor, [Entry(node)])
     rows = [node.id, *(one.id for one in view_of(actor).observations([node])[node.id])]
     rows += [edge.relation.id for edge in item.edges[:500]]
+    card = Card(item)
+    option_ids = [str(one.id) for one in card.options[:_MOST_OPTIONS]]
+    options = describe(actor, [Entry(one) for one in get_rows(actor, option_ids)])
+    about = Q(*(("changes__icontains", one) for one in (str(node.id), *option_ids)), _connector=Q.OR)
     operations = operation_groups(actor).filter(changes__row_id__in=rows).distinct()[:_OPERATIONS_SHOWN]
     return show(
         request,
         "reasoning_node",
         node.name[:200],
-        card=Card(item),
+        card=card,
+        options=[(one, [other for other in one.others if other.id != node.id]) for one in map(Card, options)],
+        proposals=Proposal.objects.visible_to(actor).filter(about, state=ProposalState.PENDING)[:_OPERATIONS_SHOWN],
         is_live=node.state == State.LIVE,
         operations=operations,
         series=series_of(actor, node.id),

@@ -19,7 +19,7 @@ from knowledge.actions.reasoning.fields import LABEL_CHARACTERS
 from knowledge.actions.reasoning.placing import Answer, NewNode
 from knowledge.actor import Actor
 from knowledge.admin.graph_purging import confirm_and_purge
-from knowledge.admin.reasoning import node_at, reasoning_section
+from knowledge.admin.reasoning import decisions_for, node_at, reasoning_section
 from knowledge.admin.reasoning_wording import type_name
 from knowledge.admin.shelving import SHELVED
 from knowledge.admin.site import attempt, back, screen, show
@@ -27,12 +27,13 @@ from knowledge.admin.stale_forms import take_in_changes, texts_opened, version_g
 from knowledge.admin.visitors import actor_of, may_write
 from knowledge.admin.wording import said
 from knowledge.models import Entity, State
+from knowledge.models.graph import BETWEEN_PARTS
 from knowledge.queries.graph.finding import version_of
 from knowledge.queries.reasoning.items import Entry, describe
 from knowledge.refusals import Refusal
 from knowledge.text.decoding import unify_newlines
 
-_MADE_BY_HAND = ("Goal", "Project", "Milestone", "Decision", "Question")
+_MADE_BY_HAND = ("Goal", "Project", "Milestone", "Decision", "Question", "Hypothesis")
 
 
 class LongText(forms.CharField):
@@ -108,12 +109,18 @@ def _texts(actor: Actor, node: Entity) -> dict[str, str]:
 
 @screen("admin/reasoning/<uuid:node_id>/settle/", "settle_reasoning_node", posts=True)
 def settle(request: HttpRequest, node_id: UUID) -> HttpResponse:
-    """A status, a new option, or the choice of one."""
-    uid, actor, given = str(node_at(request, node_id).id), actor_of(request), request.POST
+    """A status, an answer, a new option, or the choice of one."""
+    node, actor, given = node_at(request, node_id), actor_of(request), request.POST
+    uid = str(node.id)
 
     def write() -> object:
         if "chosen" in given:
             return resolve_decision(actor, uid, given["chosen"], rationale=given.get("rationale", ""))
+        if "answer" in given:
+            if not (answer := unify_newlines(given["answer"]).strip()):
+                raise Refusal("INVALID_ARGUMENT", "Write the answer first.")
+            content = BETWEEN_PARTS.join(filter(None, [_texts(actor, node)["content"], answer]))
+            return edit_node(actor, uid, content=content, status="answered")
         if "option" in given:
             return add_to_decision(actor, uid, NewNode("Option", given["option"]))
         return edit_node(actor, uid, status=given.get("status"))
@@ -125,8 +132,20 @@ def settle(request: HttpRequest, node_id: UUID) -> HttpResponse:
 @screen("admin/reasoning/<uuid:node_id>/state/", "shelve_reasoning_node", posts=True)
 def shelve(request: HttpRequest, node_id: UUID) -> HttpResponse:
     node, state = node_at(request, node_id), State.TRASHED if "trashed" in request.POST else State.LIVE
-    attempt(request, lambda: set_row_state(actor_of(request), Entity, node.id, state), SHELVED[state])
-    return back(request)
+    actor = actor_of(request)
+    decided = decisions_for(actor, node) if state == State.TRASHED else []
+    if decided and "confirm" not in request.POST:
+        return show(
+            request, "reasoning_trash", node.name[:200], node=node, decided=decided, section=reasoning_section()
+        )
+
+    def write() -> None:
+        for decision in decided:
+            edit_node(actor, decision.id, status="open")
+        set_row_state(actor, Entity, node.id, state)
+
+    attempt(request, write, SHELVED[state])
+    return redirect("reasoning_node", decided[0].id) if decided else back(request)
 
 
 @screen("admin/reasoning/<uuid:node_id>/purge/", "purge_reasoning_node", posts=True)

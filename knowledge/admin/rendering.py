@@ -25,6 +25,7 @@ def rendered(
     end: int | None = None,
     *,
     quote: str = "",
+    block_id: str = "",
     classes: Callable[[BlockSpan], str] = lambda span: "",
 ) -> SafeString:
     numbers = {link_key(source_id): number for number, source_id in enumerate(page.source_ids, start=1)}
@@ -53,7 +54,7 @@ def rendered(
         entity_url=entity_url,
         classes=classes,
     )
-    return mark_safe((quote and with_highlight(html, quote)) or html)
+    return mark_safe((quote and with_highlight(html, quote, block_id)) or html)
 
 
 def picture_url(material: Material) -> str:

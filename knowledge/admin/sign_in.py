@@ -47,7 +47,9 @@ class SignInForm(AuthenticationForm):  # type: ignore[misc]
 def sign_in(request: HttpRequest, user_id: int, token: str) -> HttpResponse:
     user = User.objects.filter(id=user_id, is_active=True).first()
     if not user or not sign_in_tokens.check_token(user, token):
-        messages.error(request, _("That sign-in link has been used or has expired. Restart the server for a new one."))
+        has_password = any(one.has_usable_password() for one in User.objects.filter(is_superuser=True, is_active=True))
+        advice = _("Sign in with your password.") if has_password else _("Restart the server for a new one.")
+        messages.error(request, " ".join([_("That sign-in link has been used or has expired."), advice]))
         return redirect("admin:login")
     login(request, user)
     link = reverse("admin:auth_user_password_change", args=[user.id])

@@ -1,7 +1,9 @@
 """The admin site: who gets in, and what every screen is given."""
 
 from collections.abc import Callable
+from functools import wraps
 from typing import Any, TypeVar
+from urllib.parse import quote
 
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
@@ -30,6 +32,18 @@ class CuratorSite(UnfoldAdminSite):  # type: ignore[misc]
 
     def has_permission(self, request: HttpRequest) -> bool:
         return visitor_of(request).vault is not None
+
+    def admin_view(self, view: Callable[..., HttpResponseBase], cacheable: bool = False) -> Any:
+        """Tells forms.js which draft has been saved. A form that is shown again, or refused, keeps its draft."""
+
+        @wraps(view)
+        def telling(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+            response = view(request, *args, **kwargs)
+            if response.status_code == 302 and "draft" in request.POST and not hasattr(request, "refusal"):
+                response.set_cookie("graphium_saved", quote(request.POST["draft"][:500], safe=""), samesite="Lax")
+            return response
+
+        return super().admin_view(telling, cacheable)
 
     def each_context(self, request: HttpRequest) -> dict[str, Any]:
         context: dict[str, Any] = super().each_context(request)
@@ -77,6 +91,7 @@ def attempt(request: HttpRequest, write: Callable[[], object], success: object) 
         if refusal.code in ("FORBIDDEN", "READ_ONLY") and not is_curator(request):
             raise PermissionDenied(refusal.message) from refusal
         messages.error(request, said(refusal.message))
+        request.refusal = refusal  # type: ignore[attr-defined]
         return False
     messages.success(request, str(success))
     return True

@@ -11,7 +11,6 @@ from knowledge.admin.site import attempt, back, screen, show
 from knowledge.admin.visitors import actor_of, find_row
 from knowledge.models import Decision, Page
 from knowledge.queries.doubts import doubts_in, passages_for
-from knowledge.text.plain import readable
 
 _OUTCOMES = ("", Decision.ACCEPTED, Decision.DISMISSED)
 
@@ -35,13 +34,7 @@ def source_check(request: HttpRequest) -> HttpResponse:
             for one, name in zip(_OUTCOMES, names, strict=True)
         ],
         paged=shown,
-        items=[
-            (
-                doubt,
-                [(source, text, "\n".join(filter(None, map(readable, text.splitlines())))) for source, text in found],
-            )
-            for doubt, found in zip(shown, passages, strict=True)
-        ],
+        items=list(zip(shown, passages, strict=True)),
     )
 
 

@@ -45,6 +45,10 @@ class SwitchesAdmin(ActionFormAdmin):
         switches = switches_of(actor_of(request))
         return switches if str(switches.id) == object_id else None
 
+    def response_change(self, request: HttpRequest, switches: Switches) -> HttpResponse:
+        messages.success(request, _("Saved."))
+        return redirect(request.path)
+
     def save_model(self, request: HttpRequest, switches: Switches, form: VersionedForm, change: bool) -> None:
         values = {name: form.cleaned_data[name] for name in Switches.names()}
         set_switches(actor_of(request), values, expected_version=form.cleaned_data["opened_version"])

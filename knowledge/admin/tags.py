@@ -1,5 +1,6 @@
 """What the admin's templates call. The settings load this as `graphium`."""
 
+import html
 import re
 from typing import Any
 
@@ -8,18 +9,23 @@ from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 
 from knowledge.admin import wording
-from knowledge.admin.addresses import url_of
+from knowledge.admin.addresses import graph_url, url_of
 from knowledge.text import tokens
 from knowledge.text.inline_html import value_html
 from knowledge.text.query import read_query
 from knowledge.text.sanitising import sanitised
+from knowledge.text.snippets import as_read
 
 register = template.Library()
 register.simple_tag(url_of, name="url_of")
-for function in (wording.said, wording.writer, wording.moment):
+register.simple_tag(graph_url, name="graph_url")
+for function in (wording.said, wording.writer, wording.moment, as_read):
     register.filter(function)
 
 _ESCAPED_SCRIPT = re.compile(r"&lt;(su[bp])&gt;([^&<]*|<mark>[^&<]*</mark>)&lt;/\1&gt;")
+_FORMULA = re.compile(r"(\$[^$\s][^$]{0,200}(?<!\s)\$)")
+_KEPT_WHOLE = re.compile(r"(\$[^$\s][^$]{0,200}(?<!\s)\$|<su[bp]>[^<]*</su[bp]>)")
+_FIGURE = re.compile(r"(?<![A-Za-z\d.])\d+(?:[.,]\d+)*")
 _WORD = re.compile(rf"([{tokens.CJK}]+|[^\W{tokens.CJK}]+(?:\.\d+)*)")
 
 
@@ -36,7 +42,11 @@ def label_value(value: str) -> SafeString:
 
 @register.filter
 def with_words_of(text: str, query: str) -> SafeString:
-    """A snippet with the query's words marked."""
+    """A snippet with the query's words marked, and its formulas set."""
+    if len(parts := _FORMULA.split(text)) > 1:
+        return mark_safe(
+            "".join(label_value(part) if at % 2 else with_words_of(part, query) for at, part in enumerate(parts))
+        )
     terms = set(read_query(query).terms)
     characters = sorted(filter(tokens.is_cjk, terms), key=len, reverse=True)
     pairs = re.compile(f"((?:{'|'.join(characters) or '(?!)'})+)")
@@ -46,8 +56,19 @@ def with_words_of(text: str, query: str) -> SafeString:
             pieces += [(part, bool(at % 2)) for at, part in enumerate(pairs.split(word))]
         else:
             pieces.append((word, not terms.isdisjoint(tokens.terms(word))))
-    html = "".join(f"<mark>{escape(part)}</mark>" if is_hit else escape(part) for part, is_hit in pieces)
-    return mark_safe(_ESCAPED_SCRIPT.sub(r"<\1>\2</\1>", html))
+    marked = "".join(f"<mark>{escape(part)}</mark>" if is_hit else escape(part) for part, is_hit in pieces)
+    return mark_safe(_ESCAPED_SCRIPT.sub(r"<\1>\2</\1>", marked))
+
+
+@register.filter
+def with_figures(text: str) -> SafeString:
+    """A passage with its figures marked."""
+    parts = _KEPT_WHOLE.split(text)
+    marked = (
+        label_value(part) if at % 2 else _FIGURE.sub(r"<mark>\g<0></mark>", html.escape(part, quote=False))
+        for at, part in enumerate(parts)
+    )
+    return mark_safe("".join(marked))
 
 
 @register.filter

@@ -5,6 +5,7 @@ from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.translation import gettext_lazy as _
@@ -12,7 +13,8 @@ from django.utils.translation import gettext_lazy as _
 from knowledge.actions.access import LONGEST_TOKEN_NAME, MOST_TOKEN_DAYS, create_token, revoke_tokens
 from knowledge.admin.site import screen, show
 from knowledge.admin.visitors import actor_of, is_curator, visitor_of
-from knowledge.queries.access import tokens_managed_by
+from knowledge.models import Token
+from knowledge.queries.access import roles_of, tokens_managed_by
 
 
 class TokenForm(forms.Form):
@@ -34,9 +36,25 @@ def tokens(request: HttpRequest, form: TokenForm | None = None, secret: str = ""
     form = form or TokenForm()
     if not is_curator(request):
         del form.fields["acts_as_person"]
-    rows = tokens_managed_by(_user(request), actor_of(request)).select_related("user", "vault").order_by("-created_at")
+    actor, vault = actor_of(request), visitor_of(request).vault
+    managed = tokens_managed_by(_user(request), actor)
+    # A member's token for all their vaults writes here too. It is shown, but is not this curator's to revoke.
+    reaching = Token.objects.filter(vault=None, user__memberships__vault=vault) if actor.is_curator else managed
+    found = (
+        Token.objects.filter(Q(id__in=managed) | Q(id__in=reaching))
+        .select_related("user", "vault")
+        .order_by("-created_at")[:500]
+    )
+    revocable, roles = (
+        {*managed.values_list("id", flat=True)},
+        {user: roles_of(user) for user in {one.user for one in found}},
+    )
+    rows = [
+        (token, token.id in revocable, {role for one, role in roles[token.user].items() if token.vault in (None, one)})
+        for token in found
+    ]
     base_url = settings.GRAPHIUM_BASE_URL or request.build_absolute_uri("/").rstrip("/")
-    return show(request, "tokens", _("Tokens"), rows=rows[:500], form=form, secret=secret, base_url=base_url)
+    return show(request, "tokens", _("Tokens"), rows=rows, form=form, secret=secret, base_url=base_url)
 
 
 @screen("admin/tokens/new/", "create_token", posts=True, for_readers=True)
@@ -44,6 +62,10 @@ def create(request: HttpRequest) -> HttpResponse:
     form = TokenForm(request.POST)
     if request.POST.get("acts_as_person") and not is_curator(request):
         raise PermissionDenied
+    if form.is_valid() and any(
+        not one.has_expired for one in _user(request).tokens.filter(name=form.cleaned_data["name"], revoked_at=None)
+    ):
+        form.add_error("name", _("You have a token of this name. Revoke it, or choose another name."))
     if not form.is_valid():
         return tokens(request, form)
     typed = form.cleaned_data

@@ -1,7 +1,4 @@
-"""The trash and the archive, for pages and materials together."""
-
-from collections.abc import Sequence
-from uuid import UUID
+"""The trash and the archive, for pages, materials, entities, maps and goals together."""
 
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
@@ -9,15 +6,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 
-from knowledge.actions.materials import set_material_state
-from knowledge.actions.notes import set_state
 from knowledge.actions.purging import purge
-from knowledge.actor import Actor
 from knowledge.admin.base import page_number
-from knowledge.admin.shelving import SHELVED
+from knowledge.admin.shelving import shelve
 from knowledge.admin.site import attempt, back, screen, show
 from knowledge.admin.visitors import actor_of
-from knowledge.models import LINEAGE_TYPES, Material, Page, State
+from knowledge.models import LINEAGE_TYPES, Entity, Material, Page, State
 from knowledge.queries.links import links_to
 from knowledge.queries.sources import Source, find_sources
 
@@ -31,7 +25,9 @@ def trash(request: HttpRequest) -> HttpResponse:
     end = number * _PER_PAGE
     pages = Page.objects.visible_to(actor).filter(state=state).defer("body", "blocks").order_by("-updated_at")
     materials = Material.objects.visible_to(actor).filter(state=state).order_by("-updated_at")
-    rows: list[Source] = [*pages[: end + 1], *materials[: end + 1]]
+    # A map's deleted nodes come back through its own undo.
+    entities = Entity.objects.visible_to(actor).filter(state=state, map=None).order_by("-updated_at")
+    rows: list[Source | Entity] = [*pages[: end + 1], *materials[: end + 1], *entities[: end + 1]]
     rows.sort(key=lambda row: row.updated_at, reverse=True)
     return show(
         request,
@@ -59,14 +55,5 @@ def act(request: HttpRequest) -> HttpResponse:
         attempt(request, lambda: purge(actor, [row.id for row in chosen]), _("Purged for good."))
         return redirect("trash")
     else:
-        state = State.TRASHED if deed == State.TRASHED else State.LIVE
-        attempt(request, lambda: _shelve(actor, chosen, state), SHELVED[state])
+        shelve(request, chosen, State.TRASHED if deed == State.TRASHED else State.LIVE)
     return back(request)
-
-
-def _shelve(actor: Actor, rows: Sequence[Source], state: State) -> None:
-    def ids(model: type[Source]) -> list[UUID]:
-        return [row.id for row in rows if isinstance(row, model)]
-
-    set_state(actor, ids(Page), state)
-    set_material_state(actor, ids(Material), state)

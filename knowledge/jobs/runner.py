@@ -35,6 +35,7 @@ _WORK = {
     JobKind.READ_AGAIN: "knowledge.jobs.reading.read_again",
     JobKind.REREAD: "knowledge.jobs.rereading.reread",
     JobKind.CATCH_UP: "knowledge.jobs.rereading.finish_rows",
+    JobKind.IMPORT: "knowledge.jobs.importing.run_import",
 }
 _held: set[uuid.UUID] = set()
 

@@ -19,6 +19,7 @@ class JobKind(models.TextChoices):
     READ_AGAIN = "read_again", _("Read a file again")
     REREAD = "reread", _("Read the notes again")
     CATCH_UP = "catch_up", _("Read a long note")
+    IMPORT = "import", _("Import")
 
 
 class JobState(models.TextChoices):

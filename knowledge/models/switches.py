@@ -6,6 +6,7 @@ from django.utils.translation import gettext_lazy as _
 
 from knowledge.models.base import Tracked
 from knowledge.text import paths
+from knowledge.text.folding import fold_name
 
 _WEB_ADDRESS = RegexValidator(r"\Ahttps?://\S+\Z", _("Give an http or https address without spaces."))
 
@@ -29,6 +30,13 @@ class Switches(Tracked):
         _("folders hidden from assistants"),
         blank=True,
         help_text=_("One on each line. Assistants and model jobs see nothing in them, and no page that rests on them."),
+    )
+    same_spellings = models.TextField(
+        _("spellings that mean the same"),
+        blank=True,
+        help_text=_(
+            "One group on each line, as in: autoclave = autoclaves. The table of runs takes each group together."
+        ),
     )
     use_claims = models.BooleanField(_("use claims"), default=True)
     use_insights = models.BooleanField(_("use insights"), default=True, help_text=_("Insights need claims."))
@@ -64,6 +72,24 @@ class Switches(Tracked):
     @property
     def hidden_keys(self) -> tuple[str, ...]:
         return tuple(filter(None, map(paths.folder_key, self.hidden_folders.splitlines())))
+
+    def spellings_of(self, text: str) -> list[str]:
+        """`text` first, then all that a line, or a chain of lines, sets equal to it."""
+        groups = [
+            {fold_name(one): one.strip() for one in line.split(" = ") if one.strip()}
+            for line in self.same_spellings.splitlines()
+        ]
+        found, size = {fold_name(text): text}, 0
+        while size < len(found):
+            size = len(found)
+            found |= {
+                key: one
+                for group in groups
+                if group.keys() & found.keys()
+                for key, one in group.items()
+                if key not in found
+            }
+        return list(found.values())
 
     @classmethod
     def names(cls) -> list[str]:

@@ -2,9 +2,9 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from django.db.models import Q, QuerySet
+from django.db.models import Count, Q, QuerySet
 
 from knowledge.actor import Actor
 from knowledge.messages import join, say
@@ -137,6 +137,32 @@ def every_folder(actor: Actor) -> list[str]:
         for path in paths.folder_and_parents(folder):
             spelling.setdefault(fold_name(path), path)
     return sorted(spelling.values(), key=paths.listing_order)
+
+
+@dataclass
+class FolderNode:
+    """`notes` counts those of its children too."""
+
+    path: str
+    notes: int = 0
+    children: list["FolderNode"] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return paths.file_name_of(self.path)
+
+
+def folder_tree(actor: Actor) -> list[FolderNode]:
+    """The top folders of those that hold notes."""
+    nodes = {"": FolderNode("")}
+    counts = notes_in(actor).order_by().values_list("folder").annotate(Count("id"))
+    for folder, count in sorted(counts, key=lambda pair: paths.listing_order(pair[0])):
+        for path in paths.folder_and_parents(folder):
+            if (key := paths.folder_key(path)) not in nodes:
+                nodes[key] = FolderNode(path)
+                nodes[paths.folder_key(paths.folder_of(path))].children.append(nodes[key])
+            nodes[key].notes += count
+    return nodes[""].children
 
 
 def has_folder(actor: Actor, folder: str) -> bool:

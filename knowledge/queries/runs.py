@@ -3,23 +3,26 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from itertools import groupby
 from uuid import UUID
 
 from knowledge.actor import Actor
-from knowledge.models import Label, Page, PageKind
+from knowledge.models import Label, Operation, Page, PageKind, Vault
 from knowledge.models.batching import batches
 from knowledge.queries.entities import listed_labels
 from knowledge.queries.procedures import NoteReading
 from knowledge.queries.search import Filters
+from knowledge.queries.vaults import switches_of
 from knowledge.search.pages import PAGES
 from knowledge.search.ranking import rank
-from knowledge.text.amounts import Amount
+from knowledge.text.labels import entity_id as entity_id_of
 from knowledge.text.query import read_query
 from knowledge.text.si import Scale
 from knowledge.text.tokens import terms
 
+MOST_NOTES = 5000
 _STARTS_AS_NUMBER = re.compile(r"[-−+.]?\d")
 
 
@@ -68,14 +71,64 @@ class Run:
         return list(dict.fromkeys(one.sentence for values in self.values.values() for one in values if one.sentence))
 
 
+Reading = tuple[Run, list[Label]]
+"""A run with its conditions, before they are put into columns."""
+
+
 def runs_of(
     actor: Actor, entity_id: str, *, offset: int = 0, limit: int | None
 ) -> tuple[list[Column], list[Run], bool]:
     """The columns, the fullest first; the runs of `limit` notes, the newest first; and whether more notes follow."""
-    uses = listed_labels(actor).filter(entity_id=entity_id).order_by("-date", "page_id")
+    runs, _, has_more = _labelled(actor, [entity_id], offset, limit)
+    return *_table(runs), has_more
+
+
+def runs_mentioning(actor: Actor, text: str, *, offset: int = 0, limit: int) -> tuple[list[Column], list[Run], bool]:
+    """The same for the steps, and sentences with values, that have all these words. The best matches come first."""
+    runs, has_more = _mentioning(actor, text, offset, limit)
+    return *_table(runs), has_more
+
+
+def all_runs(actor: Actor, text: str, role: str = "", named_id: str = "") -> tuple[list[Column], list[Run], bool]:
+    """Under every spelling of `text`: the runs that label it in this role, then those that only mention it.
+
+    Reading them takes seconds in a large vault, so the table is kept for sorting and paging until the vault changes.
+    """
+    sequence = Vault.objects.values_list("sequence", flat=True).get(id=actor.vault_id)
+    latest = Operation.objects.visible_to(actor).order_by("-number").values_list("id", flat=True).first()
+    return _all_runs(actor, text, role, named_id, sequence, latest)
+
+
+@lru_cache(maxsize=4)
+def _all_runs(
+    actor: Actor, text: str, role: str, named_id: str, *state: object
+) -> tuple[list[Column], list[Run], bool]:
+    spellings = switches_of(actor).spellings_of(text) if text.strip() else []
+    ids = [named_id, *(entity_id_of(role, one) for one in spellings)]
+    runs, labelled, has_more = _labelled(actor, ids, 0, MOST_NOTES) if role else ([], [], False)
+    mentions: dict[object, Reading] = {}
+    for spelling in spellings:
+        found, is_cut = _mentioning(actor, spelling, 0, MOST_NOTES, labelled)
+        has_more |= is_cut
+        mentions |= {
+            (run.page.id, run.step, run.block_id, *(one.value for one in labels)): (run, labels)
+            for run, labels in found
+        }
+    columns, rows = _table([*runs, *mentions.values()])
+    return (
+        columns,
+        [replace(run, page=Page(id=run.page.id, title=run.page.title, date=run.page.date)) for run in rows],
+        has_more,
+    )
+
+
+def _labelled(
+    actor: Actor, ids: Sequence[str], offset: int, limit: int | None
+) -> tuple[list[Reading], list[UUID], bool]:
+    uses = listed_labels(actor).filter(entity_id__in=ids).order_by("-date", "page_id")
     found = list(uses.values_list("page", flat=True)[offset : limit and offset + limit + 1])
     runs = []
-    for page, labels in _with_labels(actor, found[:limit]):
+    for page, labels in _with_labels(actor, [*dict.fromkeys(found[:limit])]):
         steps = NoteReading(page).with_labels(labels)
         in_steps = {id(label) for step in steps for label in step.labels}
         outside = [label for label in labels if id(label) not in in_steps]
@@ -83,16 +136,17 @@ def runs_of(
             *((step.step.position, step.labels, step.values) for step in steps),
             (None, outside, ()),
         ]:
-            if naming := next((one for one in named if one.entity_id == entity_id), None):
+            if naming := next((one for one in named if one.entity_id in ids), None):
                 conditions = [*_conditions(naming, named), *_comparable(values)]
                 runs.append((Run(page, position, naming.block_id), conditions))
-    return *_table(runs), len(found) > len(found[:limit])
+    return runs, found, len(found) > len(found[:limit])
 
 
-def runs_mentioning(actor: Actor, text: str, *, offset: int = 0, limit: int) -> tuple[list[Column], list[Run], bool]:
-    """The same for the steps, and sentences with values, that have all these words. The best matches come first."""
+def _mentioning(
+    actor: Actor, text: str, offset: int, limit: int, excluded: Sequence[UUID] = ()
+) -> tuple[list[Reading], bool]:
     query = read_query(text)
-    restriction = Filters(kinds=[PageKind.NOTE]).restriction(actor)
+    restriction = Filters(kinds=[PageKind.NOTE], excluded=excluded).restriction(actor)
     matches = rank(actor.vault_id, PAGES, query, restriction, offset=offset, limit=limit + 1).matches
     found = [match.id for match in matches if match.has_every_word]
     words = set(query.terms) - set(query.hints)
@@ -101,7 +155,7 @@ def runs_mentioning(actor: Actor, text: str, *, offset: int = 0, limit: int) -> 
         for page, labels in _with_labels(actor, found[:limit])
         for run in _mentions(NoteReading(page), labels, words)
     ]
-    return *_table(runs), len(found) > limit
+    return runs, len(found) > limit
 
 
 def _with_labels(actor: Actor, page_ids: list[UUID]) -> Iterator[tuple[Page, list[Label]]]:
@@ -130,12 +184,12 @@ def _comparable(values: Sequence[Label]) -> list[Label]:
     return [value for value in values if value.name]
 
 
-def _table(runs: list[tuple[Run, list[Label]]]) -> tuple[list[Column], list[Run]]:
-    columns = _columns([(label, label.amount) for _, labels in runs for label in labels])
-    for run, labels in runs:
-        for label in labels:
-            amount = label.amount
-            column = columns[_kind_of(label, amount)]
+def _table(runs: list[Reading]) -> tuple[list[Column], list[Run]]:
+    kinds = [_kinds_of(labels) for _, labels in runs]
+    columns = _columns([pair for of_run in kinds for pair in of_run])
+    for (run, _), of_run in zip(runs, kinds, strict=True):
+        for kind, label in of_run:
+            amount, column = label.amount, columns[kind]
             # A tolerance, an approximation or a remark would be lost in a bare number.
             is_bare = amount and not amount.remark and _STARTS_AS_NUMBER.match(label.value)
             numbers = amount.numbers_on(column.scale) if amount and is_bare and column.scale else None
@@ -154,13 +208,21 @@ def _conditions(naming: Label, labels: list[Label]) -> list[Label]:
     ]
 
 
-def _kind_of(label: Label, amount: Amount | None) -> tuple[str, str]:
-    return label.measure, amount.dimension if amount else ""
+def _kinds_of(labels: list[Label]) -> list[tuple[tuple[str, str], Label]]:
+    """Each named condition has a column. A second temperature of one name goes into `temperature 2`."""
+    seen: dict[tuple[str, str], list[str]] = defaultdict(list)
+    kinds = []
+    for label in labels:
+        name, dimension = label.qualified_name or label.measure, label.amount.dimension if label.amount else ""
+        if label.value not in (earlier := seen[name, dimension]):
+            earlier.append(label.value)
+            kinds.append(((f"{name} {len(earlier)}" if dimension and earlier[1:] else name, dimension), label))
+    return kinds
 
 
-def _columns(readings: list[tuple[Label, Amount | None]]) -> dict[tuple[str, str], Column]:
+def _columns(readings: list[tuple[tuple[str, str], Label]]) -> dict[tuple[str, str], Column]:
     units: dict[tuple[str, str], Counter[tuple[str, Scale | None]]] = defaultdict(Counter)
-    for label, amount in readings:
-        units[_kind_of(label, amount)][(amount.unit, amount.scale) if amount else ("", None)] += 1
+    for kind, label in readings:
+        units[kind][(label.amount.unit, label.amount.scale) if label.amount else ("", None)] += 1
     fullest_first = sorted(units, key=lambda kind: (not kind[1], -units[kind].total()))
     return {kind: Column(kind[0], *units[kind].most_common(1)[0][0]) for kind in fullest_first}

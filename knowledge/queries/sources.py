@@ -4,6 +4,8 @@ a paper by `@key`."""
 from collections.abc import Iterable
 from uuid import UUID
 
+from django.db.models import Q
+
 from knowledge.actor import Actor
 from knowledge.messages import say
 from knowledge.models import Material, MaterialType, Name, Page, State
@@ -63,3 +65,14 @@ def fingerprint(source: Source) -> str:
     if isinstance(source, Material) and source.type == MaterialType.REFERENCE:
         return digest((source.entry.get("fields", {}) | source.reference_edits).get("abstract", ""))[:32]
     return (source.sha256 if isinstance(source, Material) else digest(f"{source.title}\n{source.body}"))[:32]
+
+
+def sources_called(actor: Actor, text: str, most: int) -> list[Source]:
+    """Live pages and materials with `text` in their titles. Those that begin with it go first, then the latest."""
+    pages = Page.objects.visible_to(actor).filter(state=State.LIVE, title__icontains=text).defer("body", "blocks")
+    files = Material.objects.visible_to(actor).filter(
+        Q(name__icontains=text) | Q(reference__title__icontains=text), state=State.LIVE
+    )
+    found: list[Source] = [*pages.order_by("-updated_at")[: 10 * most], *files.order_by("-updated_at")[: 10 * most]]
+    found.sort(key=lambda one: (not one.title.casefold().startswith(text.casefold()), -one.updated_at.timestamp()))
+    return found[:most]

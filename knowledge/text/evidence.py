@@ -116,6 +116,15 @@ def best_passages(sentence: str, sources: Sequence[str], *, most: int = 5, chara
     return selection.passages()
 
 
+def best_sentences(words: str, text: str, most: int) -> list[tuple[int, int]]:
+    """The sentences that have any of the words, best first."""
+    index = _index_of(text)
+    weights = _weights(content_terms(words), [index])
+    own = {position for term in weights for position in index.holders[term]}
+    scores = {position: score for position, score in index.scores(weights).items() if position in own}
+    return [index.spans[position] for position in sorted(scores, key=lambda one: (-scores[one], one))[:most]]
+
+
 def _weights(terms: set[str], indexes: list[_Index]) -> dict[str, float]:
     sentences = sum(len(index.spans) for index in indexes)
     counts = {term: sum(len(index.holders.get(term, ())) for index in indexes) for term in sorted(terms)}

@@ -44,6 +44,7 @@ _JEKYLL_PATH = re.compile(
     r"""(?:\{\{ *["']([^"'\n]{1,300})["'] *\|[\w :.|]{1,60}\}\}|\{% *link +(\S{1,300}) *%\}|(?<=\})/?)"""
 )
 _LOGSEQ_TAG = re.compile(r"#\[\[([^\[\]\n|]{1,100})\]\]")
+_WIDE = compile_later(r"[\u3001-\u30ff\u3400-\u9fff\uac00-\ud7af\uff00-\uffef]")
 _SCHEME = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:|//")
 _MARKUP = re.compile(r"[\[#$*_`<&\\~]|::")
 _SCRIPT_TAG = re.compile(r"</?su[bp]>", re.IGNORECASE)
@@ -284,6 +285,19 @@ def _tag_rule(state: StateInline, silent: bool) -> bool:
     return True
 
 
+def _bold_rule(state: StateInline, silent: bool) -> bool:
+    """CommonMark wants a space outside `**「重要」**`, which Japanese and Chinese do not write."""
+    from markdown_it.rules_inline import emphasis
+
+    start, known = state.pos, len(state.delimiters)
+    if not state.src.startswith("**", start) or not emphasis.tokenize(state, silent):
+        return False
+    before, after = state.src[max(0, start - 1) : start], state.src[state.pos : state.pos + 1]
+    for delimiter in state.delimiters[known:] if _WIDE.search(before + after) else ():
+        delimiter.open, delimiter.close = bool(after.strip()), bool(before.strip())
+    return True
+
+
 def _may_precede_tag(character: str) -> bool:
     return character.isspace() or character in "、。"
 
@@ -296,6 +310,7 @@ def _parser(*, with_round_fields: bool) -> MarkdownIt:
     parser = MarkdownIt("commonmark").enable("strikethrough")
     parser.use(dollarmath_plugin, allow_space=False, allow_digits=False, double_inline=True)
     parser.inline.ruler.before("math_inline", "price", _price_rule)
+    parser.inline.ruler.before("emphasis", "bold", _bold_rule)
     parser.inline.ruler.before("link", "wikilink", _wikilink_rule)
     parser.inline.ruler.before("link", "key_citation", _key_citation_rule)
     parser.inline.ruler.before("link", "field", _bracket_field_rule)

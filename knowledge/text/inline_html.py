@@ -15,6 +15,8 @@ from knowledge.text.inline import Field, Marks, Reference, destination
 from knowledge.text.labels import labels_in
 from knowledge.text.link_keys import CITATION_KEY
 from knowledge.text.sanitising import is_own_image, known_tags_only
+from knowledge.text.sentences import sentence_spans
+from knowledge.text.tex_macros import expanded
 
 _LONGEST_FORMULA = 5000
 # A macro may expand without end.
@@ -45,7 +47,9 @@ def formula_html(latex: str, *, is_block: bool = False) -> str:
     if len(latex) <= _LONGEST_FORMULA and not _DEFINITION.search(latex):
         # Its errors share no base class, and a formula that it cannot set is shown as it was typed.
         with suppress(Exception):
-            markup = str(convert(latex.translate(str.maketrans(_ANGLES)), display="block" if is_block else "inline"))
+            markup = str(
+                convert(expanded(latex).translate(str.maketrans(_ANGLES)), display="block" if is_block else "inline")
+            )
             if not _UNKNOWN_COMMAND.search(markup):
                 for angle, private in _ANGLES.items():
                     markup = markup.replace(f"<mi>{private}</mi>", f"<mo>{private}</mo>").replace(
@@ -73,18 +77,30 @@ def references_in(tokens: Sequence[Token]) -> Iterator[Reference]:
 
 
 class InlineWriter:
-    """`targets` are by the target as it is written. `entity_url` takes a label's role and value."""
+    """`targets` are by the target as it is written. `entity_url` takes a label's role and value, or `tag` and a tag."""
 
     def __init__(self, targets: Mapping[str, Target], entity_url: Callable[[str, str], str]) -> None:
         self.targets = targets
         self.entity_url = entity_url
         self._is_in_link = False
+        self._said = ""
         self._closed_tags: set[str] = set()
 
     def write(self, tokens: Sequence[Token]) -> str:
         tags = [token.content.lower() for token in tokens if token.type == "html_inline"]
         self._closed_tags = {*_NEVER_CLOSED, *(tag[2:-1].strip() for tag in tags if tag.startswith("</"))}
-        return "".join(map(self._token, tokens))
+        written, self._said = [], ""
+        for token in tokens:
+            written.append(self._token(token))
+            self._said = f"{self._said}{' ' if token.type.endswith('break') else token.content}"[
+                -_LONGEST_QUOTE_IN_A_LINK:
+            ]
+        return "".join(written)
+
+    def tag(self, written: str) -> str:
+        return (
+            f'<a class="g-text-tag" href="{escape(self.entity_url("tag", written.lstrip("#")))}">{escape(written)}</a>'
+        )
 
     def link(self, reference: Reference) -> str:
         target = self.targets.get(reference.target)
@@ -110,11 +126,11 @@ class InlineWriter:
             case "html_inline":
                 return self._html(token.content)
             case "tag":
-                return f'<span class="g-text-tag">{escape(token.content)}</span>'
+                return self.tag(token.content)
             case "code_inline":
                 return f"<code>{escape(token.content)}</code>"
             case "softbreak" | "hardbreak":
-                return "\n" if token.type == "softbreak" else "<br>"
+                return "<br>\n"
         return f"<{'/' * (token.nesting < 0)}{token.tag}>" if token.tag else self._text(token.content)
 
     def _html(self, tag: str) -> str:
@@ -167,7 +183,10 @@ class InlineWriter:
             return f"<a {place}>{key}</a>"
         if not target:
             return f'<sup><a class="g-text-citation g-text-broken" title="{escape(reference.target)}">?</a></sup>'
-        quote = f"?{urlencode({'quote': reference.alias[:_LONGEST_QUOTE_IN_A_LINK]})}" if reference.alias else ""
+        # The citing sentence tells which place is meant, where the quotation is missing or stands in several.
+        sentence = "".join(self._said[start:end] for start, end in sentence_spans(self._said)[-1:])
+        aim = {"quote": reference.alias[:_LONGEST_QUOTE_IN_A_LINK], "about": sentence[-300:]}
+        quote = f"?{urlencode({name: text for name, text in aim.items() if text})}".rstrip("?")
         title = f"{target.title}: {reference.alias}" if reference.alias else target.title
         return (
             f'<sup><a class="g-text-citation{" g-text-broken" * target.is_gone}" href="{escape(target.url + quote)}"'

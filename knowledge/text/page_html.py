@@ -18,6 +18,7 @@ from knowledge.text.quotes import locate_quote
 from knowledge.text.sanitising import known_tags_only, sanitised
 
 _TAG = re.compile(r'(<(?:[^>"]|"[^"]*")*>)')
+_CALLOUT = re.compile(r"\[!([A-Za-z-]{1,30})\][+-]?([^\n]*)")
 _MOST_PROPERTIES = 40
 
 
@@ -41,6 +42,7 @@ def page_html(
     _identify(tokens, [start + offset for offset in line_starts_in(source)], spans, classes)
     for position, token in enumerate(tokens):
         if token.type == "inline":
+            _read_callout(token, tokens[max(0, position - 2)])
             _read_inline(token, tokens[max(0, position - 2)], env)
     if tokens and tokens[0].tag == "h1" and one_line(tokens[1].content) == title:
         tokens[0].attrJoin("class", "g-text-title")
@@ -51,7 +53,12 @@ def page_html(
     }
     runs = [*properties.values(), *(token.children or [] for token in tokens)]
     writer = InlineWriter(resolve({one.target for run in runs for one in references_in(run) if one.target}), entity_url)
-    rows = "".join(f"<div><dt>{escape(key)}</dt><dd>{writer.write(run)}</dd></div>" for key, run in properties.items())
+    values = {key: writer.write(run) for key, run in properties.items()}
+    for key in values.keys() & {"tags", "tag"}:
+        values[key] = " ".join(
+            map(writer.tag, re.findall(r"[^\s,]+", " ".join(front_matter.values[key]))[:_MOST_PROPERTIES])
+        )
+    rows = "".join(f"<div><dt>{escape(key)}</dt><dd>{value}</dd></div>" for key, value in values.items())
     if len(properties) + ("title" in front_matter.values) < len(front_matter.values):
         # Nested values have no row of their own.
         rows += f"<details><summary>…</summary><pre>{escape(body[: min(front_matter.end, 5000)])}</pre></details>"
@@ -60,8 +67,11 @@ def page_html(
     return sanitised(head + "".join(_block_html(token, writer) for token in tokens))
 
 
-def with_highlight(html: str, quote: str) -> str | None:
-    """Sanitised HTML with the quotation marked, across any tags, or None if it is not there."""
+def with_highlight(html: str, quote: str, block_id: str = "") -> str | None:
+    """Sanitised HTML with the quotation marked, across any tags, or None. It is looked for from that block on."""
+    if block_id and (at := html.rfind("<", 0, max(0, html.find(f' id="block-{block_id}"')))) > 0:
+        marked = with_highlight(html[at:], quote)
+        return marked and html[:at] + marked
     parts = _TAG.split(html)
     texts = [unescape(part) for part in parts[::2]]
     if not (found := locate_quote("".join(texts), quote, least=1)):
@@ -91,6 +101,13 @@ def _identify(
             given.add(span.id)
             bearer = tokens[position - 1] if position and tokens[position - 1].type == "list_item_open" else token
             bearer.attrs |= {"id": f"block-{span.id}", "class": classes(span)}
+
+
+def _read_callout(token: Token, quote: Token) -> None:
+    """`> [!warning] Hot` is a box with a title, as in Obsidian."""
+    if quote.type == "blockquote_open" and (found := _CALLOUT.match(token.content)):
+        quote.attrJoin("class", f"g-text-callout g-text-callout-{found[1].lower()}")
+        token.content = f"<strong>{found[2].strip() or found[1].capitalize()}</strong>{token.content[found.end() :]}"
 
 
 def _read_inline(token: Token, item: Token, env: dict[str, Any]) -> None:

@@ -77,7 +77,7 @@ def test_the_admin_shows_one_vault_at_a_time_and_an_address_opens_its_own(lab, b
 def test_a_stale_form_shows_every_field_that_saving_again_would_change(lab, browser):
     note = lab.note("Run", "\none\r\n")
     edit_note(lab.person, note.id, folder="Private")
-    typed = {"title": "Run", "body": "\r\none\r\n", "folder": "Drafts", "opened_version": 1}
+    typed = {"title": "Run", "body": "\r\none\r\n", "folder": "Drafts", "file_name": "Run.md", "opened_version": 1}
     page = browser.post(f"{NOTES}{note.id}/change/", typed)
     assert ([name for name, _ in page.context["against_stored"]], "<del>Private</del>" in page.text) == (
         ["Folder"],

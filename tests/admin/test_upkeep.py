@@ -46,7 +46,7 @@ def test_a_doubted_sentence_stands_beside_its_passage_and_is_accepted_or_dismiss
     run = lab.note("Run", "Filler.\n\n" * 20 + "The pellet was pressed at 873 K.")
     lab.topic("T", f"The pellet was pressed at 973 K. {cite(run)}")
     page = browser.get("/admin/source-check/")
-    assert page.text.index("pressed at 973 K") < page.text.rindex("pressed at 873 K")
+    assert page.text.index("pressed at <mark>973</mark> K") < page.text.rindex("pressed at <mark>873</mark> K")
     browser.post(action_of(page, "findings"), {"outcome": "accepted"})
     assert "A curator agrees" in lab("list_source_check")
     assert "973 K" in browser.get("/admin/source-check/?outcome=accepted").text

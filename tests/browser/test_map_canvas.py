@@ -5,6 +5,8 @@ from playwright.sync_api import expect
 
 from knowledge.actions.mindmap.maps import create_map
 from knowledge.actions.mindmap.nodes import Attachment, Content, create_node, delete_nodes, update_node
+from knowledge.actions.mindmap.layout import set_collapsed
+from knowledge.text.tree_layout import NODE_WIDTH
 from knowledge.models import Entity
 from knowledge.queries.mindmap.nodes import place_of, surroundings, whole_map
 from tests.team.members import member
@@ -62,6 +64,7 @@ def middle_of(locator):
 
 def test_a_map_is_built_by_keyboard_and_a_node_that_arrives_over_mcp_is_undone(lab, visit):
     tab = visit()
+    tab.get_by_role("button", name="More").press("Enter")
     tab.get_by_role("link", name="Mind maps").click()
     tab.get_by_label("Title").fill("Thermoelectrics")
     tab.keyboard.press("Enter")
@@ -256,3 +259,27 @@ def test_a_reader_explores_and_changes_nothing(canvas):
     expect(canvas.field("notes")).not_to_be_editable()
     expect(tab.get_by_role("button", name="Undo")).to_have_count(0)
     assert "collapsed" not in Entity.objects.get(id=canvas.root.id).layout
+
+
+def test_a_doi_is_kept_on_leaving_and_a_folded_branch_is_copied_root_first(lab, canvas):
+    tab = canvas.tab
+    canvas.node("Milling").click()
+    canvas.field("source").fill("10.1000/xyz")
+    canvas.node("Pellet").click()
+    assert canvas.stored().nodes[1].texts("source") == ["https://doi.org/10.1000/xyz"]
+    set_collapsed(lab.person, canvas.root.id, True)
+    create_node(lab.assistant, Content(title="Jar"), attachment=Attachment(canvas.child.id, reversed=True))
+    expect(tab.get_by_text('Add node "Jar"').first).to_be_attached()
+    expect(tab.locator("#map-nodes").get_by_role("option")).to_have_count(1)
+    tab.get_by_role("button", name="Copy as AI context").click()
+    expect(tab.get_by_text("opied")).to_be_visible()
+    copied = tab.evaluate("navigator.clipboard.readText()")
+    assert copied.index("## Pellet") < copied.index("## Milling")
+
+
+def test_a_map_of_26_nodes_opens_readable(lab, canvas):
+    for number in range(24):
+        create_node(lab.person, Content(title=f"Idea {number}"), attachment=Attachment(canvas.child.id), allow_duplicate=True)
+    canvas.open()
+    expect(canvas.node("Pellet")).to_be_in_viewport(ratio=1)
+    assert canvas.node("Pellet").bounding_box()["width"] >= 0.79 * NODE_WIDTH

@@ -81,3 +81,15 @@ def test_the_graph_is_explored_and_follows_changes_without_moving(lab, visit):
         tab.get_by_label("Layout").select_option(layout)
         seen.append(settled_places(tab))
     assert len({tuple(place) for places in seen for place in places.values()}) == 3 * 6
+
+
+def test_a_graph_of_40_names_its_dots_and_shows_a_chosen_day(lab, visit):
+    for number in range(40):
+        links = [(f"Sample of batch {number // 3}", "follows")] if number else []
+        remember(Scope(lab.assistant), NewEntity(f"Sample of batch {number}", "sample"), links, force=True)
+    tab = visit(viewport={"width": 1440, "height": 900})
+    tab.goto("/admin/memory/graph/")
+    assert len(settled_places(tab)) == 40
+    assert int(tab.locator("canvas").get_attribute("data-labels")) >= 39
+    tab.get_by_label("As on").fill("2020-01-01")
+    expect(tab.locator("#entity-count")).to_have_text("0")

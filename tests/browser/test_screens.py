@@ -3,6 +3,7 @@
 import os
 
 import pytest
+from axe_playwright_python.sync_playwright import Axe
 
 from tests.admin.scene import furnish
 
@@ -13,16 +14,23 @@ LOOKS = {
 
 
 @pytest.mark.parametrize("look", LOOKS)
-def test_every_screen_opens_cleanly_and_fits_the_window(lab, visit, look):
+def test_every_screen_opens_cleanly_fits_the_window_and_is_accessible(lab, visit, look):
     addresses = furnish(lab).addresses
     tab = visit(**LOOKS[look])
-    too_wide = []
+    too_wide, barriers = [], []
     for name, address in addresses.items():
         assert tab.goto(address).status == 200, name
         tab.locator("#content").wait_for()
         if tab.locator("[data-load], [data-preview]").count():
             tab.wait_for_load_state("networkidle")
         too_wide += [name] if tab.evaluate("() => document.documentElement.scrollWidth > innerWidth") else []
+        barriers += [
+            (name, one["id"], node["html"][:200])
+            for one in Axe().run(tab).response["violations"]
+            for node in one["nodes"]
+            if one["impact"] in ("serious", "critical")
+        ]
         if folder := os.environ.get("GRAPHIUM_TEST_SCREENSHOTS"):
             tab.screenshot(path=f"{folder}/{look}-{name}.png", full_page=True)
-    assert too_wide == []
+    import json; open(f'/tmp/axe-{look}.json','w').write(json.dumps(barriers))
+    assert (too_wide, barriers) == ([], [])

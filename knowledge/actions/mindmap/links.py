@@ -20,6 +20,8 @@ from knowledge.text.folding import clip, one_line
 from knowledge.text.link_keys import id_in
 
 _ADDRESS = re.compile(r"(?:https?://[^\s/?#]|mailto:\S)\S*", re.IGNORECASE)
+_DOI = re.compile(r"^(?:doi: *)?(?=10\.\d{4,9}/\S+$)", re.IGNORECASE)
+_WITHOUT_SCHEME = re.compile(r"^(?=(?:www\.|doi\.org/)\S+$)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -69,13 +71,14 @@ def delete_edge(actor: Actor, edge_id: str | UUID) -> SavedEdge:
 
 
 def add_source(actor: Actor, node_id: str | UUID, reference: str, *, title: str = "", notes: str = "") -> SavedSource:
-    """A web or mail address, which is never opened, or the id of a note or material. A node has each once."""
+    """A DOI or a web or mail address, which is never opened, or the id of a note or material. A node has each once."""
     given = {
         "title": within("title", one_line(title), TITLE_CHARACTERS),
         "notes": within("note", notes, SUMMARY_CHARACTERS),
     }
     details = {name: text for name, text in given.items() if text.strip()}
     reference = within("source", reference.strip(), SUMMARY_CHARACTERS)
+    reference = _WITHOUT_SCHEME.sub("https://", _DOI.sub("https://doi.org/", reference))
     with drafting(scope_of(actor), "add_source") as draft:
         around = surroundings(actor, node_id)
         entity = around.node.entity

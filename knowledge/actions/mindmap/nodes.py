@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from knowledge.actions.graph.draft import Draft, drafting, name_rows
 from knowledge.actions.graph.texts import check_node_version, rewrite, set_parts
@@ -69,6 +69,7 @@ def create_node(
     attachment: Attachment | None = None,
     at: Point | None = None,
     allow_duplicate: bool = False,
+    identity: UUID | None = None,
 ) -> SavedNode:
     """On the map that is named, or on that of the node that it is attached to. Without `at`, it gets a free place."""
     title = clean_title(content.title or "")
@@ -87,7 +88,9 @@ def create_node(
         is_reversed = bool(attachment and attachment.reversed)
         x, y = checked_place(at) if at else place_for(actor, on_map, anchor, to_the_left=is_reversed)
         draft.summarise(say("Add node {names}", names=name_rows([title])))
-        made = draft.add_entity(title, "", status=_checked_status(content.status or "seed"), layout={"x": x, "y": y})
+        made = draft.add_entity(
+            title, "", status=_checked_status(content.status or "seed"), layout={"x": x, "y": y}, id=identity or uuid4()
+        )
         _write_texts(draft, Node(made, []), content)
         edge = None
         if anchor and attachment:

@@ -270,7 +270,11 @@ class RelationRules(_WritingRules[Relation]):
     )
 
     def describe(self, row: Relation) -> str:
-        return join("", [_named(row) if row.type else say("unlabelled edge"), aside(f" ({row.id})")])
+        if row.type:
+            return join("", [_named(row), aside(f" ({row.id})")])
+        names = dict(Entity.objects.filter(id__in=[row.source_id, row.target_id]).values_list("id", "name"))
+        start, end = (clip(names.get(one, "?") if one else "?", 60) for one in (row.source_id, row.target_id))
+        return join("", [say('edge from "{start}" to "{end}"', start=start, end=end), aside(f" ({row.id})")])
 
     def purged_with(self, actor: Actor, doomed: Doomed) -> Iterator[UUID]:
         """Loose relations went to the trash with the entity whose name they bear."""

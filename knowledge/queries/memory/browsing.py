@@ -118,13 +118,13 @@ def _outlined(view: View, listing: Listing[Entity], text: str) -> Listing[Outlin
     observations, terms = view.observations(listing.items), set(read_query(text).terms if text else ())
     relations = Counter(end for edge in view.edges(listing.items) for end in {edge.source, edge.target})
     items = [
-        Outline(entity, _snippet(observations[entity.id], terms), len(observations[entity.id]), relations[entity])
+        Outline(entity, best_piece(observations[entity.id], terms), len(observations[entity.id]), relations[entity])
         for entity in listing.items
     ]
     return Listing(items, listing.total, listing.offset, listing.remark)
 
 
-def _snippet(observations: Sequence[Observation], terms: set[str]) -> str:
+def best_piece(observations: Sequence[Observation], terms: set[str]) -> str:
     """The piece with most of the terms, or else the first."""
     pieces = (piece for one in observations for piece in _pieces(one.text))
     if not terms:

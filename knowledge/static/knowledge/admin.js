@@ -3,14 +3,6 @@
   const PREVIEW_PAUSE_MS = 350;
   const JOB_REFRESH_MS = 4000;
   const all = (selector, within = document) => [...within.querySelectorAll(selector)];
-  const openVault = () => document.querySelector("[data-vault]")?.dataset.vault ?? "";
-
-  // Another tab may switch vaults while a form is open here.
-  function nameVaultInForms() {
-    for (const form of all("form[method=post]")) {
-      form.append(Object.assign(document.createElement("input"), { type: "hidden", name: "in_vault", value: openVault() }));
-    }
-  }
 
   async function fill(element, request) {
     const response = await request.catch(() => null);
@@ -42,23 +34,41 @@
     }
   }
 
+  // A search hit in memory or in a goal names the words that it showed.
+  function markWords(words) {
+    const texts = document.createTreeWalker(document.querySelector(".g-screen"), NodeFilter.SHOW_TEXT);
+    while (texts.nextNode()) {
+      const at = texts.currentNode.data.indexOf(words);
+      if (at < 0) continue;
+      const range = new Range();
+      range.setStart(texts.currentNode, at);
+      range.setEnd(texts.currentNode, at + words.length);
+      return range.surroundContents(document.createElement("mark"));
+    }
+  }
+
   function showCitedPlace() {
-    const place = document.querySelector(".g-reading mark") ?? document.querySelector(".g-text-cited");
+    const words = new URLSearchParams(location.search).get("mark");
+    if (words) markWords(words);
+    const place = document.querySelector(words ? "mark" : ".g-reading mark") ?? document.querySelector(".g-text-cited");
     // The page is hidden, and so cannot scroll, until unfold has set its theme.
     const scroll = () => (document.documentElement.hasAttribute("x-cloak") ? requestAnimationFrame(scroll) : place.scrollIntoView({ block: "center" }));
     if (place) scroll();
   }
 
   function refreshWhileJobsRun() {
-    const isInUse = () => document.querySelector("input[type=checkbox]:checked, input:focus:not(:placeholder-shown)");
-    if (document.querySelector(":is(#result_list, .g-facts) .g-unfinished")) {
+    const isInUse = () => document.querySelector("input[type=checkbox]:checked, input:focus:not(:placeholder-shown)") || all("[type=file]").some((one) => one.files.length);
+    if (document.querySelector(":is(#result_list, .g-facts, #imports) .g-unfinished")) {
       setInterval(() => isInUse() || document.hidden || location.reload(), JOB_REFRESH_MS);
     }
   }
 
   document.addEventListener("DOMContentLoaded", () => {
-    nameVaultInForms();
-    all("[data-load]").forEach((element) => fill(element, fetch(element.dataset.load)));
+    for (const element of all("[data-load]")) {
+      const load = () => fill(element, fetch(element.dataset.load));
+      if ("again" in element.dataset) setInterval(() => document.hidden || load(), JOB_REFRESH_MS);
+      else load();
+    }
     all("[data-preview]").forEach(keepPreviewing);
     all("[data-block-link]").forEach(offerBlockLinks);
     for (const box of all("[data-check-all]")) {

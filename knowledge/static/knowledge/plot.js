@@ -30,7 +30,8 @@
     });
   }
 
-  xChoice.selectedIndex = 1;
+  // The first column that shares rows with the fullest one, or else the date.
+  xChoice.selectedIndex = Math.max(1, axes.findIndex((_, x) => x && points.some(({ values }) => values[0] !== null && values[x] !== null)));
   for (const choice of [xChoice, yChoice]) choice.addEventListener("change", draw);
   draw();
 })();

@@ -2,6 +2,8 @@
 import { byId, sizes } from "./page.js";
 
 const [FARTHEST, LEGIBLE, COMFORTABLE, NEAREST] = [0.05, 0.3, 0.6, 2];
+// At this scale a title is 11 pixels high.
+const READABLE = 0.8;
 const [MARGIN, BEYOND] = [48, 300];
 const between = (low, value, high) => Math.max(low, Math.min(value, high));
 
@@ -52,7 +54,9 @@ export class Camera extends EventTarget {
     // An edge may swing out to the right of the last column.
     const [width, height] = [Math.max(...xs) + sizes.width + MARGIN - left, Math.max(...ys) + sizes.height - top];
     const scale = Math.min((this.#stage.clientWidth - MARGIN) / width, (this.#stage.clientHeight - 2 * MARGIN) / height);
-    if (otherwise && scale < LEGIBLE) this.centreOn(otherwise);
+    // The root goes to the left, so that as much of its tree as possible is in view.
+    const middle = Math.min(left + width / 2, (otherwise?.x ?? 0) + (this.#stage.clientWidth / 2 - MARGIN / 2) / READABLE);
+    if (otherwise && scale < READABLE) this.#lookAt(Math.max(middle, otherwise.x), otherwise.y + sizes.height / 2, READABLE);
     else this.#lookAt(left + width / 2, top + height / 2, between(FARTHEST, scale, 1));
   }
 

@@ -122,7 +122,8 @@ export class Commands {
     const key = this.store.keyOf(id);
     if (!this.graph.nodes.has(key)) return tell(texts.notFound);
     if (!this.graph.shown.has(key)) {
-      this.graph.ancestorsOf(key).forEach((one) => this.graph.isCollapsed(one) && this.store.folds.set(one, false));
+      const above = [key, ...(this.graph.parentsOf(key).length ? [] : this.graph.childrenOf(key))].flatMap((one) => [...this.graph.ancestorsOf(one)]);
+      above.forEach((one) => this.graph.isCollapsed(one) && this.store.folds.set(one, false));
       this.store.redraw();
     }
     this.selection.set([key]);
@@ -135,7 +136,7 @@ export class Commands {
   }
 
   copy() {
-    copyContext(this.store, this.selection.ids);
+    copyContext(this.store, this.graph.fromTheRoots(this.graph.withHidden(this.selection.ids)));
   }
 
   search() {

@@ -23,7 +23,7 @@ export class Edits {
       else if (refusal.code === "NOT_FOUND") this.#keepTyping(refusal, write, write.arguments.title, texts.addAnyway, { parent: null });
       else this.#keepTyping(refusal, write, write.arguments.title);
     };
-    this.#write("add_node", { title, at: [x, y], parent, label }, { makes, preview, refused });
+    this.#write("add_node", { title, at: [x, y], parent, label, once: `once ${makes.node}` }, { makes, preview, refused });
     return makes.node;
   }
 

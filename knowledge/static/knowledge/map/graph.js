@@ -14,7 +14,7 @@ export class Graph {
       (this.#from.get(edge.from) ?? this.#from.set(edge.from, []).get(edge.from)).push(edge);
       (this.#to.get(edge.to) ?? this.#to.set(edge.to, []).get(edge.to)).push(edge);
     }
-    this.shown = this.#reach(this.#roots(), (id) => (this.isCollapsed(id) ? [] : this.childrenOf(id)));
+    this.shown = this.#unfolded();
   }
 
   edgesOf = (id) => [...(this.#to.get(id) ?? []), ...(this.#from.get(id) ?? [])];
@@ -28,6 +28,12 @@ export class Graph {
   // With the nodes that they hide, which have to move along.
   withHidden(ids) {
     return this.#reach(ids, (id) => this.childrenOf(id).filter((child) => !this.shown.has(child)));
+  }
+
+  // Each of these after its parents among them.
+  fromTheRoots(ids) {
+    const roots = [...ids].filter((id) => !this.parentsOf(id).some((parent) => ids.has(parent)));
+    return [...new Set([...this.#reach(roots, (id) => this.childrenOf(id).filter((child) => ids.has(child))), ...ids])];
   }
 
   // The first place, going down, that overlaps nothing.
@@ -52,6 +58,19 @@ export class Graph {
 
   nearest({ x, y }) {
     return least(this.shownNodes(), (node) => Math.hypot(node.x - x, node.y - y));
+  }
+
+  // A node that only points into a collapsed branch of a larger tree is folded away with that branch.
+  #unfolded() {
+    const [shown, covered] = [new Set(), new Set()];
+    const trees = this.#roots().map((root) => [root, this.branchOf([root])]);
+    for (const [root, branch] of trees.sort((one, other) => other[1].size - one[1].size)) {
+      const children = this.childrenOf(root);
+      if (children.length && children.every((child) => covered.has(child) && !shown.has(child))) continue;
+      this.#reach([root], (id) => (this.isCollapsed(id) ? [] : this.childrenOf(id))).forEach((id) => shown.add(id));
+      branch.forEach((id) => covered.add(id));
+    }
+    return shown;
   }
 
   // A ring has no node without a parent, so it is opened at its first.

@@ -1,10 +1,11 @@
 // The details of what is selected.
 import { choicesIn, Chooser } from "./chooser.js";
 import { addsEntries, TextField } from "./fields.js";
-import { assistantMark, byId, fillList, focusStage, isComposing, make, mayEdit, say, texts } from "./page.js";
+import { assistantMark, byId, fillList, focusStage, isComposing, make, mayEdit, onLeaving, say, texts } from "./page.js";
 import { get } from "./server.js";
 
 const LINKABLE = /^(https?:\/\/|mailto:)\S+$/i;
+const ADDRESS = /^(https?:\/\/|mailto:|www\.|doi\.org\/|(doi: *)?10\.\d{4,9}\/)\S+$/i;
 const panel = byId("inspector");
 const field = (name) => panel.querySelector(`[name=${name}]`);
 const list = (name) => panel.querySelector(`[data-list=${name}]`);
@@ -19,6 +20,7 @@ export class Inspector {
     this.label = new TextField(field("label"), (edge, typed) => edits.labelEdge(edge.id, typed));
     this.sources = new Chooser(field("source"), byId("documents"), (text) => this.#findSources(text));
     for (const name of ["tags", "questions"]) addsEntries(field(name), (text) => this.#editList(name, [...this.#node[name], text]));
+    onLeaving(field("source"), () => this.#keepAddress());
     field("status").disabled = !mayEdit;
     field("status").addEventListener("change", ({ target }) => edits.editNode(this.#node.id, "status", target.value));
     panel.addEventListener("keydown", (event) => event.key === "Escape" && !isComposing(event) && focusStage());
@@ -27,7 +29,7 @@ export class Inspector {
   }
 
   get hasTyping() {
-    return [...this.texts, this.label].some((one) => one.isDirty) || Boolean(field("tags").value || field("questions").value);
+    return [...this.texts, this.label].some((one) => one.isDirty) || Boolean(field("tags").value || field("questions").value || field("source").value);
   }
 
   draw() {
@@ -45,7 +47,12 @@ export class Inspector {
   }
 
   #drawNode(node) {
-    if (node.id !== this.#node?.id) this.sources.clear();
+    if (node.id !== this.#node?.id) {
+      const [left, typed] = [this.#node, field("source").value];
+      this.#node = node;
+      this.sources.clear();
+      if (left) this.#addAddress(left, typed);
+    }
     this.#node = node;
     byId("maker").replaceChildren(node.provenance === "ai" ? assistantMark() : "", node.made_by ? say("madeBy", node.made_by) : texts.unsaved, ...(node.credits ?? []).map((one) => ` · ${one}`));
     this.texts.forEach((one) => one.show(node));
@@ -80,13 +87,23 @@ export class Inspector {
     this.edits.editNode(this.#node.id, name, entries, this.#node[name]);
   }
 
+  #keepAddress() {
+    const typed = field("source").value;
+    if (ADDRESS.test(typed.trim())) this.sources.clear();
+    this.#addAddress(this.#node, typed);
+  }
+
+  #addAddress(node, typed) {
+    if (ADDRESS.test(typed.trim())) this.edits.addSource(node.id, typed.trim());
+  }
+
   async #findSources(text) {
     const node = this.#node.id;
     const adding = (reference) => () => {
       this.sources.clear();
       this.edits.addSource(node, reference);
     };
-    if (LINKABLE.test(text)) return [{ title: text, detail: texts.addAddress, choose: adding(text) }];
+    if (ADDRESS.test(text)) return [{ title: text, detail: texts.addAddress, choose: adding(text) }];
     return choicesIn(await get("documents", { q: text }), ({ id, title, kind }) => ({ title, detail: kind, choose: adding(id) }));
   }
 }

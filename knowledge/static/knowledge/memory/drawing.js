@@ -42,17 +42,18 @@ export function draw(canvas, { model, camera, layout, theme, leastWeight, select
   drawLinks(context, [...near, ...(hovered?.links ?? []).filter(isShown)], theme.accent, 1.4);
   for (let at = nodes.length - 1; at >= 0; at--) drawNode(context, nodes[at], !lit || lit.has(nodes[at]) ? 1 : DIMMED);
   context.globalAlpha = 1;
-  const marked = [hovered, selected].filter(Boolean);
+  const marked = [...new Set([hovered, selected])].filter(Boolean);
   for (const node of marked) circle(context, node.screenX, node.screenY, node.screenRadius + 3, theme.text, 1.5);
 
   const labels = new Labels(context, theme, camera);
-  const name = (node) => labels.write(node.name, node.screenX, node.screenY + node.screenRadius + 11);
+  const name = (node) => labels.writeBeside(node.name, node.screenX, node.screenY, node.screenRadius);
   labels.style(13, 600, theme.text);
   marked.forEach(name);
   for (const { text, x, y, radius } of layout.captions.slice(0, MOST_LABELS)) labels.write(text, camera.screenX(x), camera.screenY(y - radius) - 10);
   labels.style(12, 400, theme.text);
   const named = lit ? nodes.filter((node) => lit.has(node)) : nodes;
-  named.slice(0, named.length > FEW_NODES ? LABELS_IN_A_CROWD : FEW_NODES).forEach((node) => labels.count < MOST_LABELS && name(node));
+  named.slice(0, named.length > FEW_NODES ? LABELS_IN_A_CROWD : FEW_NODES).forEach((node) => labels.count < MOST_LABELS && !marked.includes(node) && name(node));
+  canvas.dataset.labels = labels.count;
   labels.style(11, 400, theme.accent);
   for (const { type, source, target } of near.slice(0, LABELS_IN_A_CROWD)) {
     labels.write(type, (source.screenX + target.screenX) / 2, (source.screenY + target.screenY) / 2);

@@ -1,9 +1,5 @@
-// Choices that apply at once, and suggestions for a relation's other end.
+// Suggestions for a relation's other end.
 const TYPING_PAUSE_MS = 150;
-
-for (const select of document.querySelectorAll("[data-submits]")) {
-  select.addEventListener("change", () => select.form.requestSubmit());
-}
 
 for (const input of document.querySelectorAll("[data-suggest]")) {
   const list = Object.assign(document.createElement("datalist"), { id: `${input.id}-suggestions` });

@@ -21,14 +21,22 @@ export class Labels {
   write(text, x, y) {
     const { context, camera } = this;
     const overlaps = (half) => this.#taken.some((box) => Math.abs(box.y - y) < HEIGHT && Math.abs(box.x - x) < box.half + half);
-    if (x < 0 || x > camera.width || y < 0 || y > camera.height || overlaps(0)) return;
+    if (x < 0 || x > camera.width || y < 0 || y > camera.height || overlaps(0)) return false;
     const shown = shortened(text);
     const half = context.measureText(shown).width / 2 + 4;
     x = Math.max(half, Math.min(camera.width - half, x));
-    if (overlaps(half)) return;
+    if (overlaps(half)) return false;
     this.#taken.push({ x, y, half });
     context.strokeText(shown, x, y);
     context.fillText(shown, x, y);
+    return true;
+  }
+
+  // Below its dot if there is room, else above it or to either side.
+  writeBeside(text, x, y, radius) {
+    if (this.write(text, x, y + radius + 11) || this.write(text, x, y - radius - 9)) return true;
+    const aside = this.context.measureText(shortened(text)).width / 2 + radius + 5;
+    return [0, HEIGHT, -HEIGHT].some((down) => this.write(text, x + aside, y + down) || this.write(text, x - aside, y + down));
   }
 }
 

@@ -18,7 +18,7 @@ export const stage = new Stage(root.querySelector("canvas"));
 const { model, camera } = stage;
 const colours = new Colours(texts.other);
 const feed = new Feed(texts.picture, { isLive: () => control("live").checked, show, complain });
-const timeline = new Timeline(control("time"), control("time-shown"), texts.now, (at) => feed.goTo(at));
+const timeline = new Timeline(control("time"), control("day"), control("time-shown"), texts.now, (at) => feed.goTo(at));
 const details = new Details(control("details"), feed, { close: () => select(null), follow: (id) => goTo(model.find(id)) });
 
 function show(picture) {
