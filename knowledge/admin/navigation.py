@@ -40,7 +40,7 @@ def sidebar(request: HttpRequest) -> list[dict[str, Any]]:
     entities = Entity.objects.visible_to(actor)
     typed = entities.exclude(space=Space.MEMORY).filter(space=Space.REASONING)
     optional = [
-        (item(_("Objects"), "labs", "objects"), ObjectType.objects.visible_to(actor)),
+        (objects := item(_("Objects"), "labs", "objects"), ObjectType.objects.visible_to(actor)),
         (item(_("Memory"), "hub", "memory"), entities.filter(space=Space.MEMORY)),
         (
             item(_("Mind maps"), "account_tree", "maps"),
@@ -59,6 +59,7 @@ def sidebar(request: HttpRequest) -> list[dict[str, Any]]:
             item(_("Notes"), "description", "knowledge_note"),
             item(_("Materials"), "attach_file", "knowledge_material"),
             item(_("Runs"), "science", "labelled"),
+            *only(objects in in_use, objects),
             *(
                 item(capfirst(screen.opts.verbose_name_plural), icon, f"knowledge_{screen.opts.model_name}")
                 for screen in admin_site._registry.values()
@@ -73,7 +74,7 @@ def sidebar(request: HttpRequest) -> list[dict[str, Any]]:
             item(_("Source check"), "fact_check", "source_check"),
             item(_("Operations"), "history", "knowledge_operation"),
         ],
-        _("With assistants"): in_use,
+        _("With assistants"): [one for one in in_use if one != objects],
         _("More"): [
             item(_("Get started"), "rocket_launch", "start"),
             item(_("Check a draft"), "rule", "check_text"),

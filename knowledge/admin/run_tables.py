@@ -42,11 +42,11 @@ class RunTable:
             rows = [run for run in rows if text in fold(run.page.title)]
         if text := self.filter_on(DATE):
             rows = [run for run in rows if _day(run).startswith(text)]
-        for column in (one for one in columns if self.filter_on(str(one))):
-            if test := _test_for(column, self.filter_on(str(column))):
+        for column in (one for one in columns if self.filter_on(heading_of(one))):
+            if test := _test_for(column, self.filter_on(heading_of(column))):
                 rows = [run for run in rows if any(map(test, run.values.get(column, [])))]
             else:
-                self.unread.append(self.filter_on(str(column)))
+                self.unread.append(self.filter_on(heading_of(column)))
         self.rows = self._sorted(rows, request.GET.get("sort", ""))
 
     def filter_on(self, key: str) -> str:
@@ -58,7 +58,7 @@ class RunTable:
             NOTE: lambda run: fold(run.page.title),
             DATE: lambda run: run.page.date,
         }
-        keys |= {str(column): _key_for(column) for column in self.columns}
+        keys |= {heading_of(column): _key_for(column) for column in self.columns}
         if not (key := keys.get(order.removeprefix("-"))):
             return rows
         filled = sorted((run for run in rows if key(run) is not None), key=key, reverse=order.startswith("-"))
@@ -69,7 +69,7 @@ class RunTable:
         named = [
             (NOTE, _("Note"), ""),
             (DATE, _("Date"), "2026-05"),
-            *((str(one), heading_of(one), "> 0" * bool(one.scale)) for one in columns),
+            *((heading_of(one), heading_of(one), "> 0" * bool(one.scale)) for one in columns),
         ]
         ways = {order.removeprefix("-"): "descending" if order.startswith("-") else "ascending"}
         return [

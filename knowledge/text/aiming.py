@@ -27,7 +27,9 @@ def places_meant(text: str, *, quote: str = "", about: str = "") -> list[Span]:
     sentences = best_sentences(about, text, MOST_PLACES) if about else []
     apart = (one for one in sentences if not any(start < one[1] and one[0] < end for start, end in whole))
     # A heading names the subject, and says nothing of it.
-    return [*whole, *sorted(apart, key=lambda span: text.startswith("#", text.rfind("\n", 0, span[0]) + 1))][:MOST_PLACES]
+    return [*whole, *sorted(apart, key=lambda span: text.startswith("#", text.rfind("\n", 0, span[0]) + 1))][
+        :MOST_PLACES
+    ]
 
 
 def _places_of(text: str, quote: str) -> list[Span]:

@@ -50,7 +50,10 @@ def test_runs_are_exported_in_one_unit_with_no_formula(lab, browser):
     ):
         lab.note(title, f"## Steps\n1. [tool:: kiln] [temperature:: {value}]")
     export = browser.get(f"/admin/labelled/{entity_id('tool', 'kiln')}/runs.csv").content.decode("utf-8-sig")
-    rows = {row["Note"]: row["temperature (°C)"] or row["temperature (°C), as written"] or row["temperature"] for row in csv.DictReader(io.StringIO(export))}
+    rows = {
+        row["Note"]: row["temperature (°C)"] or row["temperature (°C), as written"] or row["temperature"]
+        for row in csv.DictReader(io.StringIO(export))
+    }
     assert rows == {
         "'=SUM(A1)": "600.0",
         "B": "500.0",

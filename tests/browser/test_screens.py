@@ -6,14 +6,17 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 
 from tests.admin.scene import furnish
+from tests.lab import quick_then_release
 
 LOOKS = {
     "wide": {"viewport": {"width": 1440, "height": 900}},
     "narrow-dark-ja": {"viewport": {"width": 390, "height": 800}, "color_scheme": "dark", "locale": "ja"},
+    "wide-dark-ja": {"viewport": {"width": 1366, "height": 768}, "color_scheme": "dark", "locale": "ja"},
+    "narrow": {"viewport": {"width": 390, "height": 800}},
 }
 
 
-@pytest.mark.parametrize("look", LOOKS)
+@pytest.mark.parametrize("look", quick_then_release("wide", "wide-dark-ja", "narrow") + ["narrow-dark-ja"])
 def test_every_screen_opens_cleanly_fits_the_window_and_is_accessible(lab, visit, look):
     addresses = furnish(lab).addresses
     tab = visit(**LOOKS[look])
@@ -32,5 +35,4 @@ def test_every_screen_opens_cleanly_fits_the_window_and_is_accessible(lab, visit
         ]
         if folder := os.environ.get("GRAPHIUM_TEST_SCREENSHOTS"):
             tab.screenshot(path=f"{folder}/{look}-{name}.png", full_page=True)
-    import json; open(f'/tmp/axe-{look}.json','w').write(json.dumps(barriers))
     assert (too_wide, barriers) == ([], [])

@@ -33,7 +33,13 @@ def tab_to(tab, target):
 
 def test_a_folder_is_brought_in_and_a_hit_in_its_pdf_opens_marked(lab, visit):
     filler = "\n".join(["Nothing happens in this line."] * 45)
-    lab.write({"Runs/焼結.md": "Fired.", "Log.md": "[[焼結]]", "paper.pdf": pdf_bytes(["One.", f"{filler}\nIt melts at 1150 K."])})
+    lab.write(
+        {
+            "Runs/焼結.md": "Fired.",
+            "Log.md": "[[焼結]]",
+            "paper.pdf": pdf_bytes(["One.", f"{filler}\nIt melts at 1150 K."]),
+        }
+    )
     tab = visit(with_jobs=True)
     tab.get_by_label("A folder").set_input_files(lab.folder)
     tab.get_by_role("button", name="Import").click()
@@ -66,7 +72,9 @@ def test_the_editor_takes_pictures_and_completes(lab, visit):
         expect(tab.locator(f"[data-preview] img[alt='{name}']")).to_be_visible()
     for typed, offered in (("[[ann", "Anneal 7"), (" [[source:ann", "Anneal 7"), (" [tool:: tu", "tube furnace")):
         tab.keyboard.type(typed)
-        tab.wait_for_function("() => document.getElementById('completions').forText === document.getElementById('id_body').value")
+        tab.wait_for_function(
+            "() => document.getElementById('completions').forText === document.getElementById('id_body').value"
+        )
         expect(tab.get_by_role("option", name=offered)).to_be_visible()
         tab.keyboard.press("Enter")
     expect(body).to_have_value(f"![[xrd.png]]\n![[xrd 2.png]]\n[[Anneal 7]] [[source:{run.id}]] [tool:: tube furnace]")

@@ -47,13 +47,14 @@
     }
   }
 
+  // The page is hidden, and so can neither scroll nor take the focus, until unfold has set its theme.
+  const onceShown = (act) => (document.documentElement.hasAttribute("x-cloak") ? requestAnimationFrame(() => onceShown(act)) : act());
+
   function showCitedPlace() {
     const words = new URLSearchParams(location.search).get("mark");
     if (words) markWords(words);
     const place = document.querySelector(words ? "mark" : ".g-reading mark") ?? document.querySelector(".g-text-cited");
-    // The page is hidden, and so cannot scroll, until unfold has set its theme.
-    const scroll = () => (document.documentElement.hasAttribute("x-cloak") ? requestAnimationFrame(scroll) : place.scrollIntoView({ block: "center" }));
-    if (place) scroll();
+    onceShown(() => place?.scrollIntoView({ block: "center" }));
   }
 
   function refreshWhileJobsRun() {
@@ -74,6 +75,7 @@
     for (const box of all("[data-check-all]")) {
       box.addEventListener("change", () => all(`[name=${box.dataset.checkAll}]`, box.form).forEach((one) => (one.checked = box.checked)));
     }
+    onceShown(() => document.activeElement === document.body && document.querySelector("[autofocus]")?.focus());
     showCitedPlace();
     refreshWhileJobsRun();
   });

@@ -33,7 +33,7 @@ async function attach(files, isPasted) {
 
 const picker = tools.querySelector("input");
 tools.querySelector("button").addEventListener("click", () => picker.click());
-picker.addEventListener("change", () => attach([...picker.files]).then(() => (picker.value = "")));
+picker.addEventListener("input", () => attach([...picker.files]).then(() => (picker.value = "")));
 field.addEventListener("dragover", (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
 for (const name of ["paste", "drop"]) {
   field.addEventListener(name, (event) => {

@@ -51,6 +51,8 @@
     for (const name of ["focus", "input"]) field.addEventListener(name, fill);
   }
 
+  // django-unfold would write a chosen file's name into the nearest text field.
+  window.addEventListener("change", (event) => event.target.type === "file" && event.stopPropagation(), true);
   window.addEventListener("submit", sendOnce);
   window.addEventListener("pageshow", () => [...document.forms].forEach((form) => delete form.sentAt));
   document.addEventListener("DOMContentLoaded", () => {
