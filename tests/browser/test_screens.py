@@ -16,7 +16,7 @@ LOOKS = {
 }
 
 
-@pytest.mark.parametrize("look", quick_then_release("wide", "wide-dark-ja", "narrow") + ["narrow-dark-ja"])
+@pytest.mark.parametrize("look", [*quick_then_release("wide", "wide-dark-ja", "narrow"), "narrow-dark-ja"])
 def test_every_screen_opens_cleanly_fits_the_window_and_is_accessible(lab, visit, look):
     addresses = furnish(lab).addresses
     tab = visit(**LOOKS[look])
