@@ -1,7 +1,7 @@
 # docs/deploy.md explains the variables, which go in a file named .env beside this one.
 x-graphium: &graphium
-  build: .
   image: graphium-server
+  env_file: .env
   init: true
   restart: unless-stopped
   environment:
@@ -25,6 +25,9 @@ services:
 
   web:
     <<: *graphium
+    # Only one service builds the image: two that build it at once can fail.
+    build: .
+    pull_policy: build
     command: ["serve", "--host", "0.0.0.0", "--workers", "2", "--no-jobs"]
     ports: ["127.0.0.1:8000:8000"]
     volumes: ["web:/data", "files:/files"]
@@ -37,6 +40,7 @@ services:
 
   jobs:
     <<: *graphium
+    pull_policy: never
     command: ["qcluster"]
     volumes: ["jobs:/data", "files:/files"]
     depends_on:

@@ -25,11 +25,17 @@ def main() -> None:
     if sys.argv[1:] in (["--version"], ["version"]):
         print(__version__)
         return
+    if sys.argv[1:] in ([], ["--help"], ["-h"], ["help"]):
+        from graphium_site.overview import overview
+
+        print(overview())
+        if sys.argv[1:] != ["help"]:
+            return
     try:
         from django.core.exceptions import ImproperlyConfigured
         from django.core.management import execute_from_command_line
     except ImportError:
-        sys.exit("Django is not installed for this Python. Run `make install`, then use .venv/bin/python.")
+        sys.exit("Django is not installed for this Python. In the clone, run: python -m pip install .")
     try:
         # Django would swallow a settings error here and report an unknown command instead.
         importlib.import_module(SETTINGS)

@@ -4,7 +4,6 @@ import getpass
 import os
 import re
 import secrets
-import shlex
 import sys
 from importlib.util import find_spec
 from pathlib import Path
@@ -17,6 +16,7 @@ import tzlocal
 from django.core.exceptions import ImproperlyConfigured
 from filelock import FileLock
 
+from graphium_site.launching import command_line
 from knowledge.extract.addresses import FETCH_VALUES
 from knowledge.text.graphium_app.recognition import is_app_vault, is_bundle
 
@@ -49,7 +49,7 @@ def data_folder() -> Path:
         if is_app_vault(root) or is_bundle(root):
             raise ImproperlyConfigured(
                 f"GRAPHIUM_ROOT: {root} holds the Graphium app's files, and nothing there was changed. Unset"
-                f" it or set it to another folder, then run: graphium import_notes {shlex.quote(str(root))}"
+                f" it or set it to another folder, then run: graphium import_notes {command_line([str(root)])}"
             )
         if not root.is_dir():
             root.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -95,12 +95,24 @@ def database(root: Path, lock_seconds: int) -> dict[str, Any]:
         config = dict(dj_database_url.parse(url))
     except ValueError:
         raise problem from None
+    try:
+        import psycopg  # noqa: F401
+    except ImportError:
+        raise ImproperlyConfigured(
+            "GRAPHIUM_DATABASE_URL: Postgres's client library, libpq, is not installed. Install it or psycopg-binary."
+        ) from None
     # A job worker would otherwise connect anew each time that it looks at its queue.
-    config |= {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
+    config |= {"ENGINE": "graphium_site.postgresql", "CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
     options: Any = config.setdefault("OPTIONS", {})
     options.setdefault("connect_timeout", 10)
-    options["options"] = f"{options.get('options', '')} -c lock_timeout={lock_seconds}s".strip()
     return config
+
+
+def embedding_model(root: Path) -> str:
+    """`setup` keeps its choice in the data folder, so that every process uses the same model."""
+    chosen = root / "embedding_model"
+    kept = chosen.read_text(encoding="utf-8-sig").strip() if chosen.is_file() else ""
+    return text("EMBEDDING_MODEL", kept or "Xenova/all-MiniLM-L6-v2")
 
 
 def base_url() -> str:

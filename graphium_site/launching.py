@@ -1,8 +1,10 @@
 """Starting this same program as another process."""
 
+import os
+import shlex
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -15,6 +17,11 @@ def own_command() -> list[str]:
     manage = Path(graphium_site.__file__).resolve().parent.parent / "manage.py"
     # -P keeps the working directory, which may hold any project's modules, off the import path.
     return [python, str(manage)] if manage.exists() else [python, "-P", "-m", "graphium_site"]
+
+
+def command_line(words: Sequence[str]) -> str:
+    """Quoted for this system's shell."""
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
 @contextmanager

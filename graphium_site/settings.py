@@ -1,5 +1,6 @@
 """Django settings. docs/settings.md describes the GRAPHIUM_* variables."""
 
+import sys
 from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -21,13 +22,14 @@ GRAPHIUM_FETCH_ALLOWED_HOSTS = environment.names("FETCH_ALLOWED_HOSTS")
 GRAPHIUM_EXTRACT_SECONDS = environment.number("EXTRACT_SECONDS", 600, least=1)
 GRAPHIUM_JOB_LEASE_SECONDS = environment.number("JOB_LEASE_SECONDS", 30, least=1)
 GRAPHIUM_HISTORY_DAYS = environment.number("HISTORY_DAYS", 0, least=0)
-GRAPHIUM_EMBEDDING_MODEL = environment.text("EMBEDDING_MODEL", "Xenova/all-MiniLM-L6-v2")
+GRAPHIUM_EMBEDDING_MODEL = environment.embedding_model(GRAPHIUM_ROOT)
 GRAPHIUM_EMBEDDING_API_KEY = environment.text("EMBEDDING_API_KEY")
 GRAPHIUM_LLM_BASE_URL = environment.text("LLM_BASE_URL")
 GRAPHIUM_LLM_MODEL = environment.text("LLM_MODEL")
 GRAPHIUM_LLM_API_KEY = environment.text("LLM_API_KEY")
 GRAPHIUM_LLM_TIMEOUT = environment.number("LLM_TIMEOUT", 300, least=1)
 GRAPHIUM_LLM_MAX_TOKENS = environment.number("LLM_MAX_TOKENS", 0, least=0)
+GRAPHIUM_LLM_CONTEXT_TOKENS = environment.number("LLM_CONTEXT_TOKENS", 32_768, least=4096)
 GRAPHIUM_LLM_SOURCE_CHARACTERS = environment.number("LLM_SOURCE_CHARACTERS", 12_000, least=1000)
 GRAPHIUM_LLM_REVIEW_HOURS = environment.number("LLM_REVIEW_HOURS", 24, least=0)
 
@@ -74,6 +76,11 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.staticfiles",
 ]
+# An assistant waits for these two commands to start, and they have no use for OAuth and its cryptography. They do
+# need it to set up a new database, which would otherwise be upgraded by the very next command.
+_is_new = "sqlite" in DATABASES["default"]["ENGINE"] and not Path(DATABASES["default"]["NAME"]).exists()
+if _is_new or sys.argv[1:2] not in (["mcp_serve"], ["hook_call"]):
+    INSTALLED_APPS.append("oauth2_provider")
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "knowledge.api.errors.errors_as_json",
@@ -109,6 +116,30 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = "admin:login"
 LOGIN_REDIRECT_URL = "admin:index"
+
+OAUTH2_PROVIDER = {
+    "OAUTH2_VALIDATOR_CLASS": "knowledge.actions.grants.GrantValidator",
+    "SCOPES": {"read": "Read", "write": "Write"},
+    "ACCESS_TOKEN_EXPIRE_SECONDS": 3600,
+    "REFRESH_TOKEN_EXPIRE_SECONDS": 90 * 24 * 3600,
+    "REFRESH_TOKEN_REUSE_PROTECTION": True,
+    "DCR_ENABLED": True,
+    "DCR_REGISTRATION_PERMISSION_CLASSES": ("oauth2_provider.dcr.AllowAllDCRPermission",),
+    "ALLOWED_REDIRECT_URI_SCHEMES": ["https", "http", "cursor", "vscode", "vscode-insiders"],
+    "ALLOW_LOCALHOST_LOOPBACK": True,
+    "OAUTH2_GRANT_TYPES_SUPPORTED": ["authorization_code", "refresh_token"],
+    "OAUTH2_TOKEN_ENDPOINT_AUTH_METHODS_SUPPORTED": ["none", "client_secret_post", "client_secret_basic"],
+    "OAUTH2_PROTECTED_RESOURCE_NAME": "Graphium server",
+    **{
+        f"COMPLIANT_BCP_RFC9700_{rule}": True
+        for rule in (
+            *("IMPLICIT_GRANT", "PASSWORD_GRANT", "PKCE_METHOD"),
+            *("ACCESS_TOKEN_TRANSPORT", "AUTHZ_RESPONSE_ISS", "TOKEN_STORAGE"),
+        )
+    },
+}
+# Programs on the user's own machine are called back over http. Registration refuses it for any other host.
+SILENCED_SYSTEM_CHECKS = ["oauth2_provider.W008"]
 
 Q_CLUSTER = {
     "name": "graphium",

@@ -1,11 +1,10 @@
 """How each MCP client is told to start our server."""
 
 import json
-import os
-import shlex
-import subprocess
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
+
+from graphium_site.launching import command_line
 
 
 @dataclass(frozen=True)
@@ -25,7 +24,7 @@ def _claude_code(launch: Launch) -> str:
     # The name comes before --env, which would otherwise take it for one more variable.
     variables = [word for name, value in launch.env.items() for word in ("--env", f"{name}={value}")]
     words = ["claude", "mcp", "add", "graphium", "--scope", "user", *variables, "--", launch.command, *launch.args]
-    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+    return command_line(words)
 
 
 def _mcp_servers(launch: Launch) -> str:

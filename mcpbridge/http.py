@@ -4,6 +4,7 @@ import asyncio
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
+from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.db import Error as DatabaseError
@@ -12,9 +13,10 @@ from mcp.server import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.requests import Request
 from starlette.responses import JSONResponse
-from starlette.types import Receive, Scope, Send
+from starlette.types import Message, Receive, Scope, Send
 
 from knowledge import limits
+from knowledge.actions.grants import find_grant
 from knowledge.actions.throttle import authenticate, secret_in
 from knowledge.actor import Actor, Role
 from knowledge.api.errors import database_refusal, error_body, headers_for, status_of
@@ -31,7 +33,7 @@ _LARGEST_REQUEST = limits.TOOL_FILE_BYTES * 3 // 2
 _OPTIONS = ("tools", "vault", "read_only")
 _MOST_SERVERS = 64
 
-_managers: dict[Server[Any], tuple[asyncio.Task[None], asyncio.Future[StreamableHTTPSessionManager]]] = {}
+_managers: dict[tuple[Server[Any], bool], tuple[asyncio.Task[None], asyncio.Future[StreamableHTTPSessionManager]]] = {}
 
 
 async def application(scope: Scope, receive: Receive, send: Send) -> None:
@@ -42,35 +44,57 @@ async def application(scope: Scope, receive: Receive, send: Send) -> None:
         actor, server = admitted or await in_refusing_thread(lambda: _refuse(request))
     except (Refusal, DatabaseError) as error:
         refusal = error if isinstance(error, Refusal) else database_refusal(error)
-        await JSONResponse(error_body(refusal), status_of(refusal), headers_for(refusal))(scope, receive, send)
+        headers = headers_for(refusal)
+        if "WWW-Authenticate" in headers:
+            # This is how an OAuth client finds out where to sign in.
+            metadata = request.url.replace(path="/.well-known/oauth-protected-resource/mcp", query="")
+            headers["WWW-Authenticate"] += f' resource_metadata="{metadata}"'
+        await JSONResponse(error_body(refusal), status_of(refusal), headers)(scope, receive, send)
         return
     scope = {**scope, "actor": actor}
-    if server in _managers or len(_managers) < _MOST_SERVERS:
-        await (await _running_manager(server)).handle_request(scope, receive, send)
+    streams, receive = await _asks_for_progress(request, receive)
+    if (server, streams) in _managers or len(_managers) < _MOST_SERVERS:
+        await (await _running_manager(server, streams)).handle_request(scope, receive, send)
         return
     # Toolsets can be named in thousands of orders, and a manager that is kept is kept for good.
-    async with (manager := _new_manager(server)).run():
+    async with (manager := _new_manager(server, streams)).run():
         await manager.handle_request(scope, receive, send)
 
 
-def _new_manager(server: Server[Any]) -> StreamableHTTPSessionManager:
+async def _asks_for_progress(request: Request, receive: Receive) -> tuple[bool, Receive]:
+    """Progress needs a stream of events, which costs more than plain JSON. The body that was read is handed on."""
+    if request.method != "POST" or "text/event-stream" not in request.headers.get("accept", ""):
+        return False, receive
+    read = [await receive()]
+    size = len(read[0].get("body", b""))
+    while read[-1].get("more_body") and size <= _LARGEST_REQUEST:
+        read.append(await receive())
+        size += len(read[-1].get("body", b""))
+
+    async def replay() -> Message:
+        return read.pop(0) if read else await receive()
+
+    return b'"progressToken"' in b"".join(one.get("body", b"") for one in read), replay
+
+
+def _new_manager(server: Server[Any], streams: bool) -> StreamableHTTPSessionManager:
     return StreamableHTTPSessionManager(
-        server, json_response=True, stateless=True, max_request_body_size=_LARGEST_REQUEST
+        server, json_response=not streams, stateless=True, max_request_body_size=_LARGEST_REQUEST
     )
 
 
-async def _running_manager(server: Server[Any]) -> StreamableHTTPSessionManager:
+async def _running_manager(server: Server[Any], streams: bool) -> StreamableHTTPSessionManager:
     """It runs in a task of its own until the event loop ends, since it must outlive the request that started it."""
 
     async def keep_running(started: asyncio.Future[StreamableHTTPSessionManager]) -> None:
-        async with (manager := _new_manager(server)).run():
+        async with (manager := _new_manager(server, streams)).run():
             started.set_result(manager)
             await asyncio.Event().wait()
 
-    loop, known = asyncio.get_running_loop(), _managers.get(server)
+    loop, known = asyncio.get_running_loop(), _managers.get((server, streams))
     if not known or known[0].done() or known[0].get_loop() is not loop:
         started = loop.create_future()
-        known = _managers[server] = (loop.create_task(keep_running(started)), started)
+        known = _managers[server, streams] = (loop.create_task(keep_running(started)), started)
     return await asyncio.shield(known[1])
 
 
@@ -85,8 +109,10 @@ def _check_host_and_origin(request: Request) -> None:
 
 def _admit(request: Request) -> tuple[Actor, Server[Any]] | None:
     """None for a bad token. Nothing of this is kept between requests, so a revocation holds at once."""
-    access = find_access(secret_in(request.headers.get("authorization", "")))
-    return access and _choices(request, *access)
+    if access := find_access(secret := secret_in(request.headers.get("authorization", ""))):
+        return _choices(request, *access)
+    grant = find_grant(secret, [request.url.netloc, urlsplit(settings.GRAPHIUM_BASE_URL).netloc or request.url.netloc])
+    return _choices(request, grant, roles_with(grant)) if grant else None
 
 
 def _refuse(request: Request) -> tuple[Actor, Server[Any]]:

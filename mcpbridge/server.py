@@ -3,11 +3,13 @@
 import asyncio
 from base64 import b64encode
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import partial
+from itertools import count
 from typing import Any, TypeVar
 
+from anyio import BrokenResourceError, ClosedResourceError
 from django.db import Error as DatabaseError
 from django.db import connection
 from mcp import types
@@ -74,6 +76,14 @@ class _Workers:
             raise Refusal("DATABASE_ERROR", f"{clip(str(error), 300)}. Nothing was changed; try again.") from error
 
 
+async def _tell_progress(context: Context) -> None:
+    """The seconds that a call has taken, if its client asked. Many clients give up on a call that stays silent."""
+    with suppress(MCPError, BrokenResourceError, ClosedResourceError):
+        for seconds in count(1):
+            await asyncio.sleep(1)
+            await context.session.report_progress(seconds, message=f"Still working, after {seconds} s")
+
+
 def instructions_for(tools: Mapping[str, Tool]) -> str:
     return " ".join([*(advice for name, advice in _ADVICE_BY_TOOL.items() if name in tools), _PROMISES])
 
@@ -91,12 +101,15 @@ def build_server(
 
     async def call_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
         writes = params.name in tools and tools[params.name].may_wait_for_writers
+        telling = asyncio.create_task(_tell_progress(context))
         try:
             reply = await workers.run(
                 context, lambda actor: dispatch(tools, actor, params.name, params.arguments or {}), writes=writes
             )
         except Refusal as refusal:
             reply = refusal_reply(tools, params.name, refusal)
+        finally:
+            telling.cancel()
         text = types.TextContent(type="text", text=reply.text)
         images = [
             types.ImageContent(type="image", data=b64encode(one.data).decode(), mime_type=one.mime_type)

@@ -22,6 +22,7 @@ def main(source):
         (home / "notes").mkdir()
         (home / "notes/run.md").write_text("## Steps\n1. Ball-mill CuGaTe2 at [speed:: 300 rpm]\n", encoding="utf-8")
         env = {"GRAPHIUM_ROOT": str(home / "data"), "GRAPHIUM_EMBEDDING_MODEL": "off", "GRAPHIUM_FETCH": "off"}
+        env["HOME"] = folder
         script = str(home / "venv/bin/graphium")
 
         def graphium(*arguments):
@@ -29,12 +30,12 @@ def main(source):
                 [script, *arguments], env=env, cwd=home, check=True, stdout=subprocess.PIPE, text=True
             ).stdout
 
-        assert "1 added" in graphium("import_notes", "notes")
+        assert "1 added" in graphium("setup", "notes", "--client", "cursor")
         assert "holds 0" not in graphium("demo")
         assert "admin.css" in graphium("findstatic", "knowledge/admin.css")
-        config = json.loads(graphium("mcp_config", "cursor"))["mcpServers"]["graphium"]
-        for command in ([script, "mcp_serve"], [config["command"], *config["args"]]):
-            with connect(command, env, cwd=home / "notes") as call:
+        config = json.loads((home / ".cursor/mcp.json").read_text(encoding="utf-8"))["mcpServers"]["graphium"]
+        for command, variables in (([script, "mcp_serve"], env), ([config["command"], *config["args"]], config["env"])):
+            with connect(command, variables | {"HOME": folder}, cwd=home / "notes") as call:
                 reply = call("search_notes", query="what conditions did I use when I ball-milled CuGaTe2?")
                 assert all(part in reply for part in ("noteId: ", "blockId: ", "300 rpm")), reply
     print(f"{Path(source).name} does the main job outside the checkout.")

@@ -14,7 +14,11 @@ def pins(*files):
     lines = [line for file in files for line in (CHECKOUT / file).read_text(encoding="utf-8").splitlines()]
     requirements = [Requirement(line) for line in lines if line and not line.startswith(("#", "-"))]
     assert all([one.operator for one in requirement.specifier] == ["=="] for requirement in requirements)
-    return {canonicalize_name(one.name): next(iter(one.specifier)).version for one in requirements}
+    return {
+        canonicalize_name(one.name): next(iter(one.specifier)).version
+        for one in requirements
+        if not one.marker or one.marker.evaluate()
+    }
 
 
 @pytest.mark.parametrize(

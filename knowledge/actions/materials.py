@@ -23,8 +23,9 @@ from knowledge.actor import Actor
 from knowledge.extract import formats
 from knowledge.extract.result import Extracted, ExtractionError
 from knowledge.messages import join, named, say
-from knowledge.models import Extraction, FormerText, Material, MaterialType, Name, State, StoredTables, TextPart
+from knowledge.models import Extraction, FormerText, Material, MaterialType, Name, Page, State, StoredTables, TextPart
 from knowledge.models.files import hash_of, store_file
+from knowledge.queries.links import links_from, links_to
 from knowledge.queries.materials import get_material
 from knowledge.queries.source_text import parts_from
 from knowledge.refusals import Refusal
@@ -34,6 +35,7 @@ from knowledge.text.folding import clip, digest
 from knowledge.text.link_keys import link_key, url_in
 
 _MIME_TYPE = re.compile(r"[\w.+-]{1,80}/[\w.+-]{1,100}", re.ASCII)
+ATTACHMENTS = "Attachments"
 _LONGEST_NAME = 255
 _LONGEST_URL_BYTES = 2000
 
@@ -154,6 +156,24 @@ def edit_material(actor: Actor, material_id: UUID, *, name: str, folder: str, ex
             material.aliases = sorted({*material.aliases, former})
         recorder.operation.summary = say('Edit material "{name}"', name=material.name)
         return save_or_propose(recorder, material)
+
+
+def hide_attachments(actor: Actor, note_ids: Sequence[UUID]) -> None:
+    """A file that was attached in the editor follows its note into a hidden folder, unless another page shows it."""
+    notes = list(Page.objects.visible_to(actor).filter(id__in=note_ids, is_hidden=True))
+    for found in links_from(actor, notes):
+        file, note = found.target, next(one for one in notes if one.id == found.link.page_id)
+        if (
+            isinstance(file, Material)
+            and not file.is_hidden
+            and not file.paths
+            and paths.file_name_of(file.folder) == ATTACHMENTS
+        ):
+            file.refresh_from_db()
+            if all(other.link.page_id in note_ids for other in links_to(actor, [file])):
+                edit_material(
+                    actor, file.id, name=file.name, folder=f"{note.folder}/{ATTACHMENTS}", expected_version=file.version
+                )
 
 
 def set_material_state(

@@ -12,6 +12,7 @@ from django.db import transaction
 from knowledge.actions.content import put_body, read_body
 from knowledge.actions.derived import refresh_names
 from knowledge.actions.free_paths import take_free_paths
+from knowledge.actions.materials import hide_attachments
 from knowledge.actions.operation import Recorder, operation
 from knowledge.actions.path_notes import may_change, place_at, title_given_by
 from knowledge.actions.proposing import Outcome, save_or_propose
@@ -22,6 +23,7 @@ from knowledge.queries.links import ResolvedLink, links_from, links_to, resolve,
 from knowledge.queries.note_paths import check_folder_is_open, closed_folder_keys, get_note_at, places_of
 from knowledge.queries.pages import get_page
 from knowledge.queries.sources import Source
+from knowledge.queries.vaults import switches_of
 from knowledge.refusals import Refusal
 from knowledge.text import paths
 from knowledge.text.decoding import storable
@@ -101,6 +103,7 @@ def move_notes(actor: Actor, note_ids: Sequence[UUID], folder: str) -> list[Rena
                 take_free_paths(actor, [moved])
                 done.append(save_keeping_links(recorder, note, moved))
                 group = recorder.operation.group
+    hide_attachments(actor, note_ids)
     return done
 
 
@@ -162,6 +165,13 @@ def _relinked(actor: Actor, page: Page, stale: Mapping[str, _Stale], moved: Page
         found = stale.get(link.target)
         if not found or (found.only_as_markdown and link.form != "path"):
             return None
+        if _would_disclose(actor, page, found.target):
+            # Its former path goes on answering, and its id says nothing.
+            return (
+                replace(link, target=str(found.target.id), alias=link.shown)
+                if found.breaks and link.form != "path"
+                else None
+            )
         target = _spelling(actor, link, page, found.target, moved)
         return replace(link, target=target) if target else None
 
@@ -180,6 +190,12 @@ def _relinked(actor: Actor, page: Page, stale: Mapping[str, _Stale], moved: Page
             )
     put_body(relinked, body, by_person=actor.is_person)
     return relinked
+
+
+def _would_disclose(actor: Actor, page: Page, target: Source) -> bool:
+    hidden = switches_of(actor).hidden_keys
+    target_is_hidden, page_is_hidden = (paths.folder_key(one.folder).startswith(hidden) for one in (target, page))
+    return target_is_hidden and not page_is_hidden
 
 
 def _spelling(actor: Actor, link: Reference, page: Page, target: Source, moved: Page) -> str | None:

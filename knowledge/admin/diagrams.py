@@ -56,7 +56,8 @@ def procedure(steps: Sequence[LabelledStep]) -> list[StepRow]:
         step = Node(identity, text, "step", f"#block-{labelled.step.block_id}", drawn.conditions[:12])
         step.is_read = drawn.is_read
         step.after = [node.id for node in (*inputs, *handed_on)]
-        if rows and not any(node in rows[-1].outputs for node in handed_on):
+        step.after += [f"step{number}" for number in drawn.after or ()]
+        if rows and drawn.after is None and not any(node in rows[-1].outputs for node in handed_on):
             step.follows = rows[-1].step.id
         outputs = _things(identity, "output", drawn.outputs)
         for node in outputs:

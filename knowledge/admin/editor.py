@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 
-from knowledge.actions.materials import add_material, name_for_embedding
+from knowledge.actions.materials import ATTACHMENTS, add_material, name_for_embedding
 from knowledge.actor import Actor
 from knowledge.admin.site import screen
 from knowledge.admin.visitors import actor_of
@@ -22,7 +22,6 @@ from knowledge.text.link_keys import link_key
 from knowledge.text.link_rewriting import fits_wikilink, wikilink_target
 
 _MOST = 8
-_ATTACHMENTS = "Attachments"
 
 Choice = tuple[str, str, str]
 """What is inserted, what is shown, and a remark beside that."""
@@ -83,7 +82,7 @@ def attach(request: HttpRequest) -> HttpResponse:
         raise Http404
     try:
         name = name_for_embedding(actor, file, file.name or "")
-        added = add_material(actor, file, name, folder=f"{request.POST.get('folder', '')}/{_ATTACHMENTS}")
+        added = add_material(actor, file, name, folder=f"{request.POST.get('folder', '')}/{ATTACHMENTS}")
     except Refusal as refusal:
         return JsonResponse({"problem": said(refusal.message)})
     return JsonResponse({"text": f"{'!' * (added.material.type == MaterialType.IMAGE)}[[{name}]]"})

@@ -5,6 +5,7 @@ from django.template.response import TemplateResponse
 from django.utils.translation import gettext as _
 
 from knowledge.actor import ActorKind
+from knowledge.admin.search import search as search
 from knowledge.admin.site import screen, show
 from knowledge.admin.start import first_steps
 from knowledge.admin.visitors import actor_of

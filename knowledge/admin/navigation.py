@@ -10,8 +10,9 @@ from django.utils.translation import gettext as _
 from knowledge.admin.site import admin_site
 from knowledge.admin.visitors import actor_of, is_curator, visitor_of
 from knowledge.admin.wording import SECTIONS
-from knowledge.models import Entity, ObjectType, PageKind, Space
+from knowledge.models import ObjectType, PageKind
 from knowledge.queries.attention import waiting_proposals
+from knowledge.queries.spaces import entities_in_space_of
 
 _INTENTS = ("Goal", "Project", "Milestone", "Decision", "Question", "OpenQuestion", "Hypothesis", "Lesson", "Claim")
 
@@ -37,15 +38,11 @@ def sidebar(request: HttpRequest) -> list[dict[str, Any]]:
         return list(items) if is_shown else []
 
     actor = actor_of(request)
-    entities = Entity.objects.visible_to(actor)
-    typed = entities.exclude(space=Space.MEMORY).filter(space=Space.REASONING)
+    typed = entities_in_space_of(actor, "goals")
     optional = [
         (objects := item(_("Objects"), "labs", "objects"), ObjectType.objects.visible_to(actor)),
-        (item(_("Memory"), "hub", "memory"), entities.filter(space=Space.MEMORY)),
-        (
-            item(_("Mind maps"), "account_tree", "maps"),
-            entities.exclude(space=Space.MEMORY).filter(space=Space.MINDMAP),
-        ),
+        (item(_("Memory"), "hub", "memory"), entities_in_space_of(actor, "memory")),
+        (item(_("Mind maps"), "account_tree", "maps"), entities_in_space_of(actor, "maps")),
         (item(_("Goals and decisions"), "flag", "reasoning"), typed.filter(type__in=_INTENTS)),
         (item(_("Tasks"), "view_kanban", "tasks"), typed.filter(type="Task")),
         (item(_("Skills"), "school", "skills"), typed.filter(type="Skill")),
@@ -83,6 +80,7 @@ def sidebar(request: HttpRequest) -> list[dict[str, Any]]:
             *(one for one, _rows in optional if one not in in_use),
         ],
         _("Settings"): [
+            item(_("Export"), "download", "export"),
             item(_("Tokens"), "key", "tokens"),
             *only(
                 is_curator(request),

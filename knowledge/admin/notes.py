@@ -9,6 +9,7 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 from unfold.widgets import UnfoldAdminTextInputWidget
 
+from knowledge.actions.materials import hide_attachments
 from knowledge.actions.notes import create_note, edit_note
 from knowledge.actions.objects.refreshing import refresh_objects
 from knowledge.actions.renaming import move_notes
@@ -72,7 +73,10 @@ class NoteAdmin(PageAdmin):
             )
         else:
             twin = self.twin(request, typed["title"], typed["body"], folder=paths.clean_folder(typed["folder"]))
-            note.id = (twin or create_note(actor, **typed).page).id
+            note.id = (saved := twin or create_note(actor, **typed).page).id
+            if not twin and (wanted := paths.join(saved.folder, paths.file_name_for(saved.title))) != saved.path:
+                warn_of_new_path(request, wanted, saved.path)
+        hide_attachments(actor, [note.id])
         if typed["body"].startswith("---") or form.initial.get("body", "").startswith("---"):
             for problem in refresh_objects(actor, with_databases=False).problems[:3]:
                 messages.warning(request, said(problem))

@@ -121,23 +121,27 @@ class OperationAdmin(ReviewAdmin):
 
 
 class ClientForm(forms.Form):
-    client = forms.ChoiceField(label=_("Client"))
-    user = forms.ChoiceField(label=_("Only for this person"), required=False)
+    client = forms.CharField(label=_("Client"))
+    user = forms.CharField(label=_("Only for this person"), required=False)
     since = forms.DateTimeField(
         label=_("Since"), widget=forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M")
     )
 
-    def __init__(self, actor: Actor, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
+    def for_vault_of(self, actor: Actor) -> "ClientForm":
+        """Offer only the names that have written there."""
         writers = list(Operation.objects.visible_to(actor).order_by().values_list("client", "user").distinct())
         for at, name in enumerate(("client", "user")):
-            self.fields[name].choices = [(one, one) for one in sorted({"", *(pair[at] for pair in writers)})]  # type: ignore[attr-defined]
+            typed, choices = self.fields[name], sorted({"", *(pair[at] for pair in writers)})
+            self.fields[name] = forms.ChoiceField(
+                label=typed.label, required=typed.required, choices=[(one, one) for one in choices]
+            )
         now = timezone.localtime()
         self.fields["since"].initial = now - timedelta(hours=1)
         self.fields["since"].help_text = _("In the server's time zone, %(zone)s, where it is now %(time)s.") % {
             "zone": timezone.get_current_timezone_name(),
             "time": moment(now),
         }
+        return self
 
 
 @screen("admin/undo-client/", "undo_client")
@@ -145,7 +149,7 @@ def estimate_for_client(request: HttpRequest) -> HttpResponse:
     actor = actor_of(request)
     if not actor.is_curator:
         raise PermissionDenied
-    form = ClientForm(actor, request.GET if "since" in request.GET else None, initial=request.GET.dict())
+    form = ClientForm(request.GET if "since" in request.GET else None, initial=request.GET.dict()).for_vault_of(actor)
     context: dict[str, Any] = {}
     try:
         if form.is_valid():
@@ -160,7 +164,7 @@ def estimate_for_client(request: HttpRequest) -> HttpResponse:
 
 @screen("admin/undo-client/save/", "save_undo_client", posts=True)
 def undo_for_client(request: HttpRequest) -> HttpResponse:
-    form = ClientForm(actor_of(request), request.GET)
+    form = ClientForm(request.GET).for_vault_of(actor_of(request))
     if not actor_of(request).is_curator:
         raise PermissionDenied
     if not form.is_valid():

@@ -15,6 +15,7 @@ from unfold.widgets import UnfoldAdminTextareaWidget, UnfoldAdminTextInputWidget
 from knowledge.admin.base import VersionedForm
 from knowledge.admin.rendering import PART_CHARACTERS, rendered
 from knowledge.admin.shelving import MOST_HITS, ShelvingAdmin, StateFilter, ranked
+from knowledge.admin.shelving import RankedList as RankedList
 from knowledge.admin.site import screen
 from knowledge.admin.visitors import actor_of
 from knowledge.admin.wording import said, writer

@@ -131,7 +131,7 @@ def _key_for(column: Column) -> Callable[[Run], Any]:
     def key(run: Run) -> Any:
         values = run.values.get(column, [])
         return next(
-            (value.numbers for value in values if value.numbers)
+            (value.about for value in values if value.about)
             if column.scale
             else (fold(value.written) for value in values),
             None,
@@ -153,6 +153,6 @@ def _test_for(column: Column, typed: str) -> Callable[[Value], bool] | None:
     else:
         return None
     return lambda value: (
-        bool(value.numbers)
-        and all(_TESTS[sign](float(f"{number:.9g}"), bound) for sign, bound in bounds for number in value.numbers or ())
+        bool(value.about)
+        and all(_TESTS[sign](float(f"{number:.9g}"), bound) for sign, bound in bounds for number in value.about or ())
     )

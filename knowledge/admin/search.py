@@ -11,11 +11,11 @@ from django.utils.translation import gettext_lazy as _
 
 from knowledge.admin.addresses import graph_url, url_of
 from knowledge.admin.base import page_number
-from knowledge.admin.reasoning_wording import type_name
 from knowledge.admin.site import screen, show
+from knowledge.admin.spaces import SCREENS
 from knowledge.admin.visitors import actor_of
 from knowledge.admin.wording import KINDS, SECTIONS
-from knowledge.models import Entity, Material, Space
+from knowledge.models import Entity, Material
 from knowledge.queries.everything import Found, search_everything
 from knowledge.queries.listing import Listing
 from knowledge.queries.search import Filters
@@ -101,7 +101,7 @@ def _shown(found: Found, text: str) -> dict[str, Any]:
         query = {"mark": found.snippet.strip("…")[:80], "branch": found.branch and found.branch.name}
         address = graph_url(row)
         address += ("&" if "?" in address else "?") + urlencode({name: value for name, value in query.items() if value})
-        kind = type_name(row.type) if row.space == Space.REASONING else KINDS[row.space]
+        kind = SCREENS[row.space].kind(row)
         return {"found": found, "title": row.name, "kind": kind, "address": address}
     places = [
         (

@@ -15,6 +15,7 @@ from unfold.views import ChangeList
 
 from knowledge.actions.materials import set_material_state
 from knowledge.actions.notes import set_state
+from knowledge.actor import Actor
 from knowledge.admin.addresses import url_of
 from knowledge.admin.base import ActionFormAdmin
 from knowledge.admin.site import attempt
@@ -55,8 +56,7 @@ def shelve(request: HttpRequest, rows: Sequence[Source], state: State) -> None:
     actor, pages = actor_of(request), {row.id: row.path for row in rows if isinstance(row, Page)}
 
     def write() -> None:
-        set_state(actor, list(pages), state)
-        set_material_state(actor, [row.id for row in rows if row.id not in pages], state)
+        ShelvingAdmin.set_state(actor, [row.id for row in rows], state)
 
     if attempt(request, write, SHELVED[state]):
         for page in Page.objects.visible_to(actor).only("path").in_bulk(pages).values():
@@ -104,6 +104,12 @@ class ShelvingAdmin(ActionFormAdmin):
     actions: tuple[Any, ...] = ("trash", "archive", "restore")
     list_display_links = None
     warn_unsaved_form = True
+
+    @staticmethod
+    def set_state(actor: Actor, page_ids: Sequence[UUID], state: State) -> None:
+        """Takes the ids of materials too."""
+        set_state(actor, page_ids, state)
+        set_material_state(actor, page_ids, state)
 
     def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[RankedList]:
         return RankedList

@@ -9,6 +9,7 @@ from django.utils.translation import gettext_lazy
 
 from knowledge.admin.map_wording import STATUS_NAMES, TEXT_HEADINGS
 from knowledge.admin.reasoning_wording import status_name, type_name
+from knowledge.admin.wording import KINDS
 from knowledge.models import Entity, Observation, Relation, Space
 from knowledge.models.graph import GraphRow, is_map
 from knowledge.queries.mindmap.nodes import Role, place_of
@@ -29,6 +30,9 @@ class SpaceScreens:
 
     def url(self, entity: Entity) -> str:
         return reverse(self.entity_screen, args=[entity.id])
+
+    def kind(self, entity: Entity) -> Any:
+        return KINDS[entity.space]
 
     def heading(self, names: Names, row: GraphRow) -> str:
         if isinstance(row, Relation):
@@ -104,6 +108,9 @@ class _Reasoning(SpaceScreens):
         if isinstance(row, Observation):
             return _("Text of %s") % names.name(row.entity_id)
         return super().heading(names, row)
+
+    def kind(self, entity: Entity) -> Any:
+        return type_name(entity.type)
 
 
 SCREENS: dict[str, SpaceScreens] = {Space.MEMORY: _Memory(), Space.MINDMAP: _Maps(), Space.REASONING: _Reasoning()}

@@ -85,7 +85,7 @@ def upload(request: HttpRequest) -> HttpResponse:
         messages.error(request, _("Choose a folder or some files first."))
         return redirect("start")
     try:
-        queue_import(actor_of(request), uploads, fetch="fetch" in request.POST)
+        queue_import(actor_of(request), uploads, fetch="fetch" in request.POST, is_newer="is_newer" in request.POST)
     except Refusal as refusal:
         return HttpResponse(said(refusal.message), content_type="text/plain; charset=utf-8", status=422)
     return redirect("start")

@@ -1,10 +1,13 @@
 """What every kind of embedding model offers."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
+
+from knowledge.text.model_tokens import estimate_tokens
 
 Floats = NDArray[np.float32]
 
@@ -25,6 +28,12 @@ class ModelUnavailable(Exception):
 
 
 class Embedder:
+    most_tokens = 512
+    """What the model reads of one passage."""
+
+    def tokens_in(self, passage: str) -> int:
+        return estimate_tokens(passage)
+
     def embed_passages(self, texts: Sequence[str]) -> Floats:
         """One vector of unit length for each text."""
         raise NotImplementedError
@@ -49,6 +58,11 @@ class Embedder:
     def closeness(self, share: float = _RELATED_SHARE) -> float:
         """The cosine that lies this share of the way from unrelated to identical."""
         return self.baseline + share * (1 - self.baseline)
+
+
+def prefixes_for(model: str) -> tuple[str, str]:
+    """What goes before a query and before a passage. The E5 family was trained with these words in front."""
+    return ("query: ", "passage: ") if re.search(r"\be5\b", model.lower()) else ("", "")
 
 
 def normalised(vectors: NDArray[np.floating]) -> Floats:

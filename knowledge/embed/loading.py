@@ -3,12 +3,13 @@
 import logging
 import os
 from collections.abc import Callable
+from importlib.util import find_spec
 from pathlib import Path
 
 from knowledge.embed.embedder import Embedder, ModelUnavailable
 from knowledge.embed.freeing import release_freed_memory
 
-_WEIGHTS = (
+_WEIGHTS: tuple[str, ...] = (
     "onnx/model_quantized.onnx",
     "onnx/model_quint8_avx2.onnx",
     "onnx/model.onnx",
@@ -16,6 +17,8 @@ _WEIGHTS = (
     "model.onnx",
     "model.safetensors",
 )
+# The same network as the default model's, for machines that cannot run that one's ONNX weights.
+_WITHOUT_ONNX = {"Xenova/all-MiniLM-L6-v2": "sentence-transformers/all-MiniLM-L6-v2"}
 Finder = Callable[[str], Path | None]
 
 
@@ -38,9 +41,16 @@ def load_embedder(name: str, api_key: str = "") -> Embedder:
     return embedder
 
 
+def has_onnx_runtime() -> bool:
+    return find_spec("onnxruntime") is not None
+
+
 def _local(name: str) -> Embedder:
     from knowledge.embed.local import LocalEmbedder
 
+    usable = _WEIGHTS
+    if not has_onnx_runtime():
+        name, usable = _WITHOUT_ONNX.get(name, name), ("model.safetensors",)
     folder = Path(name).expanduser()
     if folder.is_dir():
         finders: list[Finder] = [lambda file: folder / file if (folder / file).is_file() else None]
@@ -48,12 +58,14 @@ def _local(name: str) -> Embedder:
         # What is in the hub's cache is used without asking the network.
         finders = [lambda file: _cached(name, file), lambda file: _downloaded(name, file)]
     for find in finders:
-        if (tokenizer := find("tokenizer.json")) and (weights := next(filter(None, map(find, _WEIGHTS)), None)):
+        if (tokenizer := find("tokenizer.json")) and (weights := next(filter(None, map(find, usable)), None)):
             config = find("config.json") if weights.suffix == ".safetensors" else None
             if config or weights.suffix == ".onnx":
-                return LocalEmbedder(name, tokenizer, weights, config, find("1_Pooling/config.json"))
+                pooling, limits = find("1_Pooling/config.json"), find("sentence_bert_config.json")
+                return LocalEmbedder(name, tokenizer, weights, config, pooling, limits=limits)
     raise ModelUnavailable(
         f"{name} is no folder or hub model with tokenizer.json and weights, or the hub is out of reach"
+        + ("" if has_onnx_runtime() else ". ONNX weights need onnxruntime, which is not installed")
     )
 
 

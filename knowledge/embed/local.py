@@ -9,15 +9,15 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from tokenizers import Tokenizer, Truncation
+from tokenizers import Tokenizer
 
-from knowledge.embed.embedder import Embedder, Floats, normalised
+from knowledge.embed.embedder import Embedder, Floats, normalised, prefixes_for
 from knowledge.text.tokens import CJK
 
 Network = Callable[[NDArray[np.int64]], Floats]
 """From one text's token ids to a vector for each token."""
 
-_MOST_TOKENS = 256
+_USUAL_TOKENS = 256
 _JAPANESE = "試料を焼結した"
 _CJK = re.compile(f"[{CJK}]")
 _LATIN_WORD = re.compile(r"(?<![\w.])[A-Za-z][a-z]{2,}(?!\w)")
@@ -27,9 +27,20 @@ _THREADS = max(1, min(4, os.cpu_count() or 1))
 
 
 class LocalEmbedder(Embedder):
-    def __init__(self, name: str, tokenizer: Path, weights: Path, config: Path | None, pooling: Path | None) -> None:
+    def __init__(
+        self,
+        name: str,
+        tokenizer: Path,
+        weights: Path,
+        config: Path | None,
+        pooling: Path | None,
+        *,
+        limits: Path | None = None,
+    ) -> None:
+        stated = json.loads(limits.read_text("utf-8")).get("max_seq_length") if limits else None
+        self.most_tokens = stated or _USUAL_TOKENS
         settings = Tokenizer.from_file(tokenizer)
-        settings.padding, settings.truncation = None, Truncation(_MOST_TOKENS)
+        settings.padding, settings.truncation = None, None
         self._tokenizer = settings.compile()
         if config:
             from knowledge.embed.bert import Bert
@@ -38,11 +49,13 @@ class LocalEmbedder(Embedder):
         else:
             self._network = _onnx_network(weights)
         self._takes_first_token = bool(pooling and json.loads(pooling.read_text("utf-8")).get("pooling_mode_cls_token"))
-        # The E5 family was trained with these words in front.
-        self._prefixes = ("query: ", "passage: ") if re.search(r"\be5\b", name.lower()) else ("", "")
+        self._prefixes = prefixes_for(name)
         self._reads_japanese = _JAPANESE in self._tokenizer.decode(self._tokenizer.encode(_JAPANESE).ids).replace(
             " ", ""
         )
+
+    def tokens_in(self, passage: str) -> int:
+        return len(self._tokenizer.encode(self._prefixes[1] + passage))
 
     def embed_passages(self, texts: Sequence[str]) -> Floats:
         # One text a run: padding would waste time, and in an int8 model would change the others' vectors.
@@ -65,7 +78,10 @@ class LocalEmbedder(Embedder):
         return sum(map(len, words)) >= _LETTERS_PER_PIECE * len(pieces)
 
     def _embed(self, text: str) -> Floats:
-        states = self._network(np.array(self._tokenizer.encode(text).ids, dtype=np.int64))
+        ids = list(self._tokenizer.encode(text).ids)
+        # Only a query can be too long. It keeps the mark that ends a text.
+        del ids[self.most_tokens - 1 : -1]
+        states = self._network(np.array(ids, dtype=np.int64))
         return normalised(states[0] if self._takes_first_token else states.mean(axis=0))
 
 

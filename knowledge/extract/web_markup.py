@@ -30,6 +30,18 @@ _LONGEST_CELL = 1500
 
 def flatten_markup(page: HtmlElement) -> list[str]:
     """Returns the tables and captions, so that the caller can see whether they were kept."""
+    flatten_styles(page)
+    for ordered in page.iter("ol"):
+        number, style = whole_number(ordered.get("start", ""), 1) - 1, ordered.get("type", "")
+        for item in ordered.iterchildren("li"):
+            number = whole_number(item.get("value", ""), number + 1)
+            marker = chr(ord(style) + number - 1) if style in ("a", "A") and 0 < number <= 26 else number
+            item.text = f"{marker}. {item.text or ''}"
+    return [*_flatten_tables(page), *_flatten_captions(page)]
+
+
+def flatten_styles(page: HtmlElement) -> None:
+    """Formulas, and struck, raised, lowered or Symbol text."""
     for formula in page.xpath("//*[name()='math' or name()='mml:math']"):
         _replace((formula.xpath(_FORMULA_WRAPPERS) or [formula])[0], mathml_text(formula))
     for script in page.xpath("//script[starts-with(@type, 'math/tex')]"):
@@ -47,13 +59,6 @@ def flatten_markup(page: HtmlElement) -> list[str]:
                 _mark(element, mark)
     for element in list(page.iter("time")):
         _replace(element, element.text_content() or element.get("datetime", ""))
-    for ordered in page.iter("ol"):
-        number, style = whole_number(ordered.get("start", ""), 1) - 1, ordered.get("type", "")
-        for item in ordered.iterchildren("li"):
-            number = whole_number(item.get("value", ""), number + 1)
-            marker = chr(ord(style) + number - 1) if style in ("a", "A") and 0 < number <= 26 else number
-            item.text = f"{marker}. {item.text or ''}"
-    return [*_flatten_tables(page), *_flatten_captions(page)]
 
 
 def _replace(element: HtmlElement, text: str, tag: str = "span") -> None:

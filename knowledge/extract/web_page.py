@@ -26,7 +26,7 @@ _HUGE_PAGE_ELEMENTS = 60_000
 
 
 def read_web_page(html: str) -> Extracted:
-    page = _parse(html)
+    page = parse_html(html)
     title = page.findtext("head/title") or ""
     tables_and_captions = flatten_markup(page)
     if sum(1 for _ in page.iter()) > _HUGE_PAGE_ELEMENTS:
@@ -42,7 +42,7 @@ def read_web_page(html: str) -> Extracted:
     raise _no_text()
 
 
-def _parse(html: str) -> lxml.html.HtmlElement:
+def parse_html(html: str) -> lxml.html.HtmlElement:
     # Naming the encoding stops the parser from obeying a declaration that no longer describes these bytes.
     parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     try:

@@ -12,7 +12,7 @@ _UNUSED = "Django's permissions and its admin log are not used."
 _QUEUE = "The queue only points at Job rows, and is refilled from them."
 LEFT_OUT = {
     "django_session": "People sign in again.",
-    "knowledge_failedattempt": "It matters for minutes.",
+    **dict.fromkeys(("knowledge_failedattempt", "oauth2_provider_grant"), "It matters for minutes."),
     "knowledge_storedtables": "They are read from the stored files when they are asked for.",
     **dict.fromkeys(("django_q_ormq", "django_q_schedule", "django_q_task"), _QUEUE),
     **dict.fromkeys(("django_admin_log", "django_content_type", "auth_permission", "auth_group"), _UNUSED),

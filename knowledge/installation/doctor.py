@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 from enum import StrEnum
+from importlib.util import find_spec
 from pathlib import Path
 
 import django
@@ -52,6 +53,9 @@ class Line:
 
 def examine(progress: Callable[[int, int], None] = lambda done, total: None) -> Iterator[Line]:
     yield from _location()
+    if not find_spec("onnxruntime"):
+        slower = "onnxruntime is not installed, so search by meaning runs in numpy, which is several times slower."
+        yield Line(Level.WARNING, "Model", slower)
     try:
         yield from _database(progress)
     except DatabaseError as error:

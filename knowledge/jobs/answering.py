@@ -1,6 +1,7 @@
 """A configured model as the answerer of tasks. Its answers meet the same checks as an assistant's."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 from django.conf import settings
 
@@ -19,7 +20,7 @@ from knowledge.actions.tasks.protocol import Report, first_report
 from knowledge.actor import Actor, ActorKind
 from knowledge.jobs.answer_shapes import shape_of
 from knowledge.jobs.embedding import load_stored
-from knowledge.jobs.language_model import complete
+from knowledge.jobs.language_model import complete, request_tokens, tokens_of
 from knowledge.jobs.runner import TryAgain
 from knowledge.messages import Message, coded, join, say
 from knowledge.models import Job, Task, TaskKind
@@ -27,6 +28,8 @@ from knowledge.models.wording import worded
 from knowledge.refusals import Refusal
 
 _TRIES = 3
+# What a request leaves free for telling the model why its answer was refused.
+_FEEDBACK_TOKENS = 150
 _SUBMIT: dict[str, Callable[[Actor, str, str], Report]] = {
     TaskKind.TOPICS: topics.submit_topics,
     TaskKind.CLAIMS: claims.submit_claims,
@@ -58,22 +61,32 @@ class Answerer:
         self.reports: list[Report] = []
         self.failures: list[str] = []
 
-    def step(self, name: str, start: Callable[[], Task], *, is_optional: bool = False) -> Report | None:
-        """None if the model gave no usable answer. The other steps still run, and `finish` reports it."""
+    def step(
+        self,
+        name: str,
+        start: Callable[[], Task],
+        *,
+        is_optional: bool = False,
+        smaller: Iterable[Callable[[], Task]] = (),
+    ) -> Report | None:
+        """None if the model gave no usable answer. The other steps still run, and `finish` reports it.
+
+        A task that is too long for the model's context gives way to the next of the `smaller` ones.
+        """
         if done := self.job.tasks.filter(step=name, result__isnull=False).first():
             report = first_report(self.actor, done)
         else:
             Job.objects.filter(id=self.job.id).update(**worded(message=say("Working on: {step}", step=name)))
-            task = start()
+            task = _first_that_fits([start, *smaller])
             Task.objects.filter(id=task.id).update(job=self.job, step=name)
             try:
                 report = self._answer(task)
             except Refusal as refusal:
-                if is_optional and refusal.code in ("INVALID_OUTPUT", "TASK_STALE"):
+                if is_optional and refusal.code in ("INVALID_OUTPUT", "TASK_STALE", "TOO_LARGE"):
                     return None
                 if refusal.code == "TASK_STALE":
                     raise TryAgain(coded(refusal.code, refusal.message)) from refusal
-                if refusal.code != "INVALID_OUTPUT":
+                if refusal.code not in ("INVALID_OUTPUT", "TOO_LARGE"):
                     raise
                 self.failures.append(join(": ", [name, refusal.message]))
                 return None
@@ -94,7 +107,16 @@ class Answerer:
         return [*made, *report.remarks]
 
     def _answer(self, task: Task) -> Report:
-        messages = [{"role": "system", "content": task.instructions}, {"role": "user", "content": task.material}]
+        messages = _messages(task)
+        if not _fits(task):
+            raise Refusal(
+                "TOO_LARGE",
+                say(
+                    "It takes about {tokens} tokens, and GRAPHIUM_LLM_CONTEXT_TOKENS leaves {room} for a request.",
+                    tokens=tokens_of(messages) + _FEEDBACK_TOKENS,
+                    room=request_tokens(),
+                ),
+            )
         feedback: list[dict[str, str]] = []
         problem = ""
         for _ in range(_TRIES):
@@ -107,10 +129,7 @@ class Answerer:
                     if refusal.code not in ("INVALID_OUTPUT", "INVALID_ARGUMENT", "TOO_DEEP", "TOO_LARGE"):
                         raise
                     problem = refusal.message
-            feedback = [
-                {"role": "assistant", "content": completion.text[:4000] or "…"},
-                {"role": "user", "content": problem},
-            ]
+            feedback = _feedback(completion.text, problem, request_tokens() - tokens_of(messages))
         reason = say("It was cut off at the length limit.") if problem == _CUT_OFF else _without_advice(problem)
         raise Refusal(
             "INVALID_OUTPUT",
@@ -120,6 +139,35 @@ class Answerer:
                 reason=reason,
             ),
         )
+
+
+def with_less(start: Callable[..., Task], size: str, *amounts: int) -> Iterator[Callable[[], Task]]:
+    return (partial(start, **{size: amount}) for amount in amounts)
+
+
+def _messages(task: Task) -> list[dict[str, str]]:
+    return [{"role": "system", "content": task.instructions}, {"role": "user", "content": task.material}]
+
+
+def _fits(task: Task) -> bool:
+    return tokens_of(_messages(task)) + _FEEDBACK_TOKENS <= request_tokens()
+
+
+def _first_that_fits(starts: list[Callable[[], Task]]) -> Task:
+    """Or else the last."""
+    for start in starts[:-1]:
+        if _fits(task := start()):
+            return task
+        task.delete()
+    return starts[-1]()
+
+
+def _feedback(answer: str, problem: str, room: int) -> list[dict[str, str]]:
+    feedback = [{"role": "assistant", "content": answer[:4000] or "…"}, {"role": "user", "content": str(problem)}]
+    while tokens_of(feedback) > room:
+        longer = max(feedback, key=lambda message: len(message["content"]))
+        longer["content"] = longer["content"][: len(longer["content"]) // 2]
+    return feedback
 
 
 def _without_advice(problem: str) -> str:

@@ -5,7 +5,7 @@ from functools import partial
 from knowledge.actions.tasks.insights import start_insight_task
 from knowledge.actions.tasks.source_check import start_source_check
 from knowledge.actions.tasks.survey import start_survey
-from knowledge.jobs.answering import Answerer
+from knowledge.jobs.answering import Answerer, with_less
 from knowledge.messages import aside, say
 from knowledge.models import Job, JobKind, JobState, Page
 from knowledge.queries.insights import coverage_of
@@ -36,7 +36,9 @@ def _check_sources(answerer: Answerer) -> None:
     start = partial(start_source_check, answerer.actor, limit=_SENTENCES)
     try:
         for number in range(1, _SOURCE_CHECKS + 1):
-            if not answerer.step(say("source check {number}", number=number), start):
+            if not answerer.step(
+                say("source check {number}", number=number), start, smaller=with_less(start, "limit", 2, 1)
+            ):
                 return
     except Refusal as refusal:
         if refusal.code != "NOTHING_TO_CHECK":
@@ -51,7 +53,8 @@ def _look_for_insights(answerer: Answerer) -> None:
         is_begun = answerer.job.tasks.filter(step=name, result__isnull=False).exists()
         if not is_begun and (coverage.total < 2 or coverage.covered == coverage.total):
             return
-        if not (candidates := answerer.step(name, partial(start_insight_task, actor))):
+        start = partial(start_insight_task, actor)
+        if not (candidates := answerer.step(name, start, smaller=with_less(start, "size", 20, 10, 5, 2))):
             return
         # The review is a call of its own, which sees nothing of the first.
         for task_id in candidates.next_tasks:
@@ -75,6 +78,5 @@ def _survey(answerer: Answerer) -> None:
             seen.update(group)
             surveys += 1
             if len(group) > 1:
-                answerer.step(
-                    say("survey{around}", around=aside(f" around {page.id}")), partial(start_survey, actor, group)
-                )
+                whole, *smaller = (partial(start_survey, actor, group[:size]) for size in (None, 10, 5, 2))
+                answerer.step(say("survey{around}", around=aside(f" around {page.id}")), whole, smaller=smaller)

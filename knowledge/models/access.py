@@ -36,6 +36,9 @@ class Token(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     expires_at = models.DateTimeField(null=True)
     revoked_at = models.DateTimeField(null=True)
+    oauth_family = models.UUIDField(
+        null=True, unique=True, help_text="For an OAuth grant, which has no secret: its line of refresh tokens."
+    )
 
     class Meta:
         verbose_name, verbose_name_plural = _("token"), _("tokens")

@@ -19,6 +19,7 @@ from knowledge.queries.knowledge import of_kinds
 from knowledge.queries.vaults import switches_of
 from knowledge.refusals import Refusal
 from knowledge.text.folding import digest
+from knowledge.text.graphium_app.values import mapping, text, texts
 from knowledge.text.link_keys import id_in
 
 Row = dict[str, Any]
@@ -31,6 +32,7 @@ _NAMESPACES = {
 }
 _WEB_ADDRESS = re.compile(r"https?://\S+", re.IGNORECASE)
 _FRAMES = ("decision_frame", "rule_frame", "observation_frame")
+_REVIEW_STATES = ("inferred", "extracted", "confirmed")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,6 +67,7 @@ class Selection:
     topics: bool = False
     only_unsent: bool = False
     dataset: str = ""
+    inferred: bool = False
 
 
 def sent_basis(page: Page) -> str:
@@ -77,7 +80,9 @@ def export_claims(actor: Actor, selection: Selection, given: Vocabulary) -> tupl
     vocabulary, now = _completed(actor, given), _instant(timezone.now())
     kinds = [PageKind.CLAIM, PageKind.TOPIC] if selection.topics else [PageKind.CLAIM]
     pages = list(of_kinds(actor, kinds).order_by("created_at", "id"))
-    eligible = [page for page in pages if page.kind == PageKind.CLAIM and (selection.untyped or asterism_type(page))]
+    eligible = [
+        page for page in pages if page.kind == PageKind.CLAIM and not _why_withheld(page, selection, vocabulary)
+    ]
     claims = _ClaimIndex(eligible, vocabulary.claim_base)
     wanted = {id_in(page_id): page_id for page_id in selection.ids}
     records = SentRecord.objects.visible_to(actor)
@@ -90,14 +95,46 @@ def export_claims(actor: Actor, selection: Selection, given: Vocabulary) -> tupl
     for page in (page for page in pages if not wanted or page.id in wanted):
         if selection.only_unsent and (page.id, sent_basis(page)) in sent:
             skipped.append({"id": str(page.id), "reason": "already-sent"})
+        elif reason := _why_withheld(page, selection, vocabulary):
+            skipped.append({"id": str(page.id), "reason": reason})
         elif page.kind == PageKind.TOPIC:
             files["topics.json"].append(_topic_row(page, claims, vocabulary, now))
-        elif not claims.iris([str(page.id)]):
-            skipped.append({"id": str(page.id), "reason": "untyped"})
         else:
             for name, row in _claim_rows(page, claims, vocabulary, now):
                 files[name].append(row)
     return dict(files), skipped
+
+
+def _why_withheld(page: Page, selection: Selection, vocabulary: Vocabulary) -> str:
+    """A conversation holds people's names and judgements word for word, so nothing drawn from one leaves."""
+    if page.details.get("from_conversation") or any(one.startswith("conversation:") for one in page.source_ids):
+        return "conversation-source"
+    if page.kind != PageKind.CLAIM:
+        return ""
+    if (kind := _type_of(page, vocabulary)) == "" and not selection.untyped:
+        return "untyped"
+    if _review_state(page) == "inferred" and not selection.inferred:
+        return "inferred"
+    return "unknown-type" if kind is None else ""
+
+
+def _from_the_app(claim: Page) -> Row:
+    return mapping(claim.details.get("graphium_app", {}).get("asterism"))
+
+
+def _type_of(claim: Page, vocabulary: Vocabulary) -> str | None:
+    """None for a term of the app's that is none of the vocabulary's four."""
+    term = text(_from_the_app(claim).get("typeSlug")).strip()
+    if not term or term in ASTERISM_TYPES or claim.curated.get("asterism_type"):
+        return asterism_type(claim)
+    kinds = ("judgment", "rule", "interpretation", "observation")
+    return next((kind for kind in kinds if vocabulary.terms[kind] == term), None)
+
+
+def _review_state(claim: Page) -> str | None:
+    """That of its least certain frame. One that was drawn here has been checked against its source's words."""
+    states = [claim.details[frame].get("review_state", "extracted") for frame in _FRAMES if claim.details.get(frame)]
+    return next((state for state in _REVIEW_STATES if state in states), None)
 
 
 class _ClaimIndex:
@@ -116,7 +153,7 @@ class _ClaimIndex:
 
 
 def _claim_rows(claim: Page, claims: _ClaimIndex, vocabulary: Vocabulary, now: str) -> Iterator[tuple[str, Row]]:
-    details, kind = claim.details, asterism_type(claim)
+    details, kind = claim.details, _type_of(claim, vocabulary) or ""
     decision, rule, observation = (details.get(frame, {}) for frame in _FRAMES)
     claim_id, iri, term = str(claim.id), f"{vocabulary.claim_base}{claim.id}", vocabulary.terms.get(kind)
     row = {
@@ -133,12 +170,11 @@ def _claim_rows(claim: Page, claims: _ClaimIndex, vocabulary: Vocabulary, now: s
         "action": decision.get("action"),
         "rationale": decision.get("rationale"),
         "rationale_rule_iri": claims.iris(decision.get("rationale_rules", ())),
-        # Outcomes and outside evidence are a person's to record, and nothing here records them.
-        "outcome_iri": [],
-        "outcome_assessment": None,
+        "outcome_iri": claims.iris(decision.get("outcomes") or texts(decision.get("outcome_claim_ids"))),
+        "outcome_assessment": decision.get("outcome_assessment"),
         "feature_of_interest": observation.get("feature_of_interest"),
-        "evidence": [],
-        "review_state": "extracted" if decision or rule or observation else None,
+        "evidence": list(filter(_WEB_ADDRESS.fullmatch, texts(_from_the_app(claim).get("evidenceIris")))),
+        "review_state": _review_state(claim),
         "source_note": claim.source_ids,
         "generated_at": _instant(claim.created_at),
         "exported_at": now,

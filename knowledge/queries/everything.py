@@ -18,24 +18,16 @@ from knowledge.queries.listing import Listing
 from knowledge.queries.marked_search import search_with_marks
 from knowledge.queries.materials import live_materials, material_hits, rank_materials
 from knowledge.queries.memory.browsing import best_piece
-from knowledge.queries.reasoning.types import NODE_TYPES
 from knowledge.queries.search import Filters
 from knowledge.queries.source_text import Place
+from knowledge.queries.spaces import GRAPH_KINDS
 from knowledge.queries.standing import Mark
 from knowledge.search.fusion import embedding_once
 from knowledge.text.folding import fold_name
 from knowledge.text.query import phrase_terms, read_query
 
 _MOST_BRANCHES = 20
-_WORK = ("Task", "Plan", "PlanStep", "Execution", "Skill")
 _FILE_KINDS = {"files": "", "references": MaterialType.REFERENCE, "tables": MaterialType.DATA}
-_GRAPH_KINDS: dict[str, tuple[Space, Sequence[str]]] = {
-    "memory": (Space.MEMORY, ()),
-    "maps": (Space.MINDMAP, ()),
-    "goals": (Space.REASONING, [name for name in NODE_TYPES if name not in (*_WORK, "Object")]),
-    "objects": (Space.REASONING, ["Object"]),
-    "tasks": (Space.REASONING, _WORK),
-}
 
 
 @dataclass(frozen=True)
@@ -61,8 +53,8 @@ class _Search:
             yield self._pages(text)
         if text and kind in ("", *_FILE_KINDS) and not filters.tag:
             yield self._files(text)
-        if text and kind in ("", *_GRAPH_KINDS) and not (filters.tag or filters.folder):
-            for space, types in [_GRAPH_KINDS[kind]] if kind else [(space, ()) for space in Space]:
+        if text and kind in ("", *GRAPH_KINDS) and not (filters.tag or filters.folder):
+            for space, types in [GRAPH_KINDS[kind]] if kind else [(space, ()) for space in Space]:
                 scope = Scope(self.actor, space)
                 for branch in (None, *live_branches(scope)[:_MOST_BRANCHES]):
                     yield self._entities(View(replace(scope, branch=branch)), types, text)

@@ -10,7 +10,7 @@ from django.db.models import Q, QuerySet
 
 from knowledge.actor import Actor
 from knowledge.messages import say
-from knowledge.models import Material, Page, State, TextPart
+from knowledge.models import ImportedFile, Material, Page, State, TextPart
 from knowledge.models.materials import WITH_FILE
 from knowledge.queries.links import links_to
 from knowledge.queries.listing import Listing, page_of
@@ -104,6 +104,10 @@ def search_materials(
 ) -> Listing[MaterialHit]:
     """`author` is found by the family name. Without a text, the papers that fit are listed, the latest first."""
     only = _papers_by(actor, author, years, media_type) if author or years else None
+    if media_type == "conversation":
+        # The Graphium app gives a recorded conversation such an id. Here it is a document like any other.
+        recorded = ImportedFile.objects.visible_to(actor).filter(path__startswith="media/conv-").values("material")
+        only, media_type = list(live_materials(actor).filter(id__in=recorded).values_list("id", flat=True)), ""
     if only is not None and not (only and text):
         ranking = Ranking([Match(one, 0, 0, True) for one in only[offset : offset + limit]], len(only))
     else:

@@ -19,6 +19,7 @@ from knowledge.text import paths
 from knowledge.text.folding import clip, fold_name
 from knowledge.text.link_keys import id_in
 from knowledge.text.mermaid import DrawnStep
+from knowledge.text.step_order import Order
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class LabelledStep:
     """Stand-ins for the values that were read from its text."""
     is_read: bool = False
     """The step itself was read from the text, and is none by the notation."""
+    order: Order | None = None
 
     def texts(self, role: str) -> list[str]:
         distinct: dict[str, str] = {}
@@ -39,7 +41,8 @@ class LabelledStep:
 
     def drawn(self) -> DrawnStep:
         materials, tools, outputs, conditions = map(self.texts, ("material", "tool", "output", "attribute"))
-        return DrawnStep(self.step.position + 1, self.step.title, materials, tools, outputs, conditions)
+        after = [position + 1 for position in self.order.after] if self.order else None
+        return DrawnStep(self.step.position + 1, self.step.title, materials, tools, outputs, conditions, after=after)
 
     def drawn_with_values(self) -> DrawnStep:
         """A chart has room for few values, so temperatures, times and speeds go first."""

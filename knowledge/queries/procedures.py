@@ -14,6 +14,7 @@ from knowledge.text.labels import entity_id, label_text, name_with_unit
 from knowledge.text.prose.owners import ReadValue, describe
 from knowledge.text.prose.steps import read_steps
 from knowledge.text.prose.values import Value
+from knowledge.text.step_order import Order, declared_orders
 from knowledge.text.units import scale_of
 
 
@@ -58,12 +59,18 @@ class NoteReading:
         outside: dict[str, list[Label]] = defaultdict(list)
         for label in by_step[None]:
             outside[label.block_id].append(label)
+        numbered = {placed.stored: placed.step.position for placed in self.steps}
+        orders: dict[int | None, Order] = {
+            at: Order([numbered[one] for one in order.after], order.unknown)
+            for at, order in declared_orders(self.note, self.block_ids).items()
+        }
         return [
             LabelledStep(
                 placed.step,
                 outside.pop(placed.step.block_id, []) if placed.stored is None else by_step[placed.stored],
                 [self.as_label(value) for value in self.values_of(placed)],
                 is_read=placed.stored is None,
+                order=orders.get(placed.stored),
             )
             for placed in self.steps[part]
         ]

@@ -8,9 +8,13 @@ from urllib.parse import quote
 from knowledge.actor import Actor, ActorKind
 from knowledge.models import Label, LinkType, Material, Operation, Page, Step
 from knowledge.queries.assistant_labels import is_waiting, waiting_set
-from knowledge.queries.links import ResolvedLink, links_from, resolve_made_by
+from knowledge.queries.links import ResolvedLink, links_from, links_to, resolve_made_by
+from knowledge.queries.pages import get_page
 from knowledge.queries.sources import Source
 from knowledge.text.folding import digest
+from knowledge.text.graphium_app.recognition import CHATS
+from knowledge.text.inline import wikilinks_in
+from knowledge.text.step_order import declared_orders
 
 CONTEXT = [
     {"graphium": "urn:graphium-server:", "prov": "http://www.w3.org/ns/prov#"},
@@ -19,7 +23,10 @@ CONTEXT = [
 Node = dict[str, Any]
 
 
-def export_prov(actor: Actor, page: Page, *, include_body: bool = True) -> Node:
+def export_prov(
+    actor: Actor, page: Page, *, include_body: bool = True, as_plan: bool = False, include_chats: bool = False
+) -> Node:
+    """A plan is exported with the procedures of the notes that say they are `part_of` it."""
     graph = _Graph()
     note = graph.source(page)
     if include_body:
@@ -28,6 +35,15 @@ def export_prov(actor: Actor, page: Page, *, include_body: bool = True) -> Node:
     for found in links_from(actor, [page], (LinkType.DERIVED_FROM, LinkType.CITES, LinkType.SUPPORTS)):
         kind = [f"graphium:{found.link.type}"]
         graph.relate("Derivation", generatedEntity=note, usedEntity=graph.target(found), type=kind)
+    for found in links_to(actor, [page]) if as_plan or include_chats else ():
+        other = get_page(actor, found.link.page_id)
+        plans = [link.target for one in other.parsed.front_matter.every("part_of") for link in wikilinks_in(one)]
+        if as_plan and found.link.target in plans:
+            graph.relate("Membership", collection=note, entity=graph.source(other))
+            _add_procedure(graph, actor, other)
+        elif include_chats and other.folder == CHATS and found.link.type == LinkType.DERIVED_FROM:
+            graph.relate("Derivation", generatedEntity=graph.source(other), usedEntity=note, type=["graphium:chat"])
+            graph.nodes[graph.source(other)]["value"] = _values([other.body])
     for operation in Operation.objects.visible_to(actor).filter(changes__row_id=page.id).order_by("number"):
         _add_writing(graph, note, operation)
     return {"@context": CONTEXT, "@graph": [*graph.nodes.values(), *graph.relations.values()]}
@@ -68,11 +84,12 @@ def _add_procedure(graph: _Graph, actor: Actor, page: Page) -> None:
     origins = resolve_made_by(actor, page, [label for step in labels.values() for label in step])
     base = f"note/{page.id}"
     made: dict[str, str] = {}
+    activities: dict[int, str] = {}
     for step in Step.objects.visible_to(actor).filter(page=page).order_by("position"):
         own = labels[step.position]
         if not own and waiting_set(page):
             continue  # The step itself is the assistant's.
-        activity = graph.node(
+        activity = activities[step.position] = graph.node(
             "Activity",
             f"{base}/activity_{step.block_id}",
             step.title,
@@ -95,12 +112,20 @@ def _add_procedure(graph: _Graph, actor: Actor, page: Page) -> None:
             graph.relate("Usage", activity=activity, entity=entity, role=[f"graphium:{label.role}"], **conditions)
             if origin:
                 graph.relate("Derivation", generatedEntity=entity, usedEntity=graph.target(origin))
+    _add_order(graph, page, activities)
     # Outside a step, a label names a thing and nothing that was done with it.
     for label in labels[None]:
         if label.role != "attribute":
             _entity(graph, f"{base}/{label.entity_id}", label)
     if conditions_of_note := _conditions(labels[None], ""):
         graph.nodes[f"graphium:{base}"]["graphium:attributes"] = _values(conditions_of_note)
+
+
+def _add_order(graph: _Graph, page: Page, activities: dict[int, str]) -> None:
+    for later, order in declared_orders(page.parsed, page.block_ids).items():
+        for earlier in order.after:
+            if later in activities and earlier in activities:
+                graph.relate("Communication", informed=activities[later], informant=activities[earlier])
 
 
 def _entity(graph: _Graph, local_id: str, label: Label) -> str:

@@ -46,6 +46,8 @@ class Value:
     numbers: tuple[float, float] | None = None
     sentence: str = ""
     """For a value that was read from the text."""
+    about: tuple[float, float] | None = None
+    """The numbers to sort and filter by, which a value with a tolerance or a remark has too."""
 
     @property
     def shown(self) -> str:
@@ -192,9 +194,9 @@ def _table(runs: list[Reading]) -> tuple[list[Column], list[Run]]:
             amount, column = label.amount, columns[kind]
             # A tolerance, an approximation or a remark would be lost in a bare number.
             is_bare = amount and not amount.remark and _STARTS_AS_NUMBER.match(label.value)
-            numbers = amount.numbers_on(column.scale) if amount and is_bare and column.scale else None
+            about = amount.numbers_on(column.scale) if amount and column.scale else None
             sentence = label.read.sentence if label.read else ""
-            run.values.setdefault(column, []).append(Value(label.value, numbers, sentence))
+            run.values.setdefault(column, []).append(Value(label.value, about if is_bare else None, sentence, about))
     return list(columns.values()), [run for run, _ in runs]
 
 

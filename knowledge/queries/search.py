@@ -12,7 +12,7 @@ from knowledge.models import Page, Property, Tag
 from knowledge.queries.listing import Listing, page_of
 from knowledge.queries.pages import live_pages, live_pages_by_id
 from knowledge.search.fusion import Means, Question, rank_fused
-from knowledge.search.pages import PAGES
+from knowledge.search.pages import ALSO_IN, PAGES
 from knowledge.search.ranking import Match, Ranking, Restriction, rank
 from knowledge.text import paths
 from knowledge.text.folding import key_of
@@ -148,7 +148,9 @@ def filtered_pages(actor: Actor, filters: Filters) -> QuerySet[Page]:
     if filters.kinds:
         pages = pages.filter(kind__in=filters.kinds)
     if filters.folder_key:
-        pages = pages.filter(folder_key__startswith=filters.folder_key)
+        named = Q(key=ALSO_IN + filters.folder_key.rstrip("/")) | Q(key__startswith=ALSO_IN + filters.folder_key)
+        further = Property.objects.visible_to(actor).filter(named).values("page")
+        pages = pages.filter(Q(folder_key__startswith=filters.folder_key) | Q(id__in=further))
     if filters.tag_key:
         tags = Tag.objects.visible_to(actor).filter(Q(key=filters.tag_key) | Q(key__startswith=f"{filters.tag_key}/"))
         pages = pages.filter(id__in=tags.values("page"))

@@ -18,6 +18,8 @@ from knowledge.text.sections import LONGEST_SECTION, sections_of
 
 # A step written as a list item has its whole sentence for a title, and that is body text.
 _LONGEST_STEP_NAME = 60
+ALSO_IN = Property.key_for("also_in")
+"""A note is found under the folders that this field names, as under its own."""
 _COLUMNS = ("kind", "state", "title", "body", "blocks", "path", "date", "updated_at", "folder_key", "is_hidden")
 
 
@@ -60,6 +62,8 @@ def _entry(page: Page, names: list[str], tags: list[str], properties: list[str])
     facets = [f"kind:{page.kind}", *nested_facets("folder", page.folder_key), *[HIDDEN] * page.is_hidden]
     facets += [facet for tag in tags for facet in nested_facets("tag", tag)]
     facets += [f"property:{key}" for key in properties]
+    further = (key.removeprefix(ALSO_IN) for key in properties if key.startswith(ALSO_IN) and key != ALSO_IN)
+    facets += [facet for folder in further for facet in nested_facets("folder", f"{folder}/")]
     sections = []
     for start, end, headings in sections_of(body, page.spans) if len(body) > LONGEST_SECTION else ():
         text = body[start:end]

@@ -32,8 +32,9 @@ from knowledge.text.plain import searchable
 from knowledge.text.windows import parts_of
 
 PASSAGE_CHARACTERS = 1100
-"""About the 256 tokens that the default model reads."""
+"""The most in a passage. It is cut further until the model reads all of it."""
 _MOST_PASSAGES = 2000
+_SHORTEST_PASSAGE = 20
 _BATCH = 32
 _LEASE = timedelta(seconds=45)
 _HOLDER = uuid.uuid4()
@@ -47,49 +48,59 @@ class Passages:
     texts: dict[int, str]
 
 
-def passages_of(table: str, ids: Collection[uuid.UUID]) -> dict[uuid.UUID, Passages]:
+def passages_of(table: str, ids: Collection[uuid.UUID], embedder: Embedder | None = None) -> dict[uuid.UUID, Passages]:
     """Hidden rows have none, since the model may be somebody's endpoint."""
+    embedder = embedder or Embedder()
     if table == Page.TABLE:
         pages = Page.objects.filter(id__in=ids, is_hidden=False).only("kind", "state", "title", "body")
-        return {page.id: Passages(page.kind, _of_page(page)) for page in pages if page.state == State.LIVE}
+        return {page.id: Passages(page.kind, _of_page(page, embedder)) for page in pages if page.state == State.LIVE}
     if table == Entity.TABLE:
-        return {entity.id: _of_entity(entity, texts[entity.branch_id]) for entity, texts in with_texts(ids)}
+        return {entity.id: _of_entity(entity, texts[entity.branch_id], embedder) for entity, texts in with_texts(ids)}
     materials = Material.objects.filter(id__in=ids, is_hidden=False)
-    return {one.id: Passages(one.type, _of_material(one)) for one in materials if one.state == State.LIVE}
+    return {one.id: Passages(one.type, _of_material(one, embedder)) for one in materials if one.state == State.LIVE}
 
 
-def _of_page(page: Page) -> dict[int, str]:
+def _of_page(page: Page, embedder: Embedder) -> dict[int, str]:
     start = read_front_matter(page.body).end
-    texts = dict(_cut(without_drawing_data(page.body)[start : start + _MOST_PASSAGES * PASSAGE_CHARACTERS], start))
-    # A passage from the middle says little without its title.
-    title = page.title[:200]
-    return {at: text if title in text else f"{title}. {text}" for at, text in texts.items()} or {0: title}
+    body = without_drawing_data(page.body)[start : start + _MOST_PASSAGES * PASSAGE_CHARACTERS]
+    return dict(_cut(body, start, page.title, embedder)) or {0: page.title[:200]}
 
 
-def _of_entity(entity: Entity, observations: list[str]) -> Passages:
+def _of_entity(entity: Entity, observations: list[str], embedder: Embedder) -> Passages:
     """What a branch adds to one of main's entities is left out, so that its meaning finds nothing on main."""
-    name, body = entity.name[:200], "\n\n".join(observations)[: _MOST_PASSAGES * PASSAGE_CHARACTERS]
-    texts = {at: f"{name}. {text}" for at, text in _cut(body, 0)} or {0: name}
+    body = "\n\n".join(observations)[: _MOST_PASSAGES * PASSAGE_CHARACTERS]
+    texts = dict(_cut(body, 0, entity.name, embedder)) or {0: entity.name[:200]}
     return Passages(vector_kind(entity.space, on_branch=bool(entity.branch_id)), texts)
 
 
-def _of_material(material: Material) -> dict[int, str]:
+def _of_material(material: Material, embedder: Embedder) -> dict[int, str]:
     """Tables of numbers have no meaning to find."""
-    parts = TextPart.objects.filter(material=material, start__lt=_MOST_PASSAGES * PASSAGE_CHARACTERS).order_by(
-        "position"
-    )
-    return (
-        {} if material.type == MaterialType.DATA else dict(one for part in parts for one in _cut(part.text, part.start))
-    )
+    if material.type == MaterialType.DATA:
+        return {}
+    parts = TextPart.objects.filter(material=material, start__lt=_MOST_PASSAGES * PASSAGE_CHARACTERS)
+    return dict(one for part in parts.order_by("position") for one in _cut(part.text, part.start, "", embedder))
 
 
-def _cut(text: str, start: int) -> Iterator[tuple[int, str]]:
-    # Even lengths, so that no passage is a stray last line.
-    count = -(-len(text) // PASSAGE_CHARACTERS) or 1
-    for part in parts_of(text, min(PASSAGE_CHARACTERS, len(text) // count + PASSAGE_CHARACTERS // 5)):
-        if wording := one_line(searchable(part)).lstrip("# "):
-            yield start, wording
-        start += len(part)
+def _cut(text: str, start: int, title: str, embedder: Embedder) -> Iterator[tuple[int, str]]:
+    """A passage from the middle says little without its title, which may take a third of what the model reads."""
+    title = title[:200]
+    while embedder.tokens_in(title) > embedder.most_tokens // 3 and title:
+        title = title[: len(title) * 3 // 4]
+
+    def pieces(text: str, start: int, most: int) -> Iterator[tuple[int, str]]:
+        # Even lengths, so that no passage is a stray last line.
+        count = -(-len(text) // most) or 1
+        for part in parts_of(text, min(most, len(text) // count + most // 5)):
+            wording = one_line(searchable(part)).lstrip("# ")
+            passage = wording if title in wording else f"{title}. {wording}"
+            excess = embedder.tokens_in(passage) / embedder.most_tokens
+            if excess > 1 and len(part) > _SHORTEST_PASSAGE and embedder.reads(passage):
+                yield from pieces(part, start, max(_SHORTEST_PASSAGE, int(len(part) / excess * 0.9)))
+            elif wording:
+                yield start, passage
+            start += len(part)
+
+    return pieces(text, start, PASSAGE_CHARACTERS)
 
 
 def text_hash(text: str) -> str:
@@ -133,7 +144,7 @@ def release(held: QuerySet[VectorSet] | None = None) -> None:
 def _embed_rows(
     vectors: VectorSet, mine: QuerySet[VectorSet], ids: list[uuid.UUID], head: int, embedder: Embedder
 ) -> bool:
-    found = passages_of(vectors.table, ids)
+    found = passages_of(vectors.table, ids, embedder)
     readable = {
         row_id: {at: text for at, text in one.texts.items() if embedder.reads(text)} for row_id, one in found.items()
     }

@@ -12,7 +12,7 @@ from markdown_it.token import Token
 
 from knowledge.text.blocks import Block
 from knowledge.text.inline import Field, Marks, Reference, destination
-from knowledge.text.labels import labels_in
+from knowledge.text.labels import is_order, labels_in
 from knowledge.text.link_keys import CITATION_KEY
 from knowledge.text.sanitising import is_own_image, known_tags_only
 from knowledge.text.sentences import sentence_spans
@@ -194,6 +194,9 @@ class InlineWriter:
         )
 
     def _label(self, field: Field) -> str:
+        if is_order(field):
+            key, step = escape(field.key), escape(field.value)
+            return f'<span class="g-text-label g-text-attribute" data-key="{key}">{step}</span>'
         label = labels_in(Block("paragraph", 0, 0, Marks(fields=[field])), in_step=True)[0]
         value = value_html(label.value)
         if field.links:

@@ -13,6 +13,7 @@ from knowledge.text.plain import searchable
 from knowledge.text.quantities import whole_unit
 
 ROLES = ("material", "tool", "output", "attribute")
+AFTER_STEP = "after step"
 _ROLE_OF_KEY = {role: role for role in ROLES} | {
     "condition": "attribute",
     "材料": "material",
@@ -67,7 +68,16 @@ def labels_in(block: Block, *, in_step: bool) -> list[ParsedLabel]:
     if block.rows and in_step:
         return list(_table_labels(block.rows[0], block.rows[1:]))
     fields = [*block.marks.fields, *(found for row in block.rows for _, marks in row for found in marks.fields)]
-    return [label for found in fields if not (label := _label(found)).name or in_step or _is_condition(label)]
+    return [
+        label
+        for found in fields
+        if not is_order(found) and (not (label := _label(found)).name or in_step or _is_condition(label))
+    ]
+
+
+def is_order(found: Field) -> bool:
+    """Whether it names the step that this one follows, and so is no condition."""
+    return fold_name(found.key) in (AFTER_STEP, "前の手順")
 
 
 def _is_condition(label: ParsedLabel) -> bool:

@@ -51,11 +51,19 @@ def relative_target(path: str, from_folder: str) -> str:
     return posixpath.relpath(f"/{path}", f"/{from_folder}")
 
 
+def as_destination(path: str) -> str:
+    return _UNFIT_FOR_DESTINATION.sub(lambda match: quote(match[0], safe=""), path)
+
+
+def as_address(url: str) -> str:
+    return quote(url, safe=":/?&=%#@+,;~!$*")
+
+
 def written(link: Reference, bar: str = "|") -> str:
     """A wikilink, embed or web link as Markdown."""
     if link.form == "url":
         label = re.sub(r"[\\\[\]|]", r"\\\g<0>", link.shown)
-        return f"[{label}](<{quote(link.target, safe=':/?&=%#@+,;~!$*')}>)"
+        return f"[{label}](<{as_address(link.target)}>)"
     anchor, alias = link.anchor and f"#{link.anchor}", link.alias and f"{bar}{link.alias}"
     return f"{'!' if link.form == 'embed' else ''}[[{link.target}{anchor}{alias}]]"
 
@@ -75,7 +83,7 @@ def _destination(destination: str, rewrite: Rewrite) -> str:
     path, mark, anchor = destination.removeprefix("<").removesuffix(">").partition("#")
     if not (new := path and rewrite(Reference("path", unquote(path), unquote(anchor)))):
         return destination
-    address = _UNFIT_FOR_DESTINATION.sub(lambda match: quote(match[0], safe=""), new.target) + mark + anchor
+    address = as_destination(new.target) + mark + anchor
     return f"<{address}>" if destination.startswith("<") else address
 
 

@@ -23,12 +23,14 @@ class DrawnStep:
     conditions: Sequence[str] = ()
     is_read: bool = False
     """It, or one of its conditions, was read from the text."""
+    after: Sequence[int] | None = None
+    """The numbers of the steps that it says it follows. None if it does not say."""
 
 
 def flowchart(steps: Sequence[DrawnStep], *, more: int = 0) -> str:
-    """Solid arrows show what a step used and made. Dotted ones give the order where nothing was handed on."""
+    """Solid arrows show what a step used and made. Thick ones give a stated order, and dotted ones the written one."""
     chart = _Chart()
-    previous = None
+    previous, nodes = None, {}
     for step in steps:
         conditions = [*step.conditions[:_CONDITIONS_SHOWN], *(["…"] if step.conditions[_CONDITIONS_SHOWN:] else [])]
         node = chart.node("[{}]", f"{step.number}. {step.title}", *conditions, *["(read from the text)"] * step.is_read)
@@ -38,11 +40,14 @@ def flowchart(steps: Sequence[DrawnStep], *, more: int = 0) -> str:
                 entity, maker = chart.entity(role, name)
                 handed_on |= maker is not None and maker == previous
                 chart.lines.append(f"  {entity} --> {node}")
-        if previous and not handed_on:
+        nodes[step.number] = node
+        if previous and not handed_on and step.after is None:
             chart.lines.append(f"  {previous} -.-> {node}")
         for name in step.outputs:
             chart.lines.append(f"  {node} --> {chart.output(name, node)}")
         previous = node
+    for step in steps:
+        chart.lines += [f"  {nodes[one]} ==> {nodes[step.number]}" for one in step.after or () if one in nodes]
     if more and previous:
         chart.lines.append(f"  {previous} -.-> {chart.node('[{}]', f'… {more} more')}")
     return "\n".join(["flowchart TD", *chart.lines])

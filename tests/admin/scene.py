@@ -128,6 +128,7 @@ def furnish(lab):
     lists = ("note", "topic", "answer", "claim", "insight", "material", "job", "operation", "proposal")
     addresses = {
         "home": "/admin/",
+        "export": "/admin/export/",
         "search": "/admin/find/?q=tellurium+pressing",
         **{f"{name}s": f"/admin/knowledge/{name}/" for name in lists},
         "notes-found": "/admin/knowledge/note/?q=pellet",

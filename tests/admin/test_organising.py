@@ -10,6 +10,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from knowledge.actions.notes import edit_note, set_state
 from knowledge.actions.undo import undo_operation
+from knowledge.actions.vaults import set_switches
+from knowledge.admin.addresses import entity_url
 from knowledge.models import Job, Material, Operation, Page, State, Token
 from knowledge.queries.links import links_from
 from knowledge.text.inline_html import formula_html
@@ -178,3 +180,44 @@ def test_callouts_line_breaks_and_japanese_bold(lab, browser):
     assert 'g-text-callout-warning"' in page
     assert "<strong>Hot</strong><br>\nWear" in page
     assert "これは<strong>「重要」</strong>と<strong>「急」</strong>です" in page
+
+
+def test_an_upload_replaces_no_namesake_unless_it_is_said_to_be_newer(lab, browser):
+    template = "# Run\n\nSintered the pressed pellet in the tube furnace, as usual: "
+    upload_zip(lab, browser, zipped({"notebook/Run.md": f"{template}ZnO at 900 °C."}))
+    assert "replace nothing" in upload_zip(lab, browser, zipped({"notebook/Run.md": f"{template}TiO2 at 1200 °C."}))
+    newer = SimpleUploadedFile("lab.zip", zipped({"notebook/Run.md": f"{template}TiO2 at 1250 °C."}))
+    browser.post("/admin/start/import/", {"files": newer, "is_newer": "on"})
+    lab.run_jobs()
+    assert sorted(page.body.removeprefix(template) for page in Page.objects.all()) == [
+        "TiO2 at 1250 °C.",
+        "ZnO at 900 °C.",
+    ]
+
+
+def test_an_uploaded_subfolder_goes_where_it_was(lab, browser):
+    upload_zip(lab, browser, zipped({"Lab/Private/Pay.md": "Figures.", "Lab/Open.md": "Text."}))
+    upload_zip(lab, browser, zipped({"Private/Pay.md": "Figures.", "Private/New.md": "More."}))
+    assert sorted(Page.objects.values_list("path", flat=True)) == ["Open.md", "Private/New.md", "Private/Pay.md"]
+
+
+def test_hiding_a_note_hides_its_attachment_and_writes_its_path_nowhere(lab, browser):
+    set_switches(lab.person, {"hidden_folders": "Private"})
+    attached = browser.post("/admin/editor/attach/", {"file": SimpleUploadedFile("claims.txt", b"Patent.")}).json()[
+        "text"
+    ]
+    offer, public = (
+        lab.note("Offer", attached, folder="Drafts"),
+        lab.note("Public", "[[Drafts/Offer]] [x](Drafts/Offer.md)"),
+    )
+    before = leads(lab)
+    save(browser, offer, folder="Private/Acme")
+    public.refresh_from_db()
+    assert ("Acme" in public.body, Material.objects.get().is_hidden, leads(lab)) == (False, True, before)
+
+
+def test_a_value_with_a_tolerance_passes_the_runs_filter(lab, browser):
+    for value in ("500 ± 5 °C", "300 °C"):
+        lab.note(value, f"## Steps\n1. Heat in a [tool:: furnace] at [temperature:: {value}]")
+    rows = browser.get(entity_url("tool", "furnace"), {"only:temperature (°C)": "> 400", "format": "csv"}).text
+    assert ("500 ± 5" in rows, "300 °C" in rows) == (True, False)

@@ -157,10 +157,9 @@ def test_what_has_no_counterpart_is_kept_and_counted():
     assert result.kept == {
         "calc block": 1,
         "file that is not in the vault": 1,
-        "link inside a note": 1,
         "further folder": 1,
     }
-    assert all(kept in result.body for kept in ("x = 2 g", "sem.png", "Step: c\n\nInformed by: a", '["Two"]'))
+    assert all(kept in result.body for kept in ("x = 2 g", "sem.png", "Step: c\n\n[after step:: a]", '["Two"]'))
 
 
 def test_a_topic_built_from_claims_cites_them():

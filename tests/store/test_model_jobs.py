@@ -3,9 +3,12 @@
 import json
 import os
 import re
+import subprocess
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import psutil
 import pytest
 from django.db import connection
 from django.test import override_settings
@@ -46,6 +49,11 @@ def sensible(request):
     }
 
 
+def size_of(request):
+    """A tokenizer of the usual density: four bytes a token."""
+    return sum(len(message["content"].encode()) for message in request["messages"]) // 4
+
+
 class Endpoint(BaseHTTPRequestHandler):
     """Takes its next reply from `server.script`: a status, a text, "cut", "silence" or None for a sensible answer."""
 
@@ -58,6 +66,8 @@ class Endpoint(BaseHTTPRequestHandler):
         if step == "silence":
             self.rfile.read(1)
             return
+        if self.server.refuses_max_tokens and "max_tokens" in request:
+            step = 400
         content = step if isinstance(step, str) and step != "cut" else json.dumps(sensible(request))
         connection.close()
         choice = {
@@ -66,7 +76,9 @@ class Endpoint(BaseHTTPRequestHandler):
             "finish_reason": "length" if step == "cut" else "stop",
         }
         body = json.dumps(
-            {"error": {"message": "bad key sk-secret"}} if isinstance(step, int) else {"choices": [choice]}
+            {"error": {"message": "bad key sk-secret, or use max_completion_tokens"}}
+            if isinstance(step, int)
+            else {"choices": [choice], "usage": {"prompt_tokens": min(self.server.context, size_of(request))}}
         ).encode()
         self.send_response(step if isinstance(step, int) else 200)
         for name, value in {
@@ -85,7 +97,7 @@ class Endpoint(BaseHTTPRequestHandler):
 @pytest.fixture
 def model(lab):
     with ThreadingHTTPServer(("127.0.0.1", 0), Endpoint) as server:
-        server.script, server.requests = [], []
+        server.script, server.requests, server.context, server.refuses_max_tokens = [], [], 10**6, False
         threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.01}, daemon=True).start()
         names = {
             "GRAPHIUM_LLM_BASE_URL": f"http://127.0.0.1:{server.server_port}/v1",
@@ -153,6 +165,47 @@ def test_a_long_source_is_sent_whole_in_windows(lab, model):
     sent = " ".join(request["messages"][1]["content"] for request in model.requests)
     assert all(f"w{number}." in sent for number in range(400))
     assert len(model.requests) == 8
+
+
+JAPANESE = "".join(f"試料{number}を真空中で焼結したところ、冷却中に割れてしまった。" for number in range(200))
+
+
+def test_every_request_fits_the_stated_context_and_the_whole_source_is_sent(lab, model):
+    lab.claims(lab.note("Other"), *(a_claim(f"試料{number}は割れた", JAPANESE[:400]) for number in range(30)))
+    model.script = ["x y " * 3000]
+    with override_settings(GRAPHIUM_LLM_CONTEXT_TOKENS=4096):
+        assert ingest(lab, lab.note("Run", JAPANESE)).state == "done"
+        queue_review(lab.person)
+        lab.run_jobs()
+    assert (max(map(size_of, model.requests)) <= 3072, Job.objects.get(kind="review").state) == (True, "done")
+    sent = " ".join(request["messages"][1]["content"] for request in model.requests)
+    assert all(f"試料{number}を" in sent for number in range(200))
+
+
+def test_a_server_that_drops_part_of_a_request_is_noticed(lab, model):
+    model.context = 2048
+    job = ingest(lab, lab.note("Run", JAPANESE))
+    assert (job.state, kinds(), "read only 2048 of about" in job.message) == ("failed", [], True)
+
+
+def test_the_limit_goes_by_its_new_name_to_a_model_that_refuses_the_old(lab, model):
+    model.refuses_max_tokens = True
+    with override_settings(GRAPHIUM_LLM_MAX_TOKENS=500):
+        assert ingest(lab, lab.note("Run")).state == "done"
+    assert (model.requests[-1]["max_completion_tokens"], "response_format" in model.requests[-1]) == (500, True)
+
+
+def test_workers_that_are_spawned_as_on_macos_ask_the_model(lab, model):
+    (job,) = queue_ingest(lab.person, [lab.note("Run")])
+    script = "import django; django.setup(); from knowledge.jobs.worker import *;"
+    script += "one = new_cluster(spawns=True); one.start(); input(); one.stop()"
+    with subprocess.Popen([sys.executable, "-c", script], env=os.environ | lab.env, stdin=subprocess.PIPE) as process:
+        try:
+            wait_until(Job.objects.filter(id=job.id, state="done").exists, 120)
+            below = [" ".join(one.cmdline()) for one in psutil.Process(process.pid).children(recursive=True)]
+        finally:
+            process.communicate(b"\n", timeout=60)
+    assert (any("spawn_main" in one for one in below), any(script in one for one in below)) == (True, False)
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,7 @@ from knowledge.embed.matrix import Matrix, to_bytes
 from knowledge.jobs.embedding import embed_now
 from knowledge.models import State, Vector, VectorSet
 from knowledge.search import meaning
+from knowledge.search.vector_filling import passages_of
 from tests.extract.samples import pdf_bytes
 from tests.lab import cite, every_part, marker, markers, wait_until
 from tests.mindgraph.mind import Mind
@@ -108,6 +109,34 @@ def test_with_a_multilingual_model_an_english_question_finds_a_japanese_note(lab
     use(MULTILINGUAL)
     assert lab.titles_found("Which specimen cracked while it was cooling?")[0] == "焼結"
     assert lab.titles_found("Will it rain tomorrow?")[0] == "天気"
+    diary = "".join(
+        f"{day}日目は会議に出席し、来年度の予算と出張の日程について担当者と長く話し合った。" for day in range(1, 24)
+    )
+    lab.import_files(
+        {"日誌.md": f"{diary}\n\n真空ポンプから油が漏れて、実験室の床が汚れた。油を拭き取り、ポンプを修理に出した。"}
+    )
+    use(MULTILINGUAL)
+    hit = lab("search_notes", query="Which pump leaked oil on the floor?")
+    assert ("1. 日誌" in hit, "真空ポンプから油" in hit) == (True, True), hit
+
+
+def test_no_passage_is_longer_than_the_model_reads(lab, use):
+    note = lab.note("A long title " * 30, " ".join(f"CuGaTe{number}.{number} μV/K;" for number in range(600)))
+    use(ENGLISH)
+    model = meaning.loaded_model()
+    passages = passages_of("page", [note.id], model)[note.id].texts.values()
+    assert max(map(model.tokens_in, passages)) <= 256
+    assert all(f"CuGaTe{number}." in " ".join(passages) for number in range(600))
+
+
+@pytest.mark.skipif(not REQUIRED, reason="downloads 90 MB; set GRAPHIUM_TEST_MODELS")
+@pytest.mark.release
+def test_without_onnxruntime_the_default_model_runs_in_numpy_and_doctor_says_so(lab):
+    lab.import_files(NOTES)
+    (lab.scratch / "sitecustomize.py").write_text("import sys; sys.modules['onnxruntime'] = None")
+    env = {"PYTHONPATH": str(lab.scratch), "GRAPHIUM_EMBEDDING_MODEL": ENGLISH}
+    assert ("but for" in lab.run("reindex", env=env).stdout, Vector.objects.count()) == (False, 3)
+    assert "runs in numpy" in lab.run("doctor", env=env).stdout
 
 
 @pytest.mark.skipif(not REQUIRED, reason="downloads 90 MB; set GRAPHIUM_TEST_MODELS")
@@ -177,10 +206,12 @@ class Endpoint(BaseHTTPRequestHandler):
             {"index": at, "embedding": np.random.default_rng(seed).normal(size=200).tolist()}
             for at, seed in enumerate(seeds)
         ]
-        self.send_response(self.server.status)
+        self.server.inputs += texts
+        is_refused = any(len(text) > 500 or "forbidden" in text for text in texts)
+        self.send_response(400 if is_refused else self.server.status)
         self.send_header("Content-Type", "application/json")
         self.end_headers()
-        self.wfile.write(json.dumps({"data": data}).encode())
+        self.wfile.write(json.dumps({"data": data, "error": {"message": "No such model."}}).encode())
 
     def log_message(self, *arguments):
         pass
@@ -189,7 +220,7 @@ class Endpoint(BaseHTTPRequestHandler):
 def test_an_endpoint_gives_the_vectors_and_its_failure_leaves_words(lab, use):
     lab.import_files(NOTES)
     with ThreadingHTTPServer(("127.0.0.1", 0), Endpoint) as server:
-        server.status = 200
+        server.status, server.inputs = 200, []
         threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.01}, daemon=True).start()
         use(f"http://127.0.0.1:{server.server_port}/v1#any")
         assert lab.titles_found(PARAPHRASE) == ["Oven"]
@@ -197,6 +228,26 @@ def test_an_endpoint_gives_the_vectors_and_its_failure_leaves_words(lab, use):
         reply = lab("search_notes", query="furnace")
         server.shutdown()
     assert ("1. Oven" in reply, "by words only" in reply) == (True, True)
+
+
+def test_an_input_that_an_endpoint_refuses_costs_no_other_and_e5_gets_its_prefixes(lab, use):
+    lab.import_files(NOTES | {"Long.md": "Words go on. " * 60 + "The furnace.", "Refused.md": "A forbidden text."})
+    with ThreadingHTTPServer(("127.0.0.1", 0), Endpoint) as server:
+        server.status, server.inputs = 200, []
+        threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.01}, daemon=True).start()
+        use(f"http://127.0.0.1:{server.server_port}/v1#intfloat/e5-small-v2")
+        assert lab.titles_found(PARAPHRASE) == ["Oven", "Long"]
+        assert (server.inputs[-1], f"passage: Oven. {NOTES['Oven.md']}" in server.inputs) == (
+            f"query: {PARAPHRASE}",
+            True,
+        )
+        server.status, made = 400, Vector.objects.count()
+        lab.note("New")
+        assert ("answered 400: No such model." in embed_now(lab.person.vault_id), Vector.objects.count()) == (
+            True,
+            made,
+        )
+        server.shutdown()
 
 
 def test_the_sign_bit_search_finds_what_the_exact_one_does_and_obeys_its_mask():

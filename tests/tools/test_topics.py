@@ -415,7 +415,8 @@ def test_a_merge_names_what_it_leaves_behind_and_a_restored_title_wins_over_its_
     body = f"We pressed each pellet in graphite. {cite(run)}"
     reply = lab("merge_topics", keepId=str(keep.id), absorbIds=[str(other.id)], body=body)
     assert 'sentences left out or much reworded: "The pellets cracked on cooling.".' in reply
-    assert f'their source is missing: topic "Citing" ({citing.id}).' in reply
+    citing.refresh_from_db()
+    assert (citing.source_ids, "source is missing" in reply) == ([str(keep.id)], False)
     assert marker("topicId", lab("get_topic", topicId="Other")) == str(keep.id)
     lab("restore_page", pageId=str(other.id))
     assert marker("topicId", lab("get_topic", topicId="Other")) == str(other.id)

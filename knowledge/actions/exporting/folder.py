@@ -15,15 +15,27 @@ from uuid import UUID
 
 from django.utils import timezone
 
+from knowledge.actions.exporting.graph_files import graph_files
 from knowledge.actions.exporting.layout import Layout, plan_layout
 from knowledge.actions.exporting.markdown import page_text, web_page_text
-from knowledge.actions.importing.manifest import Exported, write_manifest
+from knowledge.actions.importing.manifest import NO_ROW, Exported, write_manifest
 from knowledge.actions.tables import TABLES
 from knowledge.actions.tables.base import TableRules
 from knowledge.actor import Actor
 from knowledge.disk import is_disk_full
 from knowledge.messages import say
-from knowledge.models import ImportedFile, ImportedFolder, Material, Page, PageKind, State
+from knowledge.models import (
+    Entity,
+    ImportedFile,
+    ImportedFolder,
+    Material,
+    Operation,
+    Page,
+    PageKind,
+    Proposal,
+    ProposalState,
+    State,
+)
 from knowledge.models.batching import batches
 from knowledge.models.files import open_file
 from knowledge.models.snapshots import load_blobs
@@ -45,12 +57,18 @@ class ExportReport:
     verbatim: int = 0
     remarks: list[str] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)
 
 
 def export_vault(
-    actor: Actor, root: Path, *, portable: bool = False, progress: Callable[[int, int], None] = lambda done, total: None
+    actor: Actor,
+    root: Path,
+    *,
+    portable: bool = False,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+    notes_only: bool = False,
 ) -> ExportReport:
-    """All but the trash. No file is ever replaced; one that fails is reported and the rest go on."""
+    """All but what `left_out` names. No file is ever replaced; one that fails is reported and the rest go on."""
     if not actor.is_person:
         raise Refusal("FORBIDDEN", "Only a person exports a vault to the disk.")
     root = root.expanduser().resolve()
@@ -67,12 +85,33 @@ def export_vault(
         progress(done := done + 1, total)
     for folder in layout.folders:
         writer.make_folder(folder)
-    for rules in TABLES.values():
-        if rules.is_exported:
-            writer.write_table(rules)
-    writer.write_references()
-    write_manifest(root, writer.written)
+    if not notes_only:
+        for rules in TABLES.values():
+            if rules.is_exported:
+                writer.write_table(rules)
+        writer.write_references()
+        for what, place, content in graph_files(actor, layout):
+            writer.write_own(what, place, json.dumps(content, ensure_ascii=False, indent=1))
+    writer.report.left_out = left_out(actor, notes_only=notes_only)
+    write_manifest(root, writer.written, writer.report.left_out)
     return writer.report
+
+
+def left_out(actor: Actor, *, notes_only: bool = False) -> list[str]:
+    """What only a backup holds."""
+    trashed = sum(one.objects.visible_to(actor).filter(state=State.TRASHED).count() for one in (Page, Material, Entity))
+    waiting = Proposal.objects.visible_to(actor).filter(state=ProposalState.PENDING).count()
+    return [
+        *(
+            [say("references without a file, tables of series, mind maps, memory, typed nodes, objects and tasks")]
+            * notes_only
+        ),
+        say("the trash ({count:,})", count=trashed),
+        say("the history of changes ({count:,})", count=Operation.objects.visible_to(actor).count()),
+        say("proposals that wait ({count:,})", count=waiting),
+        say("verdicts on sentences that are not in doubt"),
+        say("members, tokens, settings, jobs and leases"),
+    ]
 
 
 def _check_destination(actor: Actor, root: Path) -> None:
@@ -126,16 +165,17 @@ class _Writer:
         rows = rules.model.objects.visible_to(self.actor).order_by("created_at", "id")
         kept = rows.exclude(state=State.TRASHED) if rules.model.has_trash() else rows
         values = (row | rules.exported_with(row["id"]) for row in kept.values("id", "created_at", *rules.fields))
-        if data := "".join(json.dumps(row, default=str, ensure_ascii=False) + "\n" for row in values).encode():
-            place = f"Tables/{rules.model.TABLE}.jsonl"
-            self.report.counts["table"] += self._write(place, io.BytesIO(data), None, timezone.now())
+        if data := "".join(json.dumps(row, default=str, ensure_ascii=False) + "\n" for row in values):
+            self.write_own("table", f"Tables/{rules.model.TABLE}.jsonl", data)
 
     def write_references(self) -> None:
         if items := csl_items(all_works(self.actor)):
-            data = json.dumps(items, ensure_ascii=False, indent=1).encode()
-            self.report.counts["table"] += self._write(
-                "Tables/references.csl.json", io.BytesIO(data), None, timezone.now()
-            )
+            self.write_own("table", "Tables/references.csl.json", json.dumps(items, ensure_ascii=False, indent=1))
+
+    def write_own(self, what: str, place: str, text: str) -> None:
+        """A file that is no note or material. It gives way to one of those that has its path."""
+        place, data = self.layout.plan.take(self.layout.plan.respelled(place)), text.encode()
+        self.report.counts[what] += self._write(place, io.BytesIO(data), Exported(NO_ROW, digest(data)), timezone.now())
 
     def make_folder(self, folder: str) -> None:
         try:
@@ -171,7 +211,7 @@ class _Writer:
                     f"{place} is as it was imported, so its link to {written} misses {places[0]}."
                 )
 
-    def _write(self, place: str, content: IO[bytes], entry: Exported | None, date: datetime) -> bool:
+    def _write(self, place: str, content: IO[bytes], entry: Exported, date: datetime) -> bool:
         file, is_ours = self.report.root / place, False
         try:
             file.parent.mkdir(parents=True, exist_ok=True)
@@ -186,6 +226,5 @@ class _Writer:
         # An import dates a note by its file when the text gives no date. Some file systems refuse early ones.
         with suppress(OSError, OverflowError):
             os.utime(file, (date.timestamp(), date.timestamp()))
-        if entry:
-            self.written[place] = entry
+        self.written[place] = entry
         return True

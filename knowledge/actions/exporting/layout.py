@@ -32,6 +32,7 @@ class Layout:
     materials: list[Material] = field(default_factory=list)
     folders: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
+    plan: PathPlan = field(default_factory=PathPlan)
 
     def link_to(self, path: str) -> str:
         """The shortest target that names only this file."""
@@ -47,7 +48,7 @@ def plan_layout(actor: Actor, *, portable: bool) -> Layout:
     pages = Page.objects.visible_to(actor).exclude(state=State.TRASHED).only("kind", "title", "path")
     materials = Material.objects.visible_to(actor).exclude(state=State.TRASHED).select_related("snapshot")
     in_order = list(pages.order_by("created_at", "id"))
-    layout, plan = Layout(page_ids=[page.id for page in in_order]), PathPlan()
+    layout = Layout(page_ids=[page.id for page in in_order], plan=(plan := PathPlan()))
     layout.materials = _worth_a_file(actor, list(materials.order_by("created_at", "id")))
     imported = _imported_paths(actor, in_order)
     wanted = [(page.id, path) for page in in_order for path in imported.get(page.id, ())]

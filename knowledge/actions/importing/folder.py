@@ -1,7 +1,9 @@
 """Importing a folder of notes, when a person asks for it and when a watched one has changed."""
 
 import os
+import tempfile
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from django.db.models import QuerySet
@@ -16,14 +18,16 @@ from knowledge.actions.importing.recognition import (
     find_renames,
     find_returns,
     inner_folders,
+    recognise_copy,
     recognise_folder,
     records_of_inner_folders,
 )
 from knowledge.actions.importing.results import FileResult, ImportReport, Status
-from knowledge.actions.importing.scan import FoundFile, Scan, is_scratch_file, relative_path, scan_part
+from knowledge.actions.importing.scan import FoundFile, Scan, is_scratch_file, name_of, relative_path, scan_part
 from knowledge.actions.importing.watched import end_watch, start_watching, undone_paths, watched_here
 from knowledge.actions.importing.web_pages import remember_fetching, settle_web_pages
 from knowledge.actor import Actor
+from knowledge.extract.archives import unpack
 from knowledge.messages import first_of, say
 from knowledge.models import ImportedFile, ImportedFolder, State
 from knowledge.models.batching import batches
@@ -59,6 +63,10 @@ def import_folder(
     if not location.exists():
         raise Refusal("NOT_FOUND", say("There is no folder or file at {location}.", location=location))
     name, encoding = clip(storable(name), 200), encoding and known_encoding(encoding)
+    if is_export(location):
+        if watch or exclude or include or encoding:
+            raise Refusal("INVALID_ARGUMENT", "An export is imported whole, and is not watched. Give only its path.")
+        return _import_export(actor, location, name, progress, fetch)
     if comes_from_app(location):
         if exclude or include:
             raise Refusal("INVALID_ARGUMENT", "A vault of the Graphium app is imported whole. Leave out --exclude.")
@@ -105,6 +113,65 @@ def import_folder(
     if watch:
         start_watching(actor, folder)
     settle_web_pages(actor, folder, intake.report)
+    intake.report.results = [
+        replace(one, remark="It is stored as a file. To read its entries as notes, import it by itself.")
+        if one.status is Status.ADDED and not one.is_note and is_export(scan.files[one.path].location)
+        else one
+        for one in intake.report.results
+    ]
+    return intake.finish()
+
+
+def is_export(location: Path) -> bool:
+    """Whether it is one file that holds another notebook's entries."""
+    if location.suffix.lower() != ".zip":
+        return location.suffix.lower() in (".eln", ".enex") and location.is_file()
+    from knowledge.extract.other_apps.notion import is_notion_export
+
+    return is_notion_export(location)
+
+
+def _import_export(actor: Actor, file: Path, name: str, progress: Progress, fetch: bool | None) -> ImportReport:
+    from knowledge.actions.importing.other_apps import import_export
+    from knowledge.extract.other_apps.eln import METADATA, OUR_NAME, Crate
+
+    with tempfile.TemporaryDirectory() as scratch:
+        root = unpack(file, Path(scratch, "crate")) if file.suffix.lower() == ".eln" else None
+        crate = Crate(root) if root else None
+        if not (root and crate and crate.publisher == OUR_NAME):
+            return import_export(actor, file, crate, name=name, progress=progress)
+        # Our own archive holds the notes as they are, beside its description of them.
+        (root / METADATA).unlink()
+        return import_copy(actor, root, progress=progress, fetch=fetch)
+
+
+def import_copy(
+    actor: Actor,
+    copy: Path,
+    *,
+    progress: Progress,
+    fetch: bool | None,
+    is_newer: bool = False,
+    is_whole: bool = True,
+) -> ImportReport:
+    """A folder that is there only for now, as an upload is, so that its place says nothing of what it is.
+
+    `is_newer` is a person's word that it continues its namesake. Unless it `is_whole`, no file has left it.
+    """
+    if comes_from_app(copy) or find_own_export(actor, copy):
+        return import_folder(actor, copy, progress=progress, fetch=fetch)
+    scan = scan_part(copy, copy)
+    folder, within, remark = recognise_copy(actor, name_of(copy), scan.files, is_newer=is_newer)
+    remember_fetching(folder, fetch)
+    scan, left_out = Exclusions(copy, folder).apply(scan)
+    files = {within + path: replace(file, path=within + path) for path, file in scan.files.items()}
+    records = {record.path: record for record in _present(folder) if record.path.startswith(within)}
+    report = ImportReport(folder.name, remark, list(scan.problems), left_out=left_out)
+    intake = Intake(actor, folder, report, say('Import "{name}"', name=name_of(copy)), resumes=True)
+    renames = _renames(actor, folder, records, files) if is_whole else {}
+    intake.take_files(files, records, renames, progress)
+    report.results += _missing(folder, _gone(Scan(files), records, renames)) if is_whole else []
+    settle_web_pages(actor, folder, report)
     return intake.finish()
 
 

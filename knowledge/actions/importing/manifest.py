@@ -1,7 +1,7 @@
 """The list that an export leaves in its folder, by which importing that folder knows its own notes again."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from uuid import UUID
@@ -11,6 +11,8 @@ from knowledge.refusals import Refusal
 
 _PLACE = Path(".graphium", "export.json")
 _FORMAT = 1
+NO_ROW = UUID(int=0)
+"""The id of a file that is no note or material, such as a map."""
 
 
 @dataclass(frozen=True)
@@ -22,10 +24,15 @@ class Exported:
     text: str | None = None
 
 
-def write_manifest(root: Path, files: Mapping[str, Exported]) -> None:
+def write_manifest(root: Path, files: Mapping[str, Exported], left_out: Sequence[str] = ()) -> None:
     entries = {path: {"id": str(file.id), "sha256": file.sha256, "text": file.text} for path, file in files.items()}
     (root / _PLACE).parent.mkdir(exist_ok=True)
-    content = json.dumps({"format": _FORMAT, "files": entries}, ensure_ascii=False, indent=1, sort_keys=True)
+    content = json.dumps(
+        {"format": _FORMAT, "files": entries, "left_out": [*map(str, left_out)]},
+        ensure_ascii=False,
+        indent=1,
+        sort_keys=True,
+    )
     (root / _PLACE).write_text(content, encoding="utf-8", newline="\n")
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from knowledge.actions.content import read_body
-from knowledge.actions.importing.manifest import Exported, read_manifest
+from knowledge.actions.importing.manifest import NO_ROW, Exported, read_manifest
 from knowledge.actions.importing.scan import FoundFile
 from knowledge.actor import Actor
 from knowledge.models import ImportedFile, ImportedFolder, Material, Page, PageKind
@@ -46,7 +46,7 @@ def find_own_export(actor: Actor, location: Path) -> OwnExport | None:
             for material_id, url in Material.objects.visible_to(actor).filter(id__in=ids).values_list("id", "url"):
                 known.add(material_id)
                 stored |= set() if url else {material_id}
-        own = {path: file for path, file in files.items() if file.id in known}
+        own = {path: file for path, file in files.items() if file.id in known or (known and file.id == NO_ROW)}
         originals = (path for path, file in own.items() if file.id in (notes if paths.is_note(path) else stored))
         return OwnExport(root, own, frozenset(originals)) if own else None
     return None

@@ -4,6 +4,7 @@ Likeness alone is weak evidence here: two runs written from one template are ali
 doubt a file is new, which at worst doubles a note and never replaces one.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -25,6 +26,7 @@ from knowledge.refusals import Refusal
 from knowledge.text import paths
 from knowledge.text.dates import date_within
 from knowledge.text.decoding import decode_text, storable
+from knowledge.text.folding import digest
 
 _LIGHTLY_EDITED = 90
 _UNRELATED = 60
@@ -67,6 +69,39 @@ def recognise_folder(
             break
     remark = f'Another folder was imported as "{usual}", so this one is "{candidate}". If it is the same, use --name.'
     return folder, (remark if number > 1 and not is_own_export else "") + _move(actor, folder, place)
+
+
+def recognise_copy(
+    actor: Actor, name: str, files: Mapping[str, FoundFile], *, is_newer: bool
+) -> tuple[ImportedFolder, str, str]:
+    """The record that an uploaded folder belongs to, the folder that it is within that one, and a remark."""
+    folders = ImportedFolder.objects.visible_to(actor)
+    namesakes = [one for one in folders.order_by("-id") if re.fullmatch(rf"{re.escape(name)}(-\d+)?", one.name)]
+    for folder in namesakes:
+        if _is_same_folder(actor, folder, files, is_namesake=False):
+            return folder, "", ""
+    sample = list(files.values())[:: max(1, len(files) // _SAMPLED_FILES)]
+    records = ImportedFile.objects.filter(folder__in=folders, is_removed=False)
+    twins = records.filter(sha256__in=[file.sha256 for file in sample if file.size]).values_list("folder", "path")
+    # A file that is known at Lab/Private/a.md and comes as Private/a.md shows where its folder belongs.
+    homes = Counter(
+        (folder_id, path.removesuffix(file.path))
+        for folder_id, path in twins
+        for file in sample
+        if f"/{path}".endswith(f"/{name}/{file.path}")
+    )
+    if homes:
+        folder_id, within = homes.most_common(1)[0][0]
+        return folders.get(id=folder_id), within, ""
+    paths_here = [digest(file.path) for file in sample]
+    clashing = [one for one in namesakes if records.filter(folder=one, path_hash__in=paths_here).exists()]
+    if clashing and is_newer:
+        return clashing[0], "", ""
+    free = next(
+        one for one in (name if at == 1 else f"{name}-{at}" for at in count(1)) if not folders.filter(name=one).exists()
+    )
+    remark = "Files of these names came in before, with other text. These are taken as new, and replace nothing."
+    return folders.get_or_create(vault_id=actor.vault_id, name=free)[0], "", remark * bool(clashing)
 
 
 def _move(actor: Actor, folder: ImportedFolder, place: str) -> str:

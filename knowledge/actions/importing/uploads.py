@@ -6,10 +6,11 @@ import uuid
 import zipfile
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from knowledge import limits
-from knowledge.actions.importing.folder import import_folder
+from knowledge.actions.importing.folder import import_copy, import_folder, is_export
 from knowledge.actions.importing.intake import Progress
 from knowledge.actions.importing.results import ImportReport
 from knowledge.actions.jobs import start_jobs
@@ -34,7 +35,7 @@ class Upload:
     chunks: Iterable[bytes]
 
 
-def queue_import(actor: Actor, uploads: Sequence[Upload], *, fetch: bool) -> Job:
+def queue_import(actor: Actor, uploads: Sequence[Upload], *, fetch: bool, is_newer: bool = False) -> Job:
     check_may_write(actor)
     if len(uploads) > limits.ARCHIVE_FILES or sum(one.size for one in uploads) > limits.ARCHIVE_BYTES:
         raise too_large()
@@ -49,7 +50,7 @@ def queue_import(actor: Actor, uploads: Sequence[Upload], *, fetch: bool) -> Job
                         entry.write(chunk)
         sha256 = store_file(actor.vault_id, packed)[0]
     name = clip(storable(uploads[0].path.partition("/")[0]), 200)
-    options = {"sha256": sha256, "fetch": fetch}
+    options = {"sha256": sha256, "fetch": fetch, "is_newer": is_newer}
     summary = say('Import "{name}"', name=name)
     start_jobs(
         [job := Job(vault_id=actor.vault_id, kind=JobKind.IMPORT, summary=summary, user=actor.user, options=options)]
@@ -58,12 +59,26 @@ def queue_import(actor: Actor, uploads: Sequence[Upload], *, fetch: bool) -> Job
 
 
 def import_upload(actor: Actor, job: Job, progress: Progress) -> ImportReport:
-    """A folder that was uploaded before is known again, as one that has moved would be."""
+    """Each archive among loose files is an import of its own, and the report covers them all."""
+    take = partial(import_copy, actor, progress=progress, fetch=job.options["fetch"], is_newer=job.options["is_newer"])
     with tempfile.TemporaryDirectory() as scratch, open_file(job.vault_id, job.options["sha256"]) as packed:
-        location = unpack(packed, Path(scratch, "Uploads"))
-        inside = list(location.iterdir())
-        if len(inside) == 1 and inside[0].suffix.lower() == ".zip":
-            location = unpack(
-                inside[0], Path(scratch, "unpacked", paths.without_note_suffix(paths.file_name_for(inside[0].stem)))
-            )
-        return import_folder(actor, location, progress=progress, fetch=job.options["fetch"])
+        loose = Path(scratch, "Uploads")
+        if (location := unpack(packed, loose)) != loose:
+            return take(location)
+        reports = []
+        for number, file in enumerate(sorted(loose.iterdir())):
+            if is_export(file):
+                reports.append(import_folder(actor, file, progress=progress, fetch=job.options["fetch"]))
+            elif file.suffix.lower() == ".zip":
+                name = paths.without_note_suffix(paths.file_name_for(file.stem))
+                reports.append(take(unpack(file, Path(scratch, str(number), name))))
+            else:
+                continue
+            file.unlink()
+        first, *others = [*reports, *([take(loose, is_whole=False)] if any(loose.iterdir()) else [])]
+    for other in others:
+        first.results += other.results
+        first.undated += other.undated
+        first.left_out |= other.left_out
+        first.remark, first.operation_id = f"{first.remark} {other.remark}".strip(), None
+    return first

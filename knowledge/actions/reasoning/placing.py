@@ -37,6 +37,8 @@ class Tie:
     uid: str
     kind: str = "RELEVANT_TO"
     weight: float = DEFAULT_WEIGHT
+    is_weighed: bool = False
+    """Whether the weight was given, and so replaces that of an edge which is there."""
 
 
 @dataclass(frozen=True)
@@ -178,6 +180,10 @@ class Placer:
     def tie(self, node: Entity, ties: Sequence[Tie]) -> None:
         for end, kind, weight in self._resolved(ties):
             self.relate(node, end, kind, weight=weight)
+        for end, kind, weight in self._resolved([one for one in ties if one.is_weighed]):
+            for edge in self.outgoing(node, kind):
+                if edge.relation.version and end in (edge.target, edge.document):
+                    self.draft.change(edge.relation, importance=weight)
 
     def _resolved(self, ties: Sequence[Tie]) -> list[tuple[Entity | Source, str, float]]:
         kinds = edge_types_named(one.kind for one in ties)

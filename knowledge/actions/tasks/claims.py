@@ -39,17 +39,19 @@ from knowledge.text.language import language_of
 from knowledge.text.query import check_length
 
 _CLAIMS = (PageKind.CLAIM,)
-_LISTED = 100
+LISTED = 100
 # The nearest are the likely ones to add to. As much text for all would crowd a small model's context.
 _SHOWN_AT_LENGTH = 15
 
 
-def start_claim_task(actor: Actor, source_id: str, *, language: str = "", span: tuple[int, int] | None = None) -> Task:
+def start_claim_task(
+    actor: Actor, source_id: str, *, language: str = "", span: tuple[int, int] | None = None, related: int = LISTED
+) -> Task:
     check_claims_on(actor)
     source = source_to_draw_from(actor, source_id)
     text = text_for_task(actor, source)
     wording = text.read(*(span or (0, text.length)))
-    existing, listed = existing_claims(actor, source, wording)
+    existing, listed = existing_claims(actor, source, wording, related)
     material = f"{source_section(source, text, span)}\n\n{existing}"
     data = {"source": source.source_id, "listed": listed}
     return open_task(
@@ -73,9 +75,9 @@ def source_to_draw_from(actor: Actor, source_id: str) -> Source:
     return source
 
 
-def existing_claims(actor: Actor, source: Source, wording: str) -> tuple[str, list[str]]:
+def existing_claims(actor: Actor, source: Source, wording: str, most: int = LISTED) -> tuple[str, list[str]]:
     """The part of a task that lists the claims which it may add to, and their ids."""
-    listed = nearest(actor, f"{source.title}\n{wording}", _CLAIMS, _LISTED)
+    listed = nearest(actor, f"{source.title}\n{wording}", _CLAIMS, LISTED)[:most]
     omitted = of_kinds(actor, _CLAIMS).count() - len(listed)
     heading = f"## Existing claims ({len(listed)} listed, {omitted} omitted)"
     return "\n".join([heading, *_listed(listed, source.source_id, first=1)]), [str(claim.id) for claim in listed]

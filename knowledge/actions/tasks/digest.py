@@ -9,7 +9,7 @@ from knowledge.actions.operation import Recorder
 from knowledge.actions.reasoning.fields import LABEL_CHARACTERS
 from knowledge.actions.reasoning.placing import NewNode, Placer
 from knowledge.actions.tasks.answers import Item, items_of
-from knowledge.actions.tasks.claims import check_claims, existing_claims, source_to_draw_from
+from knowledge.actions.tasks.claims import LISTED, check_claims, existing_claims, source_to_draw_from
 from knowledge.actions.tasks.object_drawing import drawn_objects, propose_objects, types_section
 from knowledge.actions.tasks.protocol import Report, Saving, invalid, open_task, source_section, submit, text_for_task
 from knowledge.actor import Actor
@@ -53,6 +53,7 @@ def start_digest_task(
     span: tuple[int, int] | None = None,
     schema: str = "",
     only_objects: bool = False,
+    related: int = LISTED,
 ) -> Task:
     """Claims are asked for if the vault uses them and the epistemic layer is wanted, and objects with a `schema`."""
     source = source_to_draw_from(actor, source_id)
@@ -67,7 +68,7 @@ def start_digest_task(
         data["objects"] = {kind.name: list(kind.declared) for kind in types_of(actor, schema)}
         sections.append(types_section(types_of(actor, schema)))
     if with_claims := not only_objects and switches_of(actor).use_claims and "epistemic" in (layers or LAYERS):
-        existing, data["listed"] = existing_claims(actor, source, wording)
+        existing, data["listed"] = existing_claims(actor, source, wording, related)
         sections.append(existing)
     return open_task(
         actor,

@@ -57,7 +57,7 @@ _RANKED = 500
 _NEAREST_INSIGHTS = 3
 
 
-def start_insight_task(actor: Actor, *, language: str = "", restart: bool = False) -> Task:
+def start_insight_task(actor: Actor, *, language: str = "", restart: bool = False, size: int = BUNDLE_SIZE) -> Task:
     check_may_write(actor)
     check_insights_on(actor)
     ids = [str(one) for one in of_kinds(actor, _CLAIMS).order_by("-created_at", "id").values_list("id", flat=True)]
@@ -69,7 +69,7 @@ def start_insight_task(actor: Actor, *, language: str = "", restart: bool = Fals
     if restart or set(ids) <= set(coverage.covered):
         coverage.round, coverage.covered = coverage.round + 1, []
         coverage.save()
-    bundle = _bundle(actor, ids, set(coverage.covered), _pending(actor, coverage.round))
+    bundle = _bundle(actor, ids, set(coverage.covered), _pending(actor, coverage.round))[:size]
     labels = source_labels(bundle)
     material = "\n".join([f"## Claims ({len(bundle)})", *(claim_line(claim, labels) for claim in bundle)])
     data = {"claims": [str(claim.id) for claim in bundle], "round": coverage.round, "seed": bundle[0].title}

@@ -38,27 +38,31 @@ _SHOWN_WHOLE = 6
 _SHOWN_BY_TITLE = 100
 
 
-def start_topic_task(actor: Actor, source_id: str, *, language: str = "", span: tuple[int, int] | None = None) -> Task:
-    """`span` limits the task to a stretch of the source, for a model that cannot take all of it at once."""
+def start_topic_task(
+    actor: Actor, source_id: str, *, language: str = "", span: tuple[int, int] | None = None, related: int | None = None
+) -> Task:
+    """For a model with a small context, `span` limits the source to a stretch, and `related` the pages shown."""
     source = get_source(actor, source_id)
     text = text_for_task(actor, source)
     wording = text.read(*(span or (0, text.length)))
-    existing, versions = existing_pages(actor, [source], f"{source.title}\n{wording}")
+    existing, versions = existing_pages(actor, [source], f"{source.title}\n{wording}", related)
     material = f"{source_section(source, text, span)}\n\n{existing}"
     data = {"source": source.source_id, "versions": versions}
     language = language or language_of(wording)
     return open_task(actor, TaskKind.TOPICS, material, language=language, rests_on=[source], data=data)
 
 
-def existing_pages(actor: Actor, sources: Sequence[Source], wording: str) -> tuple[str, dict[str, int]]:
+def existing_pages(
+    actor: Actor, sources: Sequence[Source], wording: str, most: int | None = None
+) -> tuple[str, dict[str, int]]:
     """The part of a task that shows the pages which it may revise, and their versions."""
     citing = [
         found.link.page_id for found in links_to(actor, sources, [LinkType.CITES]) if found.link.page.kind in MAINTAINED
     ]
-    related = [page for page in nearest(actor, wording, MAINTAINED, _SHOWN_BY_TITLE) if page not in sources]
+    related = [page for page in nearest(actor, wording, MAINTAINED, _SHOWN_BY_TITLE) if page not in sources][:most]
     whole = list(
         dict.fromkeys([*(get_maintained(actor, str(one)) for one in dict.fromkeys(citing)), *related[:_SHOWN_WHOLE]])
-    )
+    )[: None if most is None else -(-most // 5)]
     others = [f'- {page.kind} "{clip(page.title, 200)}" (id: {page.id})' for page in related if page not in whole]
     sections = [
         "## Existing pages that you may revise",

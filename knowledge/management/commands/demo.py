@@ -1,9 +1,8 @@
-import shlex
 from pathlib import Path
 from typing import Any
 
 import knowledge
-from graphium_site.launching import own_command
+from graphium_site.launching import command_line, own_command
 from knowledge.actions.importing.folder import import_folder
 from knowledge.actions.vaults import ensure_vault
 from knowledge.management.base import GraphiumCommand, counted, person_at_terminal
@@ -25,5 +24,5 @@ class Command(GraphiumCommand):
         add_sample_objects(person)
         if add_sample_map(person):
             self.stdout.write(f'Its mind map, "{TITLE}", is in the admin under Mind maps.')
-        self.stdout.write(f"Connect an assistant to it with: {shlex.join(own_command())} mcp_config --vault demo")
+        self.stdout.write(f"Connect an assistant to it with: {command_line(own_command())} mcp_config --vault demo")
         self.stdout.write('Then ask: "What conditions did I use when I ball-milled CuGaTe2?"')

@@ -40,7 +40,10 @@ class Command(GraphiumCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument(
-            "path", type=Path, metavar="PATH", help="a folder, a single file, or a vault or bundle of the Graphium app"
+            "path",
+            type=Path,
+            metavar="PATH",
+            help="a folder, a single file, an .eln, Notion or .enex export, or a vault of the Graphium app",
         )
         parser.add_argument("--name", default="", help="what the folder is known as (default: its own name)")
         watching = parser.add_mutually_exclusive_group()

@@ -1,9 +1,8 @@
 import os
 import signal
-import sys
 import threading
 from argparse import SUPPRESS
-from typing import Any
+from typing import Any, BinaryIO
 
 from django.core.management.base import CommandParser
 from django.db import connection
@@ -20,24 +19,32 @@ class Command(GraphiumCommand):
         parser.add_argument("--until-stdin-closes", action="store_true", help=SUPPRESS)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        from django_q.cluster import Cluster
-
         from knowledge.jobs.schedule import install_schedule
+        from knowledge.jobs.worker import new_cluster
 
         install_schedule()
         # The cluster forks, and a connection must not be shared across a fork.
         connection.close()
-        cluster = Cluster()
+        lifeline = _taken_stdin() if options["until_stdin_closes"] else None
+        cluster = new_cluster()
         cluster.start()
-        if not options["until_stdin_closes"]:
+        if not lifeline:
             cluster.sentinel.join()
             return
         # The pipe closes however `serve` ends, even by SIGKILL, so the worker never outlives it.
-        sys.stdin.read()
+        lifeline.read()
         impatience = threading.Timer(_GRACE_SECONDS, _kill_own_group)
         impatience.daemon = True
         impatience.start()
         cluster.stop()
+
+
+def _taken_stdin() -> BinaryIO:
+    """On Windows a new Python hangs at its start if it inherits a pipe that is being read, so none may inherit it."""
+    taken = os.fdopen(os.dup(0), "rb")
+    os.dup2(nothing := os.open(os.devnull, os.O_RDONLY), 0)
+    os.close(nothing)
+    return taken
 
 
 def _kill_own_group() -> None:

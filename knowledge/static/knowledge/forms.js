@@ -25,12 +25,20 @@
 
   // A draft carries the version that was opened, so the server merges it with what has changed since.
   function keepDraft(form) {
-    const key = ["draft", header().user, header().vault, new URL(form.getAttribute("action") ?? "", location.href).pathname].join(" ");
+    const address = new URL(form.getAttribute("action") ?? "", location.href);
+    // A merge names its pages in the query.
+    const key = ["draft", header().user, header().vault, address.pathname, ...address.searchParams.getAll("page").sort()].join(" ");
     const isText = (field) => field.matches("textarea, input:is([type=text], [type=hidden], :not([type]))");
     const fields = [...form.elements].filter((field) => field.name && isText(field) && !NOT_KEPT.includes(field.name));
     const draft = JSON.parse(localStorage.getItem(key) ?? "{}");
     form.append(hidden("draft", key));
-    form.addEventListener("input", () => localStorage.setItem(key, JSON.stringify(Object.fromEntries(fields.map((one) => [one.name, one.value])))));
+    const store = () => localStorage.setItem(key, JSON.stringify(Object.fromEntries(fields.map((one) => [one.name, one.value]))));
+    form.addEventListener("input", () => {
+      form.hasTyping = true;
+      store();
+    });
+    // Two tabs with a new note share a key, and saving one must not drop the other's draft.
+    window.addEventListener("storage", (event) => event.key === key && !event.newValue && form.hasTyping && store());
     const differing = fields.filter((field) => field.name in draft && field.value !== draft[field.name]);
     if (header().method === "POST" || differing.every((field) => field.type === "hidden")) return;
     differing.forEach((field) => (field.value = draft[field.name]));

@@ -12,13 +12,15 @@ from knowledge.text.graphium_app import inline
 from knowledge.text.graphium_app.catalogue import Catalogue, Target
 from knowledge.text.graphium_app.inline import Run, Surroundings, escaped, plain_text, read_runs, wording_of
 from knowledge.text.graphium_app.links import Links
-from knowledge.text.graphium_app.older_shapes import AppPage, every_block, id_of, level_of
+from knowledge.text.graphium_app.older_shapes import AppPage, block_id_for, every_block, id_of, level_of
 from knowledge.text.graphium_app.values import Json, as_json, compact, items, mapping, mappings, text
-from knowledge.text.labels import ROLES
+from knowledge.text.labels import AFTER_STEP, ROLES
 from knowledge.text.notes import parse_note
+from knowledge.text.step_order import NO_STEP
 
 _ITEMS = ("bulletListItem", "numberedListItem", "checkListItem", "toggleListItem")
 _MEDIA = ("image", "video", "audio", "file", "pdf", "bookmark", "dataTable")
+_MEETING = "meetingTranscript"
 _LOOKS = ("textColor", "backgroundColor", "textAlignment")
 _PLAIN_HEADS = ("", "name", "名前", "名称")
 _FIT_FOR_KEY = re.compile(r"[^\W_][\w ]{0,40}(?:\([^\[\]():]{1,20}\))?")
@@ -76,7 +78,8 @@ class PageWriter:
             kept,
         )
         self.by_id = {id_of(block): block for block in every_block(page.blocks)}
-        self.last_step_id = ""
+        self.steps = {block_id: block for block_id, block in self.by_id.items() if block.get("type") == "step"}
+        self.states_order = any(map(self._orders_steps, page.links))
 
     def write(self) -> None:
         self._blocks(self.page.blocks, _Place())
@@ -113,9 +116,27 @@ class PageWriter:
     def _step(self, block: Json, level: int) -> None:
         place = _Place("", id_of(block) or "step", level)
         self.out.add([f"{'#' * level} Step: {' '.join(self._lines(block, place)) or 'Untitled'}"], id_of(block))
+        earlier = [
+            text(link["targetBlockId"])
+            for link in self.page.links
+            if self._orders_steps(link) and link["sourceBlockId"] == id_of(block)
+        ]
+        names = [*map(self._step_name, dict.fromkeys(earlier))]
+        if self.states_order and (names or id_of(block) != next(iter(self.steps))):
+            self.out.add([" ".join(inline.field_of(AFTER_STEP, name) for name in names or [NO_STEP])])
         self._annotations(block, place)
-        self.last_step_id = id_of(block)
         self._blocks(block["children"], place)
+
+    def _orders_steps(self, link: Json) -> bool:
+        ends = {text(link.get("sourceBlockId")), text(link.get("targetBlockId"))}
+        return link.get("type") == "informed_by" and not link.get("targetNoteId") and ends <= self.steps.keys()
+
+    def _step_name(self, step_id: str) -> str:
+        """Its title, if that reads the same here and is its alone."""
+        runs = read_runs(self.steps[step_id].get("content"), Counter())
+        title, titles = one_line(wording_of(runs)), [fold_name(plain_text(one)) for one in self.steps.values()]
+        is_plain = runs == [Run(title)] and escaped(title) == title and not title.isdecimal()
+        return title if is_plain and titles.count(fold_name(title)) == 1 else f"^{block_id_for(step_id)}"
 
     def _leave_step(self, step_level: int, section_level: int, section: str) -> None:
         """Only a heading ends a step. Directly under a procedure it would begin another, so there it goes one up."""
@@ -152,6 +173,12 @@ class PageWriter:
             return ["***"]
         if kind == "table":
             return self._table(block, place)
+        if kind == _MEETING:
+            return self._meeting(props)
+        if kind == "markdown":
+            return [
+                f"> {line}".rstrip() for line in inline.without_notation(text(block.get("content"))).strip().split("\n")
+            ]
         if kind in _MEDIA:
             return self._medium(block, props)
         self.kept[f"{clip(kind, 40)} block"] += 1
@@ -160,6 +187,12 @@ class PageWriter:
         lines = [] if isinstance(content, dict) else _with_breaks(self._lines(block, place))
         settings |= {"content": content} if isinstance(content, dict) else {}
         return lines + _fenced(as_json({kind: settings}, indent=2), "json") if settings or not lines else lines
+
+    def _meeting(self, props: Json) -> list[str]:
+        file_id, started = text(props.get("fileId")), escaped(one_line(text(props.get("startedAt"))))
+        found = map(self.catalogue.find, (file_id, f"{file_id}/media.transcript.json", f"{file_id}/media.summary.json"))
+        files = ", ".join(target.wikilink() for target in found if target) or "its recording is not in the vault"
+        return [f"Meeting{started and f' of {started}'}: {files}"]
 
     def _medium(self, block: Json, props: Json) -> list[str]:
         address, name = text(props.get("url")), text(props.get("name")) or text(props.get("title"))
@@ -245,7 +278,7 @@ class PageWriter:
             self.out.add([f"From the memo {memo.wikilink()}"], "", place.indent)
         for link in self.links.take_inner(block_id):
             other, kind = text(link.get("targetBlockId")), text(link.get("type")) or "derived_from"
-            if other in self.by_id and (kind, other) != ("informed_by", self.last_step_id):
+            if other in self.by_id and not self._orders_steps(link) and self.by_id[other].get("type") != _MEETING:
                 name = escaped(clip(plain_text(self.by_id[other]), 80))
                 remarks.append(
                     ("link inside a note", f"{escaped(one_line(kind.replace('_', ' ').capitalize()))}: {name}")

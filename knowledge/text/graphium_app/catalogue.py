@@ -6,7 +6,9 @@ from dataclasses import dataclass
 
 from knowledge.text.folding import clip, fold_name
 
-_PREFIX = re.compile(r"(?:pdf|document|image|video|audio|data|other|file|note|wiki):|[a-z-]*media[a-z-]*://")
+_PREFIX = re.compile(
+    r"(?:pdf|document|image|video|audio|data|other|file|note|wiki|asset|conversation):|[a-z-]*media[a-z-]*://"
+)
 _ORNAMENT = re.compile(r"^\W+")
 _SQUARE_TO_ROUND = str.maketrans("[]\\", "()/")
 

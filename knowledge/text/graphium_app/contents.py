@@ -4,17 +4,22 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from urllib.parse import unquote
 
 from knowledge.messages import say
 from knowledge.refusals import Refusal
 from knowledge.text.decoding import storable
 from knowledge.text.graphium_app import plain_documents
-from knowledge.text.graphium_app.recognition import BUNDLE_FORMAT, DOCUMENT_FOLDERS
-from knowledge.text.graphium_app.values import Json, items, mapping, mappings, read_object, text
+from knowledge.text.graphium_app.recognition import BUNDLE_FORMAT, CHATS, DOCUMENT_FOLDERS
+from knowledge.text.graphium_app.values import Json, items, mapping, mappings, read_object, read_value, text
 
 _OWN_FOLDERS = (*DOCUMENT_FOLDERS, "media", "media-text", "appdata")
 _SIDE_FILES = (".txt", ".transcript.json", ".cleanup.json", ".summary.json")
 _CHAT = "standalone-chat"
+_CHAT_LISTS = ("asset-chats:", "shared-chats:")
+_TEMPLATE, _VERSION, _VERSION_LIST = "user-template-", "snapshot:", "snapshot-index:"
+_INDEXES = ("note-index", "media-index", "captures")
+_CACHES = ("preview_", "chatimg_", "datapreview_")
 
 
 @dataclass(frozen=True)
@@ -62,6 +67,8 @@ class Contents:
     states: dict[str, str] | None = None
     members: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     """For each topic, the claims that name it as theirs."""
+    passed_over: int = 0
+    """How many files are only caches or the app's own bookkeeping."""
 
     def add(self, folder: str, key: str, origin: Path | Json) -> None:
         path = f"{folder}/{key}.json"
@@ -88,11 +95,35 @@ class Contents:
     def take_index(self, index: Json) -> None:
         self.states = {text(entry.get("noteId")): state_of(entry) for entry in mappings(index.get("notes"))}
 
+    def take_all_appdata(self, appdata: dict[str, object]) -> None:
+        listed = (
+            one for name, entries in appdata.items() if name.startswith(_VERSION_LIST) for one in mappings(entries)
+        )
+        versions = {text(entry.get("id")): entry for entry in listed}
+        media = {text(one.get("fileId")): one for one in mappings(mapping(appdata.get("media-index")).get("media"))}
+        for name, content in sorted(appdata.items()):
+            key = name.partition(":")[2]
+            if name.startswith(_CHAT_LISTS):
+                for position, chat in enumerate(mappings(content)):
+                    about = (key, text(media[key].get("name"))) if key in media else ("", "")
+                    if chat.get("messages"):
+                        chat_id, state = text(chat.get("id")) or f"{key}-{position}", state_of(media.get(key, chat))
+                        self.add_plain("chat", chat_id, plain_documents.from_chat(chat, *about), state, CHATS)
+            elif name.startswith(_VERSION) and mapping(content).get("pages"):
+                version = plain_documents.from_version(mapping(content), versions.get(key, {}))
+                is_trashed = (self.states or {}).get("".join(version["origins"])) == "trashed"
+                self.add_plain("version", key, version, "trashed" if is_trashed else "archived", "Versions")
+            else:
+                self.take_appdata(name, mapping(content))
+
     def take_appdata(self, name: str, content: Json) -> None:
         if name == "captures":
             for position, memo in enumerate(mappings(content.get("captures"))):
                 memo_id = text(memo.get("id")) or f"memo-{position}"
                 self.add_plain("memo", memo_id, plain_documents.from_memo(memo), state_of(memo), "Memos")
+        elif name.startswith(_TEMPLATE) and content:
+            template = plain_documents.from_template(content)
+            self.add_plain("template", name.removeprefix(_TEMPLATE), template, "live", "Templates")
         elif name.startswith(_CHAT):
             self._add_chat(text(content.get("id")) or name, content, None)
 
@@ -108,7 +139,7 @@ class Contents:
     def _add_chat(self, key: str, chat: Json, about: Document | None) -> None:
         if chat.get("messages"):
             content = plain_documents.from_chat(chat, *((about.key, about.title) if about else ("", "")))
-            self.add_plain("chat", key, content, about.state if about else state_of(chat), "Chats")
+            self.add_plain("chat", key, content, about.state if about else state_of(chat), CHATS)
 
 
 def key_at(path: str) -> str:
@@ -146,35 +177,50 @@ def read_bundle(file: Path) -> Contents:
                 contents.add(folder, key, mapping(entry.get("doc")))
             else:
                 contents.failures[f"{folder}, entry {position}"] = Refusal("NOT_A_DOCUMENT", "It has no id.")
-    for name, content in sorted(appdata.items()):
-        contents.take_appdata(name, mapping(content))
+    contents.take_all_appdata(appdata)
     return contents
 
 
 def read_vault(root: Path) -> Contents:
     contents = Contents()
     contents.strangers = [storable(one.name) for one in _listing(contents, root, "") if one.name not in _OWN_FOLDERS]
-    appdata = {
-        file.stem: content
-        for file in _listing(contents, root, "appdata")
-        if file.suffix == ".json" and file.stem.startswith(("note-index", "media-index", "captures", _CHAT))
-        if (content := _read(contents, file)) is not None
-    }
+    appdata = _appdata(contents, root)
     if "note-index" in appdata:
-        contents.take_index(appdata["note-index"])
+        contents.take_index(mapping(appdata["note-index"]))
     for folder in DOCUMENT_FOLDERS:
         for file in _listing(contents, root, folder):
             if file.suffix.lower() == ".json":
                 contents.add(folder, storable(file.stem).removesuffix(".graphium"), file)
             else:
                 contents.strangers.append(f"{folder}/{storable(file.name)}")
-    for name, content in appdata.items():
-        contents.take_appdata(name, content)
-    index = {text(entry.get("fileId")): entry for entry in mappings(appdata.get("media-index", {}).get("media"))}
+    contents.take_all_appdata(appdata)
+    index = {text(entry.get("fileId")): entry for entry in mappings(mapping(appdata.get("media-index")).get("media"))}
     contents.media = list(_media(contents, root, index))
     if described := plain_documents.from_media_index(index):
         contents.add_plain("details", "materials", described, "live", "")
     return contents
+
+
+def _appdata(contents: Contents, root: Path) -> dict[str, object]:
+    """Newer builds write the colon of a name as %3A and leave the old file, so of two with one name the later
+    counts."""
+    found: dict[str, object] = {}
+    for file in sorted(_listing(contents, root, "appdata"), key=lambda file: "%" in file.name):
+        name = unquote(storable(file.stem))
+        if file.suffix != ".json" or not name.startswith(
+            (*_INDEXES, _CHAT, *_CHAT_LISTS, _TEMPLATE, _VERSION, _VERSION_LIST)
+        ):
+            contents.passed_over += 1
+            continue
+        try:
+            content = read_object(file) if name.startswith(_INDEXES) else read_value(file)
+        except Refusal as refusal:
+            contents.failures[f"appdata/{storable(file.name)}"] = refusal
+            continue
+        old, new = (text(mapping(one).get("updatedAt")) for one in (found.get(name), content))
+        if not new or new >= old:
+            found[name] = content
+    return found
 
 
 def _media(contents: Contents, root: Path, index: dict[str, Json]) -> Iterator[Medium]:
@@ -182,7 +228,10 @@ def _media(contents: Contents, root: Path, index: dict[str, Json]) -> Iterator[M
     files: dict[str, list[Path]] = defaultdict(list)
     for file in (*_listing(contents, root, "media"), *_listing(contents, root, "media-text")):
         name = storable(file.name)
-        files[name if name in index else name.partition(".")[0]].append(file)
+        if name.startswith(_CACHES) and name.partition(".")[0] not in index:
+            contents.passed_over += 1
+        else:
+            files[name if name in index else name.partition(".")[0]].append(file)
     for key in sorted(files.keys() | index.keys()):
         metas = [file for file in files[key] if file.name.endswith(".meta.json")]
         entry = ((_read(contents, metas[0]) or {}) if metas else {}) | index.get(key, {})

@@ -7,13 +7,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from knowledge.text.block_ids import BlockSpan, assign_ids
-from knowledge.text.folding import clip, digest, one_line
+from knowledge.text.folding import clip, one_line
 from knowledge.text.graphium_app.authorship import persons_blocks, was_last_edited_by_person
 from knowledge.text.graphium_app.blocks import Markdown, PageWriter
 from knowledge.text.graphium_app.catalogue import Catalogue
 from knowledge.text.graphium_app.inline import escaped, plain_text, read_runs
 from knowledge.text.graphium_app.links import Links, is_lineage
 from knowledge.text.graphium_app.older_shapes import AppPage, every_block, id_of, read_page
+from knowledge.text.graphium_app.older_shapes import block_id_for as block_id_for
 from knowledge.text.graphium_app.values import Json, as_json, compact, mapping, mappings, text, texts
 from knowledge.text.link_keys import url_in
 from knowledge.text.notes import ParsedNote, parse_note
@@ -27,7 +28,6 @@ _KEPT_IN_FRONT_MATTER = ("sourceTitle", "forkedFrom", "templateFrom")
 _REFERENCE_HEADINGS = ("References", "Source Claims")
 _CITATION = re.compile(r"\[\[source:([^\]|]+)(?:\|\?(?=\|))?")
 _PASSAGE = re.compile(r"(\[\[source:[^\]|]+)\|[^\n]{0,4000}?\]\](?!\])")
-_FIT_FOR_BLOCK_ID = re.compile(r"[A-Za-z0-9-]{1,64}")
 
 
 @dataclass(frozen=True)
@@ -112,10 +112,6 @@ def _carried_past_passages(old_body: str, old_spans: list[BlockSpan], body: str,
     return [span._replace(start=block.start, end=block.end) for span, block in zip(spans, parsed.blocks, strict=True)]
 
 
-def block_id_for(app_id: str) -> str:
-    return app_id if not app_id or _FIT_FOR_BLOCK_ID.fullmatch(app_id) else digest(app_id)[:12]
-
-
 def _spans(parsed: ParsedNote, out: Markdown, shift: int, persons: set[str]) -> list[BlockSpan]:
     starts, used, spans = [start + shift for start, _, _ in out.stretches], set(), []
     for block in parsed.blocks:
@@ -173,6 +169,7 @@ def _front_matter(content: Json, links: Links, catalogue: Catalogue, kept: Count
         "derived_from": list(dict.fromkeys(origins)),
         "source": [*filter(None, [url_in(text(content.get("sourceUrl")))]), *files],
         "related": list(dict.fromkeys(related)),
+        "part_of": [named(one) for one in texts(content.get("partOfPlanNoteId"))],
         "also_in": folders,
         **{name: content.get(name) for name in _KEPT_IN_FRONT_MATTER},
     }

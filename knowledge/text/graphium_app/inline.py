@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from urllib.parse import quote
 
+from knowledge.text.amounts import read_amount
 from knowledge.text.folding import one_line
 from knowledge.text.graphium_app.catalogue import Target
 from knowledge.text.graphium_app.values import Json, as_json, items, mapping, text
@@ -16,7 +17,10 @@ from knowledge.text.plain import escape_markdown
 _MARKS = ("bold", "italic", "strike", "code", "superscript", "subscript")
 _WORDS = re.compile(r"[^\W_](?:.*[^\W_])?", re.DOTALL)
 _OPENS_BLOCK = re.compile(r"^(\d{1,9}(?=[.)](?:\s|$))|(?=[-+>=|:]))")
-_NAMED_VALUE = re.compile(r"([^\W\d_][\w ]{0,40}?)\s*(?::\s|：)\s*(\S.*)")
+# The colon of `Ca : Co = 3 : 4` parts no name from a value.
+_NAMED_VALUE = re.compile(r"([^\W\d_][\w ]{0,40}?)(?<! )(?::\s|：)\s*(?![^=]*=[^=]*[:：])(\S.*)")
+_BETWEEN_VALUES = re.compile(r"[,;] +|[、；，]")
+_OUR_MARKS = re.compile(r"(?P<code>(`+)(?s:.){1,20000}?\2)|\[\[|::|(?<!\S)#(?=\w)|\[(?=@)")
 _ENDS_SENTENCE = re.compile(r"(?:[.!?。！？]|\]\])\s*$")
 
 
@@ -125,6 +129,11 @@ def escaped(wording: str) -> str:
     return escape_markdown(wording).replace("：：", "：&#xFF1A;")
 
 
+def without_notation(markdown: str) -> str:
+    """Ordinary Markdown, in which nothing outside code becomes one of our links, labels or tags."""
+    return _OUR_MARKS.sub(lambda found: found["code"] or "".join(f"\\{mark}" for mark in found[0]), markdown)
+
+
 def field_of(key: str, value: str) -> str:
     shielded = re.sub(r"[\[\]\\]", r"\\\g<0>", one_line(value))
     return f"[{key}:: {shielded}]"
@@ -146,6 +155,8 @@ def _label(role: str, runs: list[Run], around: Surroundings) -> str:
         mark = f"[{role}:: {target.wikilink(value.removeprefix('@'))}]"
     elif role == "attribute" and around.in_step and (named := _NAMED_VALUE.fullmatch(value)) and named[1] not in ROLES:
         mark = field_of(named[1], named[2])
+    elif role == "attribute" and all(map(read_amount, values := _BETWEEN_VALUES.split(value))):
+        mark = ", ".join(field_of(role, one) for one in values)
     else:
         mark = field_of(role, value)
     addresses = dict.fromkeys(run.address for run in runs if run.address)

@@ -1,7 +1,9 @@
 """A page of any of the app's six formats, in the shape of the latest."""
 
+import re
 from dataclasses import dataclass
 
+from knowledge.text.folding import digest
 from knowledge.text.graphium_app.values import Json, items, mapping, mappings, text
 
 _SPELLINGS = {
@@ -12,6 +14,7 @@ _SPELLINGS = {
     "output": ("結果", "産物", "result"),
 }
 _LABEL_OF_SPELLING = {f"[{word}]": label for label, words in _SPELLINGS.items() for word in (label, *words)}
+_FIT_FOR_BLOCK_ID = re.compile(r"[A-Za-z0-9-]{1,64}")
 _LAST_VERSION_WITH_RESULT_FOR_OUTPUT = 3
 
 
@@ -47,6 +50,10 @@ def read_page(page: Json, version: object) -> AppPage:
 
 def id_of(block: Json) -> str:
     return text(block.get("id"))
+
+
+def block_id_for(app_id: str) -> str:
+    return app_id if not app_id or _FIT_FOR_BLOCK_ID.fullmatch(app_id) else digest(app_id)[:12]
 
 
 def level_of(heading: Json) -> int:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from knowledge.text.folding import clip
-from knowledge.text.graphium_app.values import Json, as_json, compact, mapping, mappings, text, texts
+from knowledge.text.graphium_app.values import Json, as_json, compact, items, mapping, mappings, text, texts
 
 
 def from_memo(memo: Json) -> Json:
@@ -26,10 +26,37 @@ def from_chat(chat: Json, about_key: str, about_title: str) -> Json:
         origins += texts(message.get("readRefs"))
         blocks.append(_block("heading", text(message.get("role")).capitalize() or "Message"))
         wording = content if isinstance(content, str) else as_json(content)
-        blocks += [_block("quote", part) for part in wording.split("\n\n")]
+        # The app shows an answer as Markdown, and a question as it was typed.
+        if message.get("role") == "assistant" and isinstance(content, str):
+            blocks.append(_block("markdown", wording))
+        else:
+            blocks += [_block("quote", part) for part in wording.split("\n\n")]
     title = text(chat.get("title")) or (f"Chat on {about_title}" if about_title else "Chat")
     writer = {"agent": "ai"} | mapping(chat.get("generatedBy"))
     return _document(title, blocks, chat) | {"origins": origins, "generatedBy": writer, "source": "ai"}
+
+
+def from_template(record: Json) -> Json:
+    template = mapping(record.get("template"))
+    labels = template.get("labels")
+    pairs = [pair for pair in items(labels) if isinstance(pair, list) and len(pair) == 2]
+    page = template | {"labels": mapping(labels) or {text(block_id): label for block_id, label in pairs}}
+    about = [_block("paragraph", text(record.get("description")))]
+    document = _document(text(record.get("title")) or "Template", [], record)
+    return document | {"pages": [page | {"blocks": [*about, *items(template.get("blocks"))]}]}
+
+
+def from_version(content: Json, entry: Json) -> Json:
+    """`entry` is what the app's list of a note's versions says of it."""
+    name = " ".join(filter(None, ["version", text(entry.get("version")), text(entry.get("label"))]))
+    return {
+        "title": f"{text(content.get('title')) or 'Untitled'} ({name})",
+        "version": content.get("version"),
+        "pages": mappings(content.get("pages")),
+        "createdAt": entry.get("savedAt") or content.get("modifiedAt"),
+        # As a page derived from its note, it is hidden from assistants when that is.
+        "origins": texts(entry.get("noteId")),
+    }
 
 
 def from_media_index(index: Mapping[str, Json]) -> Json | None:

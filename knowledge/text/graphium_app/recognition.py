@@ -9,6 +9,8 @@ from knowledge.text.decoding import NotText, decode_text
 
 BUNDLE_FORMAT = "graphium-demo-bundle"
 DOCUMENT_FOLDERS = ("notes", "wiki", "skills")
+CHATS = "Chats"
+"""The folder that the app's chats are imported into."""
 _INDEXES = ("note-index.json", "media-index.json", "captures.json")
 _SAMPLED_FILES = 20
 _SAMPLED_BYTES = 2**20

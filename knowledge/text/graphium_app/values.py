@@ -17,6 +17,12 @@ Json = dict[str, Any]
 
 
 def read_object(file: Path) -> Json:
+    if not isinstance(value := read_value(file), dict):
+        raise Refusal("NOT_A_DOCUMENT", "Its JSON is not an object, as the app's files are.")
+    return value
+
+
+def read_value(file: Path) -> object:
     try:
         if not file.is_file():
             raise Refusal("UNREADABLE", "It is not an ordinary file.")
@@ -33,9 +39,7 @@ def read_object(file: Path) -> Json:
         raise Refusal(
             "NOT_JSON", say("{error}. Save it again in the app, or restore it from a backup.", error=error)
         ) from error
-    if not isinstance(value, dict):
-        raise Refusal("NOT_A_DOCUMENT", "Its JSON is not an object, as the app's files are.")
-    return mapping(_storable(value))
+    return _storable(value)
 
 
 def _storable(value: object) -> object:

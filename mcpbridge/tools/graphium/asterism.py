@@ -33,7 +33,7 @@ class AsterismSettings(Arguments):
 
 class ExportAsterismClaims(Arguments):
     include_untyped: bool = False
-    include_inferred: bool = Field(False, description="Accepted; frames are checked here, so none is inferred.")
+    include_inferred: bool = Field(False, description="Also imported claims with an inferred frame.")
     include_topics: bool = False
     only_unsent: bool = Field(False, description="Leave out what was sent and has not been edited since.")
     dataset_id: str = Field("", description="The dataset that onlyUnsent means. Default: any.")
@@ -56,6 +56,7 @@ def export_asterism_claims(call: Call, args: ExportAsterismClaims) -> str:
         ids=args.ids,
         untyped=args.include_untyped,
         topics=args.include_topics,
+        inferred=args.include_inferred,
         only_unsent=args.only_unsent,
         dataset=args.dataset_id.strip(),
     )

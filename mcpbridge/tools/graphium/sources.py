@@ -130,7 +130,7 @@ def _places(text: SourceText, start: int, end: int) -> str:
 
 class SearchMedia(Paged):
     query: str = ""
-    type: MediaType | None = None
+    type: Literal[MediaType, "conversation"] | None = None
     author: str = Field("", description="A family name.")
     year: str = Field("", description="2020, or 2018-2021.")
     limit: int = Field(20, ge=1, le=100)
@@ -225,13 +225,19 @@ def _edge(edge: lineage.Edge) -> str:
 class ExportProv(Arguments):
     note_id: str
     include_body: bool = True
-    scope: Literal["note", "plan"] | None = Field(None, description="Accepted; there are no plan notes.")
-    include_chats: bool = Field(False, description="Accepted; no chats are stored.")
+    scope: Literal["note", "plan"] | None = Field(None, description="plan adds the notes that are part_of this one.")
+    include_chats: bool = Field(False, description="Add imported chats about it.")
 
 
 @tool(Effect.READS, answers_json=True)
 def export_prov(call: Call, args: ExportProv) -> str:
     """Export a note's recorded provenance as W3C PROV-JSONLD: its steps, what they used and made, conditions,
     derivations and who wrote it."""
-    document = prov.export_prov(call.actor, get_page(call.actor, args.note_id), include_body=args.include_body)
+    document = prov.export_prov(
+        call.actor,
+        get_page(call.actor, args.note_id),
+        include_body=args.include_body,
+        as_plan=args.scope == "plan",
+        include_chats=args.include_chats,
+    )
     return as_json(document)

@@ -46,6 +46,12 @@ def _step(labelled: LabelledStep, *, is_marked: bool) -> str:
     if len(step.title) > 1000:
         lines = [f"{step.position + 1}. {clip(step.title, 80)}  {markers(blockId=step.block_id)}"]
     lines[0] += " (read from the text)" * (is_marked and labelled.is_read)
+    if order := labelled.order:
+        earlier = [
+            *(f"step {one + 1}" for one in order.after),
+            *(f'"{clip(one, 80)}", which is no step' for one in order.unknown),
+        ]
+        lines.append(f"   after: {', '.join(earlier) or 'no step; it starts a branch'}")
     lines += [f"   {role}: {', '.join(texts)}" for role in ROLES if (texts := labelled.texts(role))]
     if values := some(dict.fromkeys(str(value.read) for value in labelled.values), 12, "; "):
         lines.append(f"   read from the text: {values}" if is_marked else f"   {values}")

@@ -15,11 +15,12 @@ from knowledge.queries.reasoning.types import DEFAULT_WEIGHT
 from knowledge.refusals import Refusal
 from knowledge.text.decoding import storable
 from knowledge.text.folding import clip
-from mcpbridge.arguments import Plain, PlainStamped
+from mcpbridge.arguments import Plain
 from mcpbridge.coding.references import Located, locate
 from mcpbridge.json_replies import answer_json, as_is, wrote
 from mcpbridge.registry import CODING, Call, Effect, Handler, tool
 from mcpbridge.tools.mindgraph.rendering import item_json
+from mcpbridge.tools.mindgraph.unused import Watched, telling_of_unused
 
 Value = TypeVar("Value")
 
@@ -31,7 +32,8 @@ _NOT_PART_OF_THE_REQUEST = {
 
 
 def graph_tool(effect: Effect) -> Callable[[Handler], Handler]:
-    return tool(effect, answers_json=True, refuses_in_json=True, refusal_fields=_refusal_fields)
+    register = tool(effect, answers_json=True, refuses_in_json=True, refusal_fields=_refusal_fields)
+    return lambda handler: register(telling_of_unused(handler))
 
 
 def _refusal_fields(refusal: Refusal) -> dict[str, Any]:
@@ -45,7 +47,7 @@ def needed(value: Value | None, name: str, action: str) -> Value:
     return value
 
 
-class Called(PlainStamped):
+class Called(Watched):
     agent_id: str = Field("", description="Your own name, for the record.")
     invocation_context: dict[str, Any] = Field({}, description="Filled in by hooks. Leave it out.")
 
@@ -86,7 +88,10 @@ class NodeFields(Called):
             props.pop(name) if isinstance(props.get(name), str) else "" for name in ("status", "content")
         )
         given = {"confidence": self.confidence, "salience": self.salience, "agent_id": self.agent_id} | details
-        ties += (Tie(self.project_uid, "PART_OF"), *(Tie(one.uid, one.edge_type, one.weight) for one in self.links))
+        ties += (
+            Tie(self.project_uid, "PART_OF"),
+            *(Tie(one.uid, one.edge_type, one.weight, "weight" in one.model_fields_set) for one in self.links),
+        )
         return NewNode(
             kind,
             # A node that is reused keeps its own label.

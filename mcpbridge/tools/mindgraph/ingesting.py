@@ -48,7 +48,7 @@ class Ingest(ModelWork):
     chunk_index: int | None = Field(None, ge=0)
     layers: list[Layer] = Field([], description="Draw only nodes of these layers.")
     chunk_size: int | None = Field(None, ge=1, le=10**6, description="Tokens that a configured model reads at a time.")
-    chunk_overlap: float | None = Field(None, ge=0, le=1, description="Accepted; parts overlap by 400 characters.")
+    chunk_overlap: float | None = Field(None, ge=0, le=1, description="Not used: parts overlap by 400 characters.")
     ontology_schema_id: str = Field("", description="Also propose objects of this schema's types.")
     until: Literal["lexical", "vector", "extraction"] = Field(
         "extraction", description="What document_status waits for."

@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import Any, Literal
 from uuid import UUID
 
-from django.urls import reverse
 from pydantic import Field
 
 from knowledge.actions.jobs import model_is_set, queue_digest
@@ -125,7 +124,7 @@ def _proposal_json(proposal: Proposal) -> Json:
         "evidence": proposal.reason,
         "source_uid": source and source.source_id,
         "created_at": moment(proposal.created_at),
-        "review_url": base_address() + reverse("admin:knowledge_proposal_change", args=[proposal.id]),
+        "review_url": f"{base_address()}/admin/knowledge/proposal/{proposal.id}/change/",
     }
 
 

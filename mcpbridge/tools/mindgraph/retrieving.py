@@ -188,11 +188,13 @@ def _walk_reply(call: Call, args: Retrieve, start: str, depth: int) -> str:
         paths = walking.paths_between(actor, start, end, route, depth=depth, count=count, max_cost=args.max_cost)
         head = f"{action}: {len(paths)} found, of at most {depth} edges; the cheapest first."
         return bounded(call, args, head, map(path_piece, paths[args.offset :]), len(paths), keys=["paths"])
+    bound = "limit" if "limit" in args.model_fields_set and args.limit < args.max_nodes else "max_nodes"
+    most = getattr(args, bound)
     if action == "epistemic_support":
-        region = walking.support(actor, start, depth=depth, most=args.max_nodes)
+        region = walking.support(actor, start, depth=depth, most=most)
     else:
         find = walking.chain if action == "chain" else walking.neighbourhood
-        region = find(actor, start, route, depth=depth, most=args.max_nodes)
+        region = find(actor, start, route, depth=depth, most=most)
     region = region.narrowed(args.selection())
     entries, edges = region.entries, region.edges
     shown = entries[args.offset : args.offset + _NODES_A_REPLY_COULD_HOLD]
@@ -200,7 +202,7 @@ def _walk_reply(call: Call, args: Retrieve, start: str, depth: int) -> str:
     if args.offset + len(shown) >= len(entries):
         pieces += map(edge_piece, edges[max(0, args.offset - len(entries)) :])
     head = f"{action}: {len(entries)} nodes, then {len(edges)} edges, within {depth} of the start."
-    remark = f"It stopped at max_nodes, {args.max_nodes}." if region.is_cut else ""
+    remark = f"It stopped at {bound}, {most}." if region.is_cut else ""
     return bounded(call, args, head, pieces, len(entries) + len(edges), remark=remark, keys=["nodes", "edges"])
 
 

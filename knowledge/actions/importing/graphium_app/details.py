@@ -50,12 +50,14 @@ def details_of(wiki_meta: Json, first_source: str, catalogue: Catalogue) -> Json
         }
     )
     decision = _renamed(meta.pop("decisionFrame", None))
-    named = {"triggers": "trigger_claim_ids", "rationale_rules": "rationale_rule_ids"}
+    named = {"triggers": "trigger_claim_ids", "rationale_rules": "rationale_rule_ids", "outcomes": "outcome_claim_ids"}
     linked = {ours: ids(decision.pop(theirs, None)) for ours, theirs in named.items()}
     details["decision_frame"] = compact(decision | linked)
     for name, sides in (("ruleFrame", ("conditions", "consequences")), ("observationFrame", ("results",))):
         frame = _renamed(meta.pop(name, None))
         details[_snake_case(name)] = compact(frame | {side: _terms(frame.get(side)) for side in sides})
+    if any(one.startswith("conversation:") for one in texts(wiki_meta.get("derivedFromNotes"))):
+        details["from_conversation"] = True
     return compact(details | {LEFT_OVER: compact(meta)})
 
 

@@ -65,7 +65,9 @@ class Drafter:
             "curated": curated_of(meta),
         }
         kept.update(f"{name} field" for name in given["details"].get(LEFT_OVER, ()))
-        kept.update([f"{_NOTES_FOR[document.stands_for]} (now a note)"] if document.stands_for else [])
+        kept.update(
+            [f"{_NOTES_FOR.get(document.stands_for, document.stands_for)} (now a note)"] if document.stands_for else []
+        )
         self._fingerprints[str(page_id)] = fingerprint(Page(title=given["title"], body=converted.body))
         kind = PageKind(kind_of(document.wiki_kind))
         return Draft(page_id, document.path, kind, given, converted, writer_of(content), keepsake(content, given), kept)
@@ -78,7 +80,7 @@ class Drafter:
         return self._fingerprints.get(source_id, "")
 
 
-_NOTES_FOR = {"memo": "memo", "chat": "chat", "skill": "skill", "details": "list of materials' details"}
+_NOTES_FOR = {"version": "saved version", "details": "list of materials' details"}
 
 
 def title_of(document: Document) -> str:

@@ -127,6 +127,9 @@ class _Run:
         failures, results = self.contents.failures, self.report.results
         for path, refusal in failures.items():
             results.append(FileResult(path, Status.FAILED, str(refusal), path.startswith(DOCUMENT_FOLDERS)))
+        if count := self.contents.passed_over:
+            passed = f"Not read, as caches or the app's own bookkeeping: {count:,} file(s)."
+            self.report.remark = f"{self.report.remark} {passed}".strip()
         remark = "It is none of the app's own files. Import it by itself."
         results += [FileResult(path, Status.SKIPPED, remark, is_note=False) for path in self.contents.strangers]
         kept = self.folder.files.exclude(page__state=State.TRASHED).exclude(material__state=State.TRASHED)

@@ -1,0 +1,1 @@
+"""Django's Postgres backend, with our limit on waiting for a lock."""
