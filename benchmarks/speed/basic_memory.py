@@ -7,7 +7,8 @@ import sqlite3
 import subprocess
 import tempfile
 import threading
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from time import perf_counter
 
@@ -15,7 +16,15 @@ from huggingface_hub import hf_hub_download
 
 from benchmarks.scratch import write_notes
 from benchmarks.speed.report import Figure, Results, remark
-from benchmarks.speed.timing import BenchmarkFailed, NoteTools, time_reads, time_searches, time_writes, timed_start
+from benchmarks.speed.timing import (
+    BenchmarkFailed,
+    NoteTools,
+    Round,
+    started,
+    time_reads,
+    time_searches,
+    time_writes,
+)
 from benchmarks.speed.workload import Document, Workload
 
 _MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -169,9 +178,10 @@ def _finds_by_meaning(tools: BasicMemoryTools, notes: list[Document], embedded_f
     return found > 0
 
 
-def measure_basic_memory(
+@contextmanager
+def imported_by_basic_memory(
     executable: str, notes: list[Document], workload: Workload, deadline_seconds: float, results: Results
-) -> None:
+) -> Iterator[Round]:
     with tempfile.TemporaryDirectory(prefix="basic-memory-") as home:
         installation = Installation(executable, Path(home), notes)
         remark(installation.version())
@@ -182,12 +192,17 @@ def measure_basic_memory(
             env = env | {"BASIC_MEMORY_INDEX_CHANGES": "false"}
             remark("the figures below are over what it had imported, with its file watcher off")
         embedded_files = installation.indexed_files(_EMBEDDED)
-        with timed_start([installation.executable, "mcp"], env, results) as session:
-            tools = BasicMemoryTools(session.call)
-            has_meaning = _finds_by_meaning(tools, notes, embedded_files)
-            found = time_searches(session, tools, workload, results)
-            if not has_meaning:
-                remark("that was no search by meaning, so it is held against no target")
-                del results.values[Figure.SEARCH]
-            time_reads(tools, found, results)
-            time_writes(tools, workload, results)
+
+        def time_round(number: int, results: Results) -> None:
+            with started([installation.executable, "mcp"], env) as session:
+                results.record(Figure.START, session.start_seconds)
+                tools = BasicMemoryTools(session.call)
+                has_meaning = _finds_by_meaning(tools, notes, embedded_files)
+                found = time_searches(session, tools, workload, results)
+                if not has_meaning:
+                    remark("that was no search by meaning, so it is held against no target")
+                    del results.values[Figure.SEARCH]
+                time_reads(tools, found, results)
+                time_writes(tools, workload, results, number)
+
+        yield time_round

@@ -12,11 +12,11 @@ from benchmarks.speed.report import Figure, Results, remark
 from benchmarks.speed.timing import (
     BenchmarkFailed,
     NoteTools,
+    Round,
     started,
     time_reads,
     time_searches,
     time_writes,
-    timed_start,
 )
 from benchmarks.speed.workload import Workload
 from benchmarks.stdio_client import MANAGE, manage
@@ -71,15 +71,20 @@ def import_seconds(env: dict[str, str], folder: Path) -> float:
     return perf_counter() - began
 
 
-def measure_ours(folder: Path, postgres_url: str, workload: Workload, results: Results) -> None:
+@contextmanager
+def imported_by_us(folder: Path, postgres_url: str, workload: Workload, results: Results) -> Iterator[Round]:
+    def time_round(number: int, results: Results) -> None:
+        with started(SERVE, env) as session:
+            results.record(Figure.START, session.start_seconds)
+            tools = OurTools(session.call)
+            tools.wait_for_vectors()
+            time_reads(tools, time_searches(session, tools, workload, results), results)
+            time_writes(tools, workload, results, number)
+
     with installation(postgres_url) as env:
         began = perf_counter()
         results.record(Figure.WORDS_IMPORTED, import_seconds(env, folder))
         with started(SERVE, env) as session:
             OurTools(session.call).wait_for_vectors()
             results.record(Figure.EMBEDDED, perf_counter() - began)
-        with timed_start(SERVE, env, results) as session:
-            tools = OurTools(session.call)
-            tools.wait_for_vectors()
-            time_reads(tools, time_searches(session, tools, workload, results), results)
-            time_writes(tools, workload, results)
+        yield time_round

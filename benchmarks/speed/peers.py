@@ -1,17 +1,20 @@
 """Us, the bare SDK and the installed peers on the same notes, and the targets against Basic Memory."""
 
 import shutil
+import statistics
 import sys
 import tempfile
+from contextlib import ExitStack
+from itertools import product
 from pathlib import Path
 
 from benchmarks.scratch import write_notes
 from benchmarks.speed import no_op_server
-from benchmarks.speed.basic_memory import fetch_model, measure_basic_memory
+from benchmarks.speed.basic_memory import fetch_model, imported_by_basic_memory
 from benchmarks.speed.memory_server import measure_memory_server, package_version
-from benchmarks.speed.ours import measure_ours
+from benchmarks.speed.ours import imported_by_us
 from benchmarks.speed.report import Figure, Report, Results, remark, show
-from benchmarks.speed.timing import timed_start, warm_median
+from benchmarks.speed.timing import Round, timed_start, warm_median
 from benchmarks.speed.workload import Document, Workload
 
 # How many times ours Basic Memory's figure is to be.
@@ -25,6 +28,8 @@ _TARGETS = {
     Figure.MEMORY: 2,
 }
 _NO_OP_CALLS = 200
+_ROUNDS = 5
+_PEER = "Basic Memory"
 
 
 def compare_with_peers(
@@ -40,22 +45,39 @@ def compare_with_peers(
         fetch_model()
     with report.section("A no-op tool on the bare SDK") as results:
         _measure_no_op(results)
-    ours = {}
-    with tempfile.TemporaryDirectory() as folder:
-        write_notes(Path(folder), notes)
-        for database, url in databases.items():
-            with report.section(f"graphium on {database}, {note_count:,} notes") as ours[database]:
-                measure_ours(Path(folder), url, workload, ours[database])
     _measure_memory_server(report, notes, workload)
-    with report.section(f"Basic Memory, {note_count:,} notes") as theirs:
-        if not basic_memory:
-            remark("skipped, and the targets with it: basic-memory is not on PATH")
-            return
-        measure_basic_memory(basic_memory, notes, workload, deadline_seconds, theirs)
-    for database, results in ours.items():
-        with report.section(f"Targets: Basic Memory's figure over ours on {database}"):
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        write_notes(folder, notes)
+        servers: dict[str, tuple[Round, Results]] = {}
+        for database, url in databases.items():
+            with report.section(f"Import of {note_count:,} notes: {database}") as results:
+                servers[database] = stack.enter_context(imported_by_us(folder, url, workload, results)), results
+        with report.section(f"Import of {note_count:,} notes: {_PEER}") as results:
+            if basic_memory:
+                imported = imported_by_basic_memory(basic_memory, notes, workload, deadline_seconds, results)
+                servers[_PEER] = stack.enter_context(imported), results
+            else:
+                remark("skipped, and the targets with it: basic-memory is not on PATH")
+        _alternate(report, servers)
+    for database in databases.keys() & servers.keys() if _PEER in servers else ():
+        with report.section(f"Targets: {_PEER}'s figure over ours on {database}"):
             for figure, target in _TARGETS.items():
-                show(figure.label, _verdict(figure, target, results, theirs))
+                show(figure.label, _verdict(figure, target, servers[database][1], servers[_PEER][1]))
+
+
+def _alternate(report: Report, servers: dict[str, tuple[Round, Results]]) -> None:
+    """The servers take turns, so that a machine that slows down for a while slows them all."""
+    rounds: dict[str, list[Results]] = {name: [] for name in servers}
+    for number, (name, (time_round, _)) in product(range(1, _ROUNDS + 1), servers.items()):
+        with report.section(f"Round {number}: {name}") as results:
+            time_round(number, results)
+            rounds[name].append(results)
+    for name, (_, medians) in servers.items():
+        with report.section(f"Medians of {len(rounds[name])} rounds: {name}"):
+            for figure in Figure:
+                if values := [one.values[figure] for one in rounds[name] if figure in one.values]:
+                    medians.record(figure, statistics.median(values))
 
 
 def _measure_no_op(results: Results) -> None:

@@ -17,6 +17,9 @@ from benchmarks.stdio_client import Connection, connect
 
 Argument = TypeVar("Argument")
 
+Round = Callable[[int, Results], None]
+"""Starts a server on notes that it has imported, and times it. It takes the round's number."""
+
 _STARTS = 3
 _WARM_UPS = 3
 _SEARCHES = 100
@@ -139,10 +142,10 @@ def time_reads(tools: NoteTools, notes: Sequence[str], results: Results) -> None
     results.record(Figure.READ, warm_median(tools.read, notes, _READS))
 
 
-def time_writes(tools: NoteTools, workload: Workload, results: Results) -> None:
+def time_writes(tools: NoteTools, workload: Workload, results: Results, round_number: int = 1) -> None:
     """Comes last, since a write may leave work in the background."""
 
     def write(document: Document) -> str:
-        return tools.write(f"New note {document['_id']}", f"Noted for later. {document['text']}")
+        return tools.write(f"New note {round_number}-{document['_id']}", f"Noted for later. {document['text']}")
 
     results.record(Figure.WRITE, warm_median(write, reversed(workload.documents), _WRITES))
