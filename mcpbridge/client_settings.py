@@ -64,7 +64,8 @@ class ClientSettings:
         before = self._read(self.copy)
         if not servers and self.key not in before:
             del settings[self.key]
-        if self.copy.exists() and settings == before and self.file.suffix != ".toml":
+        # Comments in TOML are part of it.
+        if self.copy.exists() and self._text(settings).rstrip() == self._text(before).rstrip():
             self._replace(self.copy.read_bytes())
             self.copy.unlink()
         else:
@@ -84,11 +85,13 @@ class ClientSettings:
             raise Refusal("UNREADABLE", f"{file} is not {kind} ({error}), so it was left alone. {advice}") from error
         return settings
 
-    def _write(self, settings: MutableMapping[str, Any]) -> None:
+    def _text(self, settings: MutableMapping[str, Any]) -> str:
         is_toml = self.file.suffix == ".toml"
-        text = tomlkit.dumps(settings) if is_toml else json.dumps(settings, indent=2, ensure_ascii=False) + "\n"
+        return tomlkit.dumps(settings) if is_toml else json.dumps(settings, indent=2, ensure_ascii=False) + "\n"
+
+    def _write(self, settings: MutableMapping[str, Any]) -> None:
         # Half of a surrogate pair can only be in a JSON string, where this is how it was written.
-        self._replace(text.encode(errors="backslashreplace"))
+        self._replace(self._text(settings).encode(errors="backslashreplace"))
 
     def _replace(self, content: bytes) -> None:
         """Whole or not at all, and through a link, as dotfile managers make them. It may hold a password."""

@@ -73,6 +73,11 @@ class GrantValidator(OAuth2Validator):  # type: ignore[misc]
             return False
         return bool(_standing_grant(request.refresh_token_instance))
 
+    def is_within_original_scope(self, scopes: list[str], refresh_token: str, request: Any, *_: Any, **__: Any) -> bool:
+        """A client may repeat what it first asked for. It gets what it was granted, and no more."""
+        request.scopes = self.get_original_scopes(refresh_token, request).split()
+        return True
+
     def revoke_token(self, *args: Any, **kwargs: Any) -> None:
         super().revoke_token(*args, **kwargs)
         _revoke_abandoned()

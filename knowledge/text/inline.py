@@ -31,6 +31,7 @@ _BRACKET_FIELD = re.compile(rf"\[{_KEY}")
 # Outside square brackets a space must follow, or `(std::vector)` would be a field.
 _ROUND_FIELD = re.compile(rf"\({_KEY}(?=[ \t])")
 _LINE_FIELD = re.compile(r"[*_]{0,2}(\w[\w -]{0,40}?)[*_]{0,2}::[ \t]+(\S[^\n]*)")
+AFTER_STEP = "after step"
 _BRACKETS = re.compile(r"\\.|[\[\]()]", re.DOTALL)
 _PRICE = re.compile(r"\$\d[\d.,]*(?=\s[^$]{0,300}?(?:::|\[\[))")
 # Besides letters: combining marks, the vowel signs of Indic scripts and Thai, the middle dot of katakana, and emoji.
@@ -155,11 +156,18 @@ def _parse(source: str, env: dict[str, Any]) -> list[Token]:
     return parser.inline.parse(source, parser, env, [])
 
 
+def is_order(found: Field) -> bool:
+    """Whether it names the step that this one follows. That is no condition, and no part of the step's title."""
+    return found.key.strip().lower() in (AFTER_STEP, "前の手順")
+
+
 def _collect(tokens: list[Token], marks: Marks) -> str:
     wording = []
     for token in tokens:
         if token.type == "field":
             marks.fields.append(token.meta["field"])
+            if is_order(token.meta["field"]):
+                continue
         elif token.type == "wikilink":
             marks.references.append(token.meta["reference"])
         elif token.type == "tag":

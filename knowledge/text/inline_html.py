@@ -11,8 +11,8 @@ from latex2mathml.converter import convert
 from markdown_it.token import Token
 
 from knowledge.text.blocks import Block
-from knowledge.text.inline import Field, Marks, Reference, destination
-from knowledge.text.labels import is_order, labels_in
+from knowledge.text.inline import Field, Marks, Reference, destination, is_order
+from knowledge.text.labels import labels_in
 from knowledge.text.link_keys import CITATION_KEY
 from knowledge.text.sanitising import is_own_image, known_tags_only
 from knowledge.text.sentences import sentence_spans

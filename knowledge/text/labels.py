@@ -8,12 +8,11 @@ from functools import lru_cache
 from knowledge.text.amounts import BARE_NUMBER, measure_of, read_amount
 from knowledge.text.blocks import Block
 from knowledge.text.folding import KEY_LENGTH, digest, fold, fold_name, key_of
-from knowledge.text.inline import Field, Marks, Reference, read_field
+from knowledge.text.inline import Field, Marks, Reference, is_order, read_field
 from knowledge.text.plain import searchable
 from knowledge.text.quantities import whole_unit
 
 ROLES = ("material", "tool", "output", "attribute")
-AFTER_STEP = "after step"
 _ROLE_OF_KEY = {role: role for role in ROLES} | {
     "condition": "attribute",
     "材料": "material",
@@ -73,11 +72,6 @@ def labels_in(block: Block, *, in_step: bool) -> list[ParsedLabel]:
         for found in fields
         if not is_order(found) and (not (label := _label(found)).name or in_step or _is_condition(label))
     ]
-
-
-def is_order(found: Field) -> bool:
-    """Whether it names the step that this one follows, and so is no condition."""
-    return fold_name(found.key) in (AFTER_STEP, "前の手順")
 
 
 def _is_condition(label: ParsedLabel) -> bool:

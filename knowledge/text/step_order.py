@@ -1,13 +1,15 @@
 """Which steps a step says that it follows: `[after step:: Split the powder]`."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
 from knowledge.text.folding import fold_name
-from knowledge.text.labels import is_order
+from knowledge.text.inline import is_order
 from knowledge.text.notes import ParsedNote
 
 NO_STEP = "none"
+_NUMBERS = re.compile(r"(?:(?:steps? |手順)?\d+(?:[,、] ?| and |$))+", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -32,13 +34,18 @@ def declared_orders(note: ParsedNote, block_ids: Sequence[str]) -> dict[int, Ord
     orders = {}
     for at, names in said.items():
         order = orders[at] = Order([], [])
-        for name in names:
+        for name in (one for written in names for one in _parts(written, called)):
             # Of several steps with one title, the nearest earlier one is meant.
             if others := [other for other in called.get(_key(name), ()) if other != at]:
                 order.after.append(max((other for other in others if other < at), default=others[0]))
             elif _key(name) not in (NO_STEP, "なし"):
                 order.unknown.append(name)
     return orders
+
+
+def _parts(written: str, called: Container[str]) -> list[str]:
+    """`step 2` and `2, 3` are numbers, unless a step has that title."""
+    return re.findall(r"\d+", written) if _key(written) not in called and _NUMBERS.fullmatch(written) else [written]
 
 
 def _key(name: str) -> str:

@@ -40,10 +40,15 @@ def test_steps_branch_and_join_in_text_diagram_admin_and_prov(lab, browser):
 def test_a_person_names_the_earlier_step_by_title_or_number(lab):
     note = lab.note(
         "Run",
-        "## Steps\n1. Split.\n2. In air.\n3. In argon [after step:: split]\n4. X [after step:: 2] [after step:: Y]",
+        "## Steps\n1. Split.\n2. In air.\n3. In argon [after step:: split]\n4. X [after step:: step 2] [after"
+        " step:: In argon] [after step:: Y]",
     )
     reply = lab("get_note_steps", noteId=str(note.id))
-    assert ("after: step 1\n" in reply, 'after: step 2, "Y", which is no step' in reply, note.parsed.labels) == (
+    assert (
+        "after: step 1\n" in reply,
+        'after: step 2, step 3, "Y", which is no step' in reply,
+        note.parsed.labels,
+    ) == (
         True,
         True,
         [],

@@ -28,5 +28,6 @@ def test_one_export_holds_maps_memory_branches_nodes_objects_and_tasks_and_names
     assert "the trash (" in browser.get("/admin/export/").text
     assert "Left out, and in a backup: the trash (" in lab.run("export_notes", lab.scratch / "all.zip").stdout
     before = Operation.objects.count()
+    import_folder(lab.person, lab.scratch / "all.zip")
     import_folder(lab.person, export_vault(lab.person, lab.scratch / "out").root)
     assert Operation.objects.count() == before

@@ -131,6 +131,34 @@ def test_evernote(lab):
     assert statuses(take(lab, "Lab.enex", export.replace("UTF-8", "UTF-16").encode("utf-16"))) == {"unchanged"}
 
 
+@pytest.mark.parametrize(
+    ("html", "markdown"),
+    [
+        ('<div style="--en-codeblock:true">a<br/>b<div>c<br/></div><div><br/></div>d</div>', "```\na\nb\nc\n\nd\n```"),
+        ("<ol><li>Weigh</li><ol><li>Zn</li></ol><li>Melt</li></ol>", "1. Weigh\n   1. Zn\n2. Melt"),
+        ("T<sub>c</sub> <b>0.82</b>", "T<sub>c</sub> **0.82**"),
+        (
+            '<table><input type="hidden" value="9"/><tr><td>a</td><td><table><tr><td>1</td><td>2</td></tr></table>',
+            "---\n| a | 1, 2 |",
+        ),
+    ],
+    ids=range(4),
+)
+def test_markup_keeps_its_meaning(lab, html, markdown):
+    take(lab, "a.enex", enex(evernote("A", html)))
+    assert markdown in Page.objects.get().body
+
+
+def test_a_partial_export_changes_no_other_entrys_text_or_file(lab):
+    def note(title, text, data):
+        return evernote(title, text, f"<created>20240309T230000Z</created><resource><data>{data}</data></resource>")
+
+    take(lab, "a.enex", enex(note("A", "First", "QQ=="), note("A", "Second", "QQ=="), note("B", "Third", "QQ==")))
+    take(lab, "a.enex", enex(note("A", "Second", "Qg=="), note("B", "Third", "Qg==")))
+    (link,) = links_from(lab.person, [Page.objects.get(body__contains="First")])
+    assert link.target.sha256 == hashlib.sha256(b"A").hexdigest()
+
+
 NOTION = {
     f"Lab {A}.md": f"# Lab\n\n[Runs](Lab%20{A}/Runs%20{B}.csv)\n\n<aside>\n💡 See [it](https://www.notion.so/Run-{C}?pvs=21)\n\n</aside>",
     f"Lab {A}/Runs {B}.csv": "Name\n",
@@ -151,7 +179,10 @@ def test_notion(lab, archive):
     run = Page.objects.get(title="Run (1)")
     assert (run.path, run.date.isoformat()) == ("Lab/Runs/Run (1).md", "2023-03-06T08:25:00+00:00")
     assert (run.parsed.tags, leads(lab, "Run (1)")) == (["xrd", "tube furnace"], ["Lab", "image.png"])
-    assert (leads(lab, "Lab"), Material.objects.get(name="Runs.csv").size) == (["Run (1)", "Runs.csv"], 19)
+    assert (leads(lab, "Lab"), Material.objects.get(name="Runs b2b2b2.csv").size) == (
+        ["Run (1)", "Runs b2b2b2.csv"],
+        19,
+    )
     assert statuses(take(lab, "later.zip", archive)) == {"unchanged"}
 
 
@@ -160,6 +191,7 @@ def test_notion_as_html(lab):
         "<html><head><title>Run</title><style>p{}</style></head><body><header><h1>Run</h1>"
         '<table class="properties"><tr>'
         "<th>Created</th><td><time>@March 6, 2023 5:25 PM</time></td></tr>"
+        '<tr><th>Done</th><td><div class="checkbox checkbox-on"></div></td></tr>'
         '<tr><th>Tags</th><td><span class="selected-value">'
         'a</span><span class="selected-value">b</span></td></tr>'
         '</table></header><ul><li><div class="checkbox checkbox-on">'
@@ -167,6 +199,7 @@ def test_notion_as_html(lab):
     )
     take(lab, "export.zip", zipped({f"Run {A}.html": page, f"Run {A}/x.png": PNG}))
     run = Page.objects.get()
+    assert run.parsed.front_matter.first("done") == "Yes"
     assert (run.date.year, run.parsed.tags, leads(lab, "Run"), "- [x] Weigh" in run.body) == (
         2023,
         ["a", "b"],

@@ -54,7 +54,7 @@ class Flow:
         return self.exchange(self.consent(asked, **chosen)["code"]).json()
 
     def refresh(self, tokens):
-        return self.token(grant_type="refresh_token", refresh_token=tokens["refresh_token"])
+        return self.token(grant_type="refresh_token", refresh_token=tokens["refresh_token"], scope="read write x")
 
     def caller(self, tokens):
         return Caller(self.http, self.origin, tokens["access_token"])
@@ -89,7 +89,8 @@ def test_a_client_finds_its_way_from_the_challenge_and_acts_as_an_assistant_in_t
     assert not AccessToken.objects.filter(token=tokens["access_token"]).exists()
     assert flow.status({"access_token": token_of(flow.user)}) == 200
     for reading in (flow.sign_in(read_only="on"), flow.sign_in({"scope": "read"}, read_only="")):
-        assert flow.caller(reading).tool("create_note", title="No", body="x").startswith("READ_ONLY")
+        refreshed = flow.refresh(reading).json()
+        assert flow.caller(refreshed).tool("create_note", title="No", body="x").startswith("READ_ONLY")
     Membership.objects.filter(user=flow.user).update(role="reader")
     assert flow.caller(tokens).tool("create_note", title="No", body="x").startswith("READ_ONLY")
 

@@ -76,8 +76,8 @@ def test_from_nothing_to_a_working_entry_and_back(lab, home, client):
     with connect([ours["command"], *ours["args"]], ours["env"] | {"HOME": str(home)}) as call:
         assert "900 °C" in call("search_notes", query="sintered")
     assert setup(lab, lab.folder, "--undo").returncode == 0
-    assert (file.read_bytes().rstrip(), ImportedFolder.objects.get().watched_by, Page.objects.count()) == (
-        before.rstrip(),
+    assert (file.read_bytes(), ImportedFolder.objects.get().watched_by, Page.objects.count()) == (
+        before,
         "",
         2,
     )

@@ -19,7 +19,9 @@ def test_each_call_gives_the_lines_that_are_shown(lab, page, calls):
     with lab.connect("--vault", "demo") as call:
         for tool, given, shown in boxes:
             # An id that is left out is the first note's, or the last operation's.
-            found = markers("operationId", replies[-1]) if "operationId" in given else markers("noteId", "".join(replies))
+            found = (
+                markers("operationId", replies[-1]) if "operationId" in given else markers("noteId", "".join(replies))
+            )
             replies.append(call(tool, **json.loads(given.replace("…", "".join(found[:1])))))
             lines = (re.escape(line).replace("…", ".*") for line in shown.splitlines())
             assert re.search("(?m)^" + r"$(?s:.*?)^".join(lines) + "$", replies[-1]), replies[-1]

@@ -12,6 +12,7 @@ from knowledge.actions.importing.encodings import known_encoding, remember_encod
 from knowledge.actions.importing.exclusions import Exclusions, remember_patterns
 from knowledge.actions.importing.graphium_app.vault import comes_from_app, import_from_app
 from knowledge.actions.importing.intake import Intake, Progress
+from knowledge.actions.importing.manifest import is_zipped_export
 from knowledge.actions.importing.own_export import OwnExport, find_own_export
 from knowledge.actions.importing.recognition import (
     enclosing_root,
@@ -123,12 +124,12 @@ def import_folder(
 
 
 def is_export(location: Path) -> bool:
-    """Whether it is one file that holds another notebook's entries."""
+    """Whether it is one file that holds a notebook's entries: another app's, or our own."""
     if location.suffix.lower() != ".zip":
         return location.suffix.lower() in (".eln", ".enex") and location.is_file()
     from knowledge.extract.other_apps.notion import is_notion_export
 
-    return is_notion_export(location)
+    return is_notion_export(location) or is_zipped_export(location)
 
 
 def _import_export(actor: Actor, file: Path, name: str, progress: Progress, fetch: bool | None) -> ImportReport:
@@ -136,6 +137,8 @@ def _import_export(actor: Actor, file: Path, name: str, progress: Progress, fetc
     from knowledge.extract.other_apps.eln import METADATA, OUR_NAME, Crate
 
     with tempfile.TemporaryDirectory() as scratch:
+        if file.suffix.lower() == ".zip" and is_zipped_export(file):
+            return import_copy(actor, unpack(file, Path(scratch, "export")), progress=progress, fetch=fetch)
         root = unpack(file, Path(scratch, "crate")) if file.suffix.lower() == ".eln" else None
         crate = Crate(root) if root else None
         if not (root and crate and crate.publisher == OUR_NAME):

@@ -1,6 +1,7 @@
 """The list that an export leaves in its folder, by which importing that folder knows its own notes again."""
 
 import json
+import zipfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,6 +35,14 @@ def write_manifest(root: Path, files: Mapping[str, Exported], left_out: Sequence
         sort_keys=True,
     )
     (root / _PLACE).write_text(content, encoding="utf-8", newline="\n")
+
+
+def is_zipped_export(file: Path) -> bool:
+    try:
+        with zipfile.ZipFile(file) as archive:
+            return any(name.partition("/")[2] == _PLACE.as_posix() for name in archive.namelist())
+    except (zipfile.BadZipFile, OSError, ValueError, NotImplementedError):
+        return False
 
 
 def read_manifest(root: Path) -> dict[str, Exported]:

@@ -27,7 +27,12 @@ def export_id_in(note: bytes) -> str:
 
 
 def plain(text: str) -> str:
-    return escape_markdown(one_line(text))
+    return escaped(one_line(text))
+
+
+def escaped(text: str) -> str:
+    """The point of `0.82` starts no list."""
+    return re.sub(r"(?<=\d)\\\.(?=\d)", ".", escape_markdown(text))
 
 
 class Conversion:
@@ -38,7 +43,7 @@ class Conversion:
         self.notes: dict[str, str] = {}
         """Each entry's `export_id`, by its path."""
         self.remarks: dict[str, list[str]] = {}
-        self.copies: dict[Path, str] = {}
+        self.copies: dict[tuple[Path, str], str] = {}
         self._ids: set[str] = set()
         for path in earlier.values():
             self._plan.take(path)
@@ -55,7 +60,8 @@ class Conversion:
         return path
 
     def attach(self, note: str, file: Path, name: str = "") -> str:
-        """Below a folder with the note's name. A file that several notes use goes with the first."""
+        """Below a folder with the note's name. Each note has its own, so that a later export of one changes no
+        other."""
         return self.copy(file, f"{paths.without_note_suffix(note)}/{safe_name(storable(name or file.name))}")
 
     def attach_bytes(self, note: str, data: bytes, name: str) -> str:
@@ -64,10 +70,17 @@ class Conversion:
         return self.attach(note, file, name)
 
     def copy(self, file: Path, wanted: str) -> str:
-        if file not in self.copies:
-            self.copies[file] = self._plan.take(self._plan.respelled(_safe(wanted)))
-            shutil.copy2(file, self._made(self.copies[file]))
-        return self.copies[file]
+        if (key := (file, paths.folder_of(wanted))) not in self.copies:
+            self.copies[key] = self._plan.take(self._plan.respelled(_safe(wanted)))
+            shutil.copy2(file, self._made(self.copies[key]))
+        return self.copies[key]
+
+    def copy_the_rest(self, files: Mapping[str, Path], folder: str) -> None:
+        """Those that no note has taken."""
+        taken = {file for file, _ in self.copies}
+        for path, file in files.items():
+            if file not in taken:
+                self.copy(file, f"{folder}/{path}")
 
     def write_note(self, path: str, fields: Mapping[str, object], text: str, *, modified: float | None = None) -> None:
         given = {"export_id": self.notes[path]} | {name: value for name, value in fields.items() if value}

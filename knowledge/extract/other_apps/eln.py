@@ -1,7 +1,7 @@
 """An `.eln` archive: an RO-Crate in which each Dataset that the root lists is an entry of a lab notebook."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote
@@ -66,6 +66,14 @@ def _is(node: Json, *kinds: str) -> bool:
     return any(kind in kinds for kind in items(node.get("@type")))
 
 
+def _title(node: Json) -> str:
+    return text(node.get("name")) or paths.file_name_of(unquote(_id(node)).rstrip("/"))
+
+
+def _identity(node: Json) -> str:
+    return f"{text(node.get('url')) or _id(node)} {text(node.get('dateCreated')) or _title(node)}"
+
+
 def convert_eln(crate: Crate, out: Conversion) -> None:
     datasets = [node for node in crate.nodes.values() if _is(node, "Dataset") and node is not crate.top]
     listed = set(map(_id, crate.linked(crate.top, "hasPart")))
@@ -73,11 +81,12 @@ def convert_eln(crate: Crate, out: Conversion) -> None:
     entries = [node for node in datasets if _id(node) in listed or not (_id(node) in inner or "parentItem" in node)]
     # A crate of loose files is one entry.
     entries = entries or [crate.top]
-    places = {}
+    places, identities = {}, Counter(map(_identity, entries))
     for node in entries:
-        title = text(node.get("name")) or paths.file_name_of(unquote(_id(node)).rstrip("/"))
-        identity = f"{text(node.get('url')) or _id(node)} {text(node.get('dateCreated')) or title}"
-        places[_id(node)] = out.place_note(identity, title, "".join(crate.names(node, "about")[:1]).replace("/", " "))
+        identity = _identity(node) + _id(node) * (identities[_identity(node)] > 1)
+        places[_id(node)] = out.place_note(
+            identity, _title(node), "".join(crate.names(node, "about")[:1]).replace("/", " ")
+        )
     comments = defaultdict(list)
     for node in crate.nodes.values():
         for parent in crate.linked(node, "parentItem"):
@@ -85,10 +94,8 @@ def convert_eln(crate: Crate, out: Conversion) -> None:
     addresses = {text(node["url"]): places[_id(node)] for node in entries if text(node.get("url"))}
     for node in entries:
         _Entry(crate, out, places | addresses, comments, node).write()
-    first = paths.without_note_suffix(places[_id(entries[0])])
-    for path, file in crate.files.items():
-        if not path.startswith("ro-crate-"):
-            out.copy(file, f"{first}/{path}")
+    held = {path: file for path, file in crate.files.items() if not path.startswith("ro-crate-")}
+    out.copy_the_rest(held, paths.without_note_suffix(places[_id(entries[0])]))
 
 
 class _Entry:
@@ -162,8 +169,10 @@ class _Entry:
             name, value = text(one.get("propertyID")) or text(one.get("name")), one.get("value")
             # That one repeats all the others, as JSON.
             if name != "elabftw_metadata" and value not in (None, ""):
+                unit = text(one.get("unitText"))
+                unit = "" if unit == "1" else unit
                 written = value if isinstance(value, str) else as_json(value)
-                yield f"- {plain(name)}: {plain(f'{written} ' + text(one.get('unitText')))}"
+                yield f"- {plain(name)}: {plain(f'{written} ' + unit)}"
 
     def _steps(self) -> Iterator[str]:
         steps = sorted(self.crate.linked(self.node, "step"), key=lambda one: text(one.get("position")).zfill(9))

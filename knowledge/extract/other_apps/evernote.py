@@ -37,7 +37,8 @@ class _Note:
 
 
 def convert_enex(file: Path, out: Conversion) -> None:
-    notes = [_read(element, file.stem, out) for element in _note_elements(file)]
+    identities = Counter(_identity(element, file.stem) for element in _note_elements(file))
+    notes = [_read(element, file.stem, identities, out) for element in _note_elements(file)]
     titles = Counter(str(note.fields["title"]) for note in notes)
     by_title = {title: note.path for note in notes if titles[title := str(note.fields["title"])] == 1}
     for note in notes:
@@ -62,7 +63,11 @@ def _note_elements(file: Path) -> Iterator[etree._Element]:
         raise Refusal("UNREADABLE", problem) from error
 
 
-def _read(element: etree._Element, notebook: str, out: Conversion) -> _Note:
+def _identity(element: etree._Element, notebook: str) -> str:
+    return one_line(f"{element.findtext('created') or notebook} {element.findtext('title')}")
+
+
+def _read(element: etree._Element, notebook: str, identities: Counter[str], out: Conversion) -> _Note:
     def said(path: str, within: etree._Element = element) -> str:
         return one_line(within.findtext(path) or "")
 
@@ -83,7 +88,9 @@ def _read(element: etree._Element, notebook: str, out: Conversion) -> _Note:
         + (f" (due {due[:10]})" if (due := moment("dueDate", task)) else "")
         for task in sorted(element.findall("task"), key=lambda task: said("sortWeight", task))
     ]
-    path = out.place_note(f"{said('created') or notebook} {title}", title, notebook)
+    identity = _identity(element, notebook)
+    # Where even title and time are the same, only the text tells two notes apart.
+    path = out.place_note(identity + said("content") * (identities[identity] > 1), title, notebook)
     note = _Note(path, fields, element.findtext("content") or "", tasks)
     for resource in element.findall("resource"):
         name = said("resource-attributes/file-name", resource)
@@ -101,7 +108,8 @@ def _write(note: _Note, by_title: dict[str, str], out: Conversion) -> None:
     page, shown = parsed(_CLOSES_ITSELF.sub(r"<\1\2></\1>", note.content)), set()
     for element in list(page.iter("en-media", "en-todo", "en-crypt", "li", "div")):
         if element.tag == "en-media":
-            shown.add(key := element.get("hash", ""))
+            shown.add(key := element.get("hash", "").lower())
+            element.set("hash", key)
             _show_file(element, note.files.get(key))
             if key not in note.files:
                 out.remark(note.path, "It shows a file that the export does not hold.")
@@ -139,5 +147,9 @@ def _as_plain_html(element: lxml.html.HtmlElement) -> None:
         box.tail, holder.text = holder.text, None
         holder.insert(0, box)
     elif "-en-codeblock:true" in style:
-        lines = [line.text_content() for line in element] or [element.text or ""]
-        element[:], element.tag, element.text = [], "pre", "\n".join(lines)
+        for inner in element.iterdescendants("div", "br"):
+            inner.text = "\n" if inner.tag == "br" else f"\u2029{inner.text or ''}"
+            inner.tail = "\u2029" * (inner.tag == "div") + (inner.tail or "")
+        # U+2029 marks where a line of its own starts or ends, and several in a row are one break.
+        code = re.sub("\n?\u2029+", "\n", element.text_content().strip("\u2029"))
+        element[:], element.tag, element.text = [], "pre", code

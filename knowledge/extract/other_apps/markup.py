@@ -12,19 +12,18 @@ from markdownify import MarkdownConverter
 
 from knowledge.extract.markdown_tables import MOST_SPANNED
 from knowledge.extract.office import whole_number
-from knowledge.extract.other_apps.conversion import Conversion, destination, plain
+from knowledge.extract.other_apps.conversion import Conversion, destination, escaped, plain
 from knowledge.extract.result import ExtractionError
 from knowledge.extract.web_markup import flatten_styles
 from knowledge.extract.web_page import parse_html
 from knowledge.messages import say
 from knowledge.refusals import Refusal
 from knowledge.text.link_rewriting import as_address
-from knowledge.text.plain import escape_markdown
 
 Finder = Callable[[str, str], str | None]
 """From a link's address and wording to the path of the note or file that it means."""
 
-_KEPT = re.compile(r"(\$\$.{1,4000}?\$\$|\$[^\s$][^$]{0,2000}(?<=\S)\$(?!\d)|~~)", re.DOTALL)
+_KEPT = re.compile(r"(\$\$.{1,4000}?\$\$|\$[^\s$][^$]{0,2000}(?<=\S)\$(?!\d)|~~|</?su[bp]>)", re.DOTALL)
 _BRACKETED_FORMULA = re.compile(r"\\\((.{1,2000}?)\\\)|\\\[(.{1,4000}?)\\\]", re.DOTALL)
 _DATA_ADDRESS = re.compile(r"data:([\w/.+-]+);base64,(.*)", re.DOTALL)
 _MOST_CELLS = 200_000
@@ -39,6 +38,11 @@ def parsed(html: str) -> lxml.html.HtmlElement:
 
 def markdown_of(page: lxml.html.HtmlElement, out: Conversion, note: str, find: Finder) -> str:
     flatten_styles(page)
+    # Evernote puts a list beside the item that it belongs to, and not inside it.
+    for inner in page.xpath(".//*[self::ul or self::ol]/*[self::ul or self::ol][preceding-sibling::li]"):
+        inner.xpath("preceding-sibling::li[1]")[0].append(inner)
+    for inner in page.xpath(".//table//table"):
+        _run_together(inner)
     for table in list(page.iter("table")):
         _repeat_spanning_cells(table)
     body = page.find("body")
@@ -49,6 +53,14 @@ def markdown_of(page: lxml.html.HtmlElement, out: Conversion, note: str, find: F
     except RecursionError:
         raise Refusal("TOO_DEEP", say("The text of {note} is nested too deeply.", note=note)) from None
     return re.sub(r"\n[ \xa0]*\n(?:[ \xa0]*\n)+", "\n\n", text).strip()
+
+
+def _run_together(table: lxml.html.HtmlElement) -> None:
+    """A table inside a cell becomes `a, b; c, d`."""
+    for part in list(table.iter("table", "thead", "tbody", "tr", "td", "th")):
+        if part.getnext() is not None and part.tag != "table":
+            part.tail = ", " if part.tag in ("td", "th") else "; "
+        part.tag = "span"
 
 
 def _repeat_spanning_cells(table: lxml.html.HtmlElement) -> None:
@@ -69,6 +81,7 @@ def _repeat_spanning_cells(table: lxml.html.HtmlElement) -> None:
                 column += 1
         if (room := room - len(placed)) < 0:
             raise Refusal("TOO_LARGE", say("A table has at most {most:,} cells.", most=_MOST_CELLS))
+        row.text = None
         row[:] = [placed.get(at, lxml.html.Element("td")) for at in range(max(placed, default=-1) + 1)]
 
 
@@ -78,9 +91,10 @@ class _Converter(MarkdownConverter):
         self.out, self.note, self.find = out, note, find
 
     def escape(self, text: str, parent_tags: set[str]) -> str:
-        """Formulas stay as they were typed, and so do the marks that `flatten_styles` put around struck text."""
+        """Formulas stay as they were typed, and so do the marks that `flatten_styles` put around struck and raised
+        text."""
         text = _BRACKETED_FORMULA.sub(lambda found: f"${(found[1] or found[2]).strip()}$", text)
-        return "".join(part if at % 2 else escape_markdown(part) for at, part in enumerate(_KEPT.split(text)))
+        return "".join(part if at % 2 else escaped(part) for at, part in enumerate(_KEPT.split(text)))
 
     def convert_a(self, el: Any, text: str, parent_tags: set[str]) -> str:
         address = self._address(el.get("href") or "", el.get_text())
@@ -101,7 +115,7 @@ class _Converter(MarkdownConverter):
 
     def convert_input(self, el: Any, text: str, parent_tags: set[str]) -> str:
         if el.get("type") != "checkbox":
-            return plain(el.get("value") or "")
+            return "" if el.get("type") == "hidden" else plain(el.get("value") or "")
         return f"{'' if {'li', '_inline'} & parent_tags else '- '}[{'x' if el.has_attr('checked') else ' '}] "
 
     def convert_td(self, el: Any, text: str, parent_tags: set[str]) -> str:

@@ -7,6 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote
 
+from lxml.html import HtmlElement
+
 from knowledge import limits
 from knowledge.extract.archives import opened, too_large, unpack
 from knowledge.extract.other_apps.conversion import Conversion, destination
@@ -52,11 +54,11 @@ def convert_notion(archive: Path, scratch: Path, out: Conversion) -> None:
         for path, file in files.items()
         if path.endswith(".csv") and _ID_IN_NAME.search(paths.file_name_of(path))
     }
-    places |= {path: out.copy(file, _tidy(path)) for path, file in tables.items()}
+    places |= {path: out.copy(file, _table_path(path)) for path, file in tables.items()}
     for path in ids:
         _Page(path, files, places, out).write()
-    for path in sorted(files.keys() - places.keys() - {"index.html"}):
-        out.copy(files[path], _tidy(path))
+    rest = {path: file for path, file in files.items() if path not in places and path != "index.html"}
+    out.copy_the_rest(rest, "Other files")
 
 
 def _unpacked(archive: Path, scratch: Path) -> dict[str, Path]:
@@ -74,6 +76,12 @@ def _unpacked(archive: Path, scratch: Path) -> dict[str, Path]:
         part.unlink()
     found = (file for file in sorted(scratch.rglob("*")) if file.is_file() and not file.name.startswith("."))
     return {_WRAPPER.sub("", file.relative_to(scratch).as_posix().partition("/")[2]): file for file in found}
+
+
+def _table_path(path: str) -> str:
+    """The end of its id stays, since a table has no front matter by which a later export could tell it from a
+    namesake."""
+    return f"{_tidy(path)[:-4]} {path.removesuffix('.csv').removesuffix('_all')[-6:]}.csv"
 
 
 def _tidy(path: str) -> str:
@@ -127,19 +135,30 @@ class _Page:
         )
         return rewrite_links(text, parse_note(text), rewrite)
 
+    def _markdown(self, element: HtmlElement) -> str:
+        return markdown_of(element, self.out, self.note, lambda address, _: self._find(unquote(address)))
+
     def _from_html(self, html: str) -> str:
         page, lines = parsed(html), []
         for table in page.xpath("//table[@class='properties']"):
             for name, value in ((row.find("th"), row.find("td")) for row in table.iter("tr")):
                 if name is not None and value is not None:
                     chosen = [one.text_content() for one in value.xpath(".//*[contains(@class, 'selected-value')]")]
-                    written = ", ".join(chosen) or value.text_content().strip().removeprefix("@")
+                    ticks = [
+                        "Yes" if "checkbox-on" in one else "No"
+                        for one in value.xpath(".//@class")
+                        if "checkbox-o" in one
+                    ]
+                    written = ", ".join([*chosen, *ticks]) or value.text_content().strip().removeprefix("@")
+                    if value.find(".//a") is not None:
+                        value.tag = "div"
+                        written = self._markdown(value)
                     lines.append(f"{one_line(name.text_content())}: {one_line(written)}")
             table.drop_tree()
         for box in page.xpath("//div[contains(@class, 'checkbox-o')]"):
             box.tag, box.attrib["type"] = "input", "checkbox"
             box.attrib.update({"checked": ""} if "checkbox-on" in box.get("class") else {})
-        text = markdown_of(page, self.out, self.note, lambda address, _: self._find(unquote(address)))
+        text = self._markdown(page)
         before, mark, after = text.partition("# ")
         title, _, rest = after.partition("\n\n")
         return "\n\n".join(filter(None, [mark + title, "\n".join(lines), before.strip(), rest]))

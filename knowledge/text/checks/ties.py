@@ -49,8 +49,8 @@ _WORD = compile_later(r"[A-Za-z]{3,}")
 _ACTION_ENDING = compile_later(r"(?:[a-z]{2}ed|[a-z]{2}ing|ation|ition)$")
 _BEFORE_ADJECTIVE = compile_later(r"\b(?:the|an?|of|in|with|as|into|each|this|these)[ -]$", re.IGNORECASE)
 _STEP_NOUN = compile_later(r"\W{0,2}(?:step|stage|temp|time|duration|for\b|at\b|process|period)", re.IGNORECASE)
-# As in `then stir`, and in `a 24 h anneal`.
-_BEFORE_COMMAND_OR_NOUN = compile_later(r"(?:^|[,;:.)*\]]|\b(?:and|then|to|h|min))\W*$")
+# As in `then stir` and `Hot-press`, and in `a 24 h anneal`.
+_BEFORE_COMMAND_OR_NOUN = compile_later(r"(?:^|[,;:.)*\]]|\b(?:and|then|to|h|min))\W*(?:[A-Za-z]{3,6}-)?$")
 _ACCOMPANYING = compile_later(r"\b(?:under|with|while|by|upon)(?: [a-z]+){0,2} $", re.IGNORECASE)
 _JAPANESE_ACTION = compile_later(JAPANESE_ACTIONS)
 _OF_ACTION = compile_later(r"(?: of)?(?: [a-z]+)? ")

@@ -14,7 +14,8 @@ from knowledge.text.graphium_app.inline import Run, Surroundings, escaped, plain
 from knowledge.text.graphium_app.links import Links
 from knowledge.text.graphium_app.older_shapes import AppPage, block_id_for, every_block, id_of, level_of
 from knowledge.text.graphium_app.values import Json, as_json, compact, items, mapping, mappings, text
-from knowledge.text.labels import AFTER_STEP, ROLES
+from knowledge.text.inline import AFTER_STEP
+from knowledge.text.labels import ROLES
 from knowledge.text.notes import parse_note
 from knowledge.text.step_order import NO_STEP
 

@@ -87,6 +87,7 @@ class _Reader:
         self.items: list[_Item] = []
         self.open: list[_Item] = []
         self.list_section = _Section.OTHER
+        self.is_past_heading = False
         self.last_number: int | None = None
         """That of the last step before the list broke off, or 0 for a bullet, if it was a procedure."""
 
@@ -99,7 +100,7 @@ class _Reader:
             self._open_section(block)
         if position in self.marked:
             self.close_list()
-            self.last_number = block.number or self.last_number
+            self.last_number, self.is_past_heading = block.number or self.last_number, False
         elif block.is_struck:
             return
         elif block.kind == "item":
@@ -119,6 +120,9 @@ class _Reader:
     def close_list(self) -> None:
         if self.items:
             is_continued = self.last_number is not None and self.items[0].number in (None, self.last_number + 1)
+            # Under a new heading, only its number shows that a list goes on. Bullets there are often things to do.
+            is_continued &= self.items[0].number is not None or not self.is_past_heading
+            self.is_past_heading = False
             is_procedure = self._take(self.items, self.list_section, is_continued=is_continued)
             self.last_number = (self.items[-1].number or 0) if is_procedure else None
         self.items, self.open = [], []
@@ -129,7 +133,7 @@ class _Reader:
             self.headings.pop()
         self.headings.append((heading.heading_level, _section_of(heading.marks.plain, self.headings[-1][1])))
         self.caption = None
-        self.last_number = self.last_number or None
+        self.last_number, self.is_past_heading = self.last_number or None, True
 
     def _add(self, item: _Item) -> None:
         del self.open[item.depth - 1 :]
