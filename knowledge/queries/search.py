@@ -100,7 +100,8 @@ def rank_pages(
     """The order of `search_pages`, by words and meaning. The caller still reads the rows through the gate."""
 
     def among() -> list[UUID] | None:
-        is_by_kind_alone = filters == Filters(kinds=filters.kinds)
+        # Listing the ids costs more than the rest of the search, and an empty list is as good as no filter.
+        is_by_kind_alone = not any(value for name, value in vars(filters).items() if name != "kinds")
         return None if is_by_kind_alone else list(filtered_pages(actor, filters).values_list("id", flat=True))
 
     question = Question(

@@ -8,7 +8,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from django.db import connection
 from django.test import override_settings
+from django.test.utils import CaptureQueriesContext
 from huggingface_hub import hf_hub_download
 
 from knowledge.actions.notes import edit_note, set_state
@@ -91,6 +93,21 @@ def test_filters_the_trash_and_edits_hold_for_meaning_at_once(lab, use):
     assert (lab.titles_found(PARAPHRASE, folder="A"), Vector.objects.count()) == (["Oven"], made)
     set_state(lab.person, [inside.id], State.TRASHED)
     assert lab.titles_found(PARAPHRASE, folder="A") == []
+
+
+def test_a_search_without_filters_reads_no_list_of_all_pages(lab, use):
+    lab.import_files(NOTES)
+    use(ENGLISH)
+    with CaptureQueriesContext(connection) as queries:
+        lab.titles_found(PARAPHRASE)
+    assert [
+        one["sql"]
+        for one in queries
+        if 'FROM "knowledge_page"' in one["sql"]
+        and '"id" IN' not in one["sql"]
+        and "ANY(" not in one["sql"]
+        and '"kind" IN' not in one["sql"]
+    ] == []
 
 
 def test_an_english_model_leaves_japanese_results_as_they_were(lab, use):

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cache
 
 from knowledge.text.current import BLANK
 from knowledge.text.folding import clip, one_line
@@ -52,7 +53,7 @@ class ReadValue:
 
 
 def kind_of(dimension: str) -> str:
-    return MEASURE_OF_SETTING.get(dimension) or _KIND_OF_DIMENSION.get(dimension, "")
+    return MEASURE_OF_SETTING.get(dimension) or _kinds_by_dimension().get(dimension, "")
 
 
 def describe(text: str, span: tuple[int, int], sentence: tuple[int, int], dimension: str, name: str) -> ReadValue:
@@ -103,4 +104,6 @@ def _plain(markdown: str) -> str:
     return read_inline(markdown.replace(BLANK, "")).plain
 
 
-_KIND_OF_DIMENSION = {scale_of(read_unit(unit, 0)[0]).dimension: kind for unit, kind in _KIND_OF_UNIT.items()}
+@cache
+def _kinds_by_dimension() -> dict[str, str]:
+    return {scale_of(read_unit(unit, 0)[0]).dimension: kind for unit, kind in _KIND_OF_UNIT.items()}
