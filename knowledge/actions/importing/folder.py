@@ -67,7 +67,10 @@ def import_folder(
     if is_export(location):
         if watch or exclude or include or encoding:
             raise Refusal("INVALID_ARGUMENT", "An export is imported whole, and is not watched. Give only its path.")
-        return _import_export(actor, location, name, progress, fetch)
+        try:
+            return _import_export(actor, location, name, progress, fetch)
+        except UnicodeEncodeError as error:
+            raise Refusal("UNREADABLE", "This locale cannot spell a name in the export. Set PYTHONUTF8=1.") from error
     if comes_from_app(location):
         if exclude or include:
             raise Refusal("INVALID_ARGUMENT", "A vault of the Graphium app is imported whole. Leave out --exclude.")
