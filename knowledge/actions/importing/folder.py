@@ -2,7 +2,8 @@
 
 import os
 import tempfile
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -67,10 +68,8 @@ def import_folder(
     if is_export(location):
         if watch or exclude or include or encoding:
             raise Refusal("INVALID_ARGUMENT", "An export is imported whole, and is not watched. Give only its path.")
-        try:
+        with _names_spelled():
             return _import_export(actor, location, name, progress, fetch)
-        except UnicodeEncodeError as error:
-            raise Refusal("UNREADABLE", "This locale cannot spell a name in the export. Set PYTHONUTF8=1.") from error
     if comes_from_app(location):
         if exclude or include:
             raise Refusal("INVALID_ARGUMENT", "A vault of the Graphium app is imported whole. Leave out --exclude.")
@@ -133,6 +132,15 @@ def is_export(location: Path) -> bool:
     from knowledge.extract.other_apps.notion import is_notion_export
 
     return is_notion_export(location) or is_zipped_export(location)
+
+
+@contextmanager
+def _names_spelled() -> Iterator[None]:
+    """Unpacking writes the export's names to disk, which fails where the locale lacks one of their characters."""
+    try:
+        yield
+    except UnicodeEncodeError as error:
+        raise Refusal("UNREADABLE", "This locale cannot spell a name in the export. Set PYTHONUTF8=1.") from error
 
 
 def _import_export(actor: Actor, file: Path, name: str, progress: Progress, fetch: bool | None) -> ImportReport:
