@@ -52,6 +52,7 @@ class TypeFilter(admin.SimpleListFilter):
 @admin.register(Material, site=admin_site)
 class MaterialAdmin(ShelvingAdmin):
     form = MaterialForm
+    set_state = staticmethod(materials.set_material_state)
     fields = ("name", "folder", "opened_version")
     list_display = ("linked_title", "kind", "linked_folder", "text", "day")
     list_filter = (StateFilter, TypeFilter, FolderFilter)

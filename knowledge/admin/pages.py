@@ -12,6 +12,7 @@ from django.utils.formats import date_format
 from django.utils.translation import gettext_lazy as _
 from unfold.widgets import UnfoldAdminTextareaWidget, UnfoldAdminTextInputWidget
 
+from knowledge.actions.notes import set_state
 from knowledge.admin.base import VersionedForm
 from knowledge.admin.rendering import PART_CHARACTERS, rendered
 from knowledge.admin.shelving import MOST_HITS, ShelvingAdmin, StateFilter, ranked
@@ -49,6 +50,7 @@ class PageForm(VersionedForm):
 
 class PageAdmin(ShelvingAdmin):
     kind: PageKind
+    set_state = staticmethod(set_state)
     list_filter: tuple[Any, ...] = (StateFilter,)
     ordering = ("-date",)
     search_fields = ("title",)

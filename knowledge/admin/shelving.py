@@ -1,6 +1,6 @@
 """Archive, trash and restore, for any list whose rows have a state."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 from uuid import UUID
 
@@ -56,7 +56,8 @@ def shelve(request: HttpRequest, rows: Sequence[Source], state: State) -> None:
     actor, pages = actor_of(request), {row.id: row.path for row in rows if isinstance(row, Page)}
 
     def write() -> None:
-        ShelvingAdmin.set_state(actor, [row.id for row in rows], state)
+        set_state(actor, list(pages), state)
+        set_material_state(actor, [row.id for row in rows if row.id not in pages], state)
 
     if attempt(request, write, SHELVED[state]):
         for page in Page.objects.visible_to(actor).only("path").in_bulk(pages).values():
@@ -99,17 +100,12 @@ class FolderFilter(admin.SimpleListFilter):
 
 
 class ShelvingAdmin(ActionFormAdmin):
+    set_state: Callable[[Actor, Sequence[UUID], State], object]
     not_listed: tuple[str, ...] = ()
     """Bulky columns that its list does not load."""
     actions: tuple[Any, ...] = ("trash", "archive", "restore")
     list_display_links = None
     warn_unsaved_form = True
-
-    @staticmethod
-    def set_state(actor: Actor, page_ids: Sequence[UUID], state: State) -> None:
-        """Takes the ids of materials too."""
-        set_state(actor, page_ids, state)
-        set_material_state(actor, page_ids, state)
 
     def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[RankedList]:
         return RankedList

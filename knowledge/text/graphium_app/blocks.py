@@ -80,6 +80,7 @@ class PageWriter:
         )
         self.by_id = {id_of(block): block for block in every_block(page.blocks)}
         self.steps = {block_id: block for block_id, block in self.by_id.items() if block.get("type") == "step"}
+        self.last_step_id = ""
         self.states_order = any(map(self._orders_steps, page.links))
 
     def write(self) -> None:
@@ -126,6 +127,7 @@ class PageWriter:
         if self.states_order and (names or id_of(block) != next(iter(self.steps))):
             self.out.add([" ".join(inline.field_of(AFTER_STEP, name) for name in names or [NO_STEP])])
         self._annotations(block, place)
+        self.last_step_id = id_of(block)
         self._blocks(block["children"], place)
 
     def _orders_steps(self, link: Json) -> bool:
