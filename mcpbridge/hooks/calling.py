@@ -19,25 +19,28 @@ class _NoRedirects(HTTPRedirectHandler):
         return None
 
 
-def call_plan(install: dict[str, Any], arguments: dict[str, Any], seconds: float) -> dict[str, Any]:
-    """Empty if no answer came in time."""
+def call_plan(install: dict[str, Any], calls: list[dict[str, Any]], seconds: float) -> dict[str, Any]:
+    """Makes the calls in turn, and gives the last one's reply. That is empty if it did not come in time."""
     if not install.get("url"):
-        return _local(install, arguments, seconds)
+        return _local(install, calls, seconds)
     replies: list[dict[str, Any]] = []
     # A socket's timeout is for each read, and does not cover looking up the name.
-    thread = threading.Thread(target=lambda: replies.append(_remote(install, arguments, seconds)), daemon=True)
+    thread = threading.Thread(
+        target=lambda: replies.extend([_remote(install, one, seconds) for one in calls]), daemon=True
+    )
     thread.start()
     thread.join(seconds)
-    return replies[0] if replies else {}
+    return replies[-1] if replies else {}
 
 
-def _local(install: dict[str, Any], arguments: dict[str, Any], seconds: float) -> dict[str, Any]:
+def _local(install: dict[str, Any], calls: list[dict[str, Any]], seconds: float) -> dict[str, Any]:
+    """One process makes them all, since starting it takes far longer than a call."""
     command = [*install["command"], "hook_call", "--vault", install["vault"] or "default"]
     variables = {name: value for name, value in os.environ.items() if not name.startswith("GRAPHIUM_")} | install["env"]
     with suppress(OSError, subprocess.TimeoutExpired):
         done = subprocess.run(
             command,
-            input=json.dumps(arguments).encode(),
+            input=json.dumps(calls).encode(),
             env=variables,
             capture_output=True,
             timeout=seconds,

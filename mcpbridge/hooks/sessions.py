@@ -24,11 +24,15 @@ _REMINDER = (
 )
 
 
+def _arguments(session: Session, action: str, **arguments: Any) -> dict[str, Any]:
+    return {"action": action, "session_uid": session.uid, **session.stamp(), **arguments}
+
+
 def _call(session: Session, action: str, **arguments: Any) -> dict[str, Any]:
     """Half of the event's timeout is left for starting and for git."""
     seconds = installing.TIMEOUTS[session.event["hook_event_name"]] / 2
-    given = {"action": action, "session_uid": session.uid, **session.stamp(), **arguments}
-    session.follow(reply := call_plan(session.install, given, seconds), is_work=action == "resume_work")
+    reply = call_plan(session.install, [_arguments(session, action, **arguments)], seconds)
+    session.follow(reply, is_work=action == "resume_work")
     return reply
 
 
@@ -122,8 +126,9 @@ def stop(session: Session) -> dict[str, Any]:
 
 
 def end(session: Session) -> dict[str, Any]:
-    for task_uid in reversed(session.held):
-        if "task_uid" not in _call(session, "abandon_iteration", release_lease=True, **session.fence(task_uid)):
-            break
+    """A lease that has been lost meanwhile is refused, and the others are released all the same."""
+    calls = [_arguments(session, "abandon_iteration", release_lease=True, **session.fence(uid)) for uid in session.held]
+    if calls:
+        call_plan(session.install, calls, installing.TIMEOUTS["SessionEnd"] * 0.75)
     Path(session.file).unlink(missing_ok=True)
     return {}

@@ -12,6 +12,7 @@ from django.db.models import F
 
 from benchmarks.stdio_client import connect_http
 from knowledge.actions.operation import vault_lock
+from knowledge.actions.work.leases import break_lease
 from knowledge.models import Entity, Lease
 from mcpbridge.hooks import ledger
 from tests.served import origin_in, served
@@ -199,3 +200,15 @@ def test_hooks_follow_each_lease_and_leave_another_repository_s_task_alone(lab, 
     assert here.plan(lab, action="checkpoint_iteration", task_uid=task, next_action="Go on.")["lease_epoch"] == 1
     here.fire("SessionEnd")
     assert [*Lease.objects.values_list("session", flat=True)] == ["", ""]
+
+
+def test_a_lease_that_was_lost_does_not_keep_the_others_held_at_the_end(lab, home, repository):
+    lab.use("mindgraph")
+    install(lab)
+    here = Harness(home / ".claude/settings.json", "here", repository)
+    tasks = [here.plan(lab, action="create_task", label=label)["uid"] for label in ("Fit", "Plot", "Write")]
+    for task in tasks:
+        here.plan(lab, action="claim_task", task_uid=task)
+    break_lease(lab.person, tasks[1], 1)
+    here.fire("SessionEnd")
+    assert [*Lease.objects.values_list("session", flat=True)] == ["", "", ""]

@@ -14,7 +14,7 @@ from mcpbridge.registry import choose_tools
 
 
 class Command(GraphiumCommand):
-    help = "Used by the hooks: one call of mindgraph_plan, with its arguments on standard input."
+    help = "Used by the hooks: calls of mindgraph_plan, from a list on standard input. Prints the last reply."
     migrates_postgres = OnPostgres.NEVER
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -31,6 +31,6 @@ class Command(GraphiumCommand):
             role=roles[vault],
             read_only=roles[vault] is Role.READER,
         )
-        self.stdout.write(
-            dispatch(choose_tools(["mindgraph"]), actor, "mindgraph_plan", json.load(sys.stdin.buffer)).text
-        )
+        tools = choose_tools(["mindgraph"])
+        replies = [dispatch(tools, actor, "mindgraph_plan", one) for one in json.load(sys.stdin.buffer)]
+        self.stdout.write(replies[-1].text)

@@ -19,7 +19,7 @@ class Command(GraphiumCommand):
         for name, given in installs.items():
             state, reply = (
                 standing(Path(name), given),
-                call_plan(given, {"action": "get_assessments", "format": "json"}, 10),
+                call_plan(given, [{"action": "get_assessments", "format": "json"}], 10),
             )
             server = "answers" if "total" in reply else f"does not answer. {reply.get('error', '')}"
             is_known = is_registered(given["harness"], Path(given["project"] or Path.cwd()))
