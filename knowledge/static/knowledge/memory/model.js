@@ -17,7 +17,8 @@ export class Model {
       link.source.links.push(link);
       if (link.target !== link.source) link.target.links.push(link);
     }
-    this.nodes.sort((one, other) => other.degree - one.degree);
+    // Names settle ties, so that one graph starts from the same places on any database.
+    this.nodes.sort((one, other) => other.degree - one.degree || one.name.localeCompare(other.name));
     this.#shown = new Set(this.nodes);
     return this.nodes.filter((node) => Number.isNaN(node.x));
   }
