@@ -7,7 +7,7 @@ from django.db import migrations, models
 
 def cut_passages_again(apps: Any, schema_editor: Any) -> None:
     """Passages now follow the model's tokens. The vectors stay, so only those that were too long are made anew."""
-    apps.get_model("knowledge", "EmbeddedRow").objects.all().delete()
+    apps.get_model("knowledge", "EmbeddedRow").objects.update(number=0)
     apps.get_model("knowledge", "VectorSet").objects.update(number=0)
 
 

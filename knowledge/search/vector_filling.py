@@ -1,5 +1,6 @@
 """Making the vectors that the change feed calls for. A lease sees to it that only one process does."""
 
+import re
 import uuid
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
@@ -35,6 +36,8 @@ PASSAGE_CHARACTERS = 1100
 """The most in a passage. It is cut further until the model reads all of it."""
 _MOST_PASSAGES = 2000
 _SHORTEST_PASSAGE = 20
+# A heading stays with the text below it.
+_PARAGRAPH_END = re.compile(r"^[^#\s].*\n\s*\n(?=\S)", re.MULTILINE)
 _BATCH = 32
 _LEASE = timedelta(seconds=45)
 _HOLDER = uuid.uuid4()
@@ -95,12 +98,22 @@ def _cut(text: str, start: int, title: str, embedder: Embedder) -> Iterator[tupl
             passage = wording if title in wording else f"{title}. {wording}"
             excess = embedder.tokens_in(passage) / embedder.most_tokens
             if excess > 1 and len(part) > _SHORTEST_PASSAGE and embedder.reads(passage):
-                yield from pieces(part, start, max(_SHORTEST_PASSAGE, int(len(part) / excess * 0.9)))
+                if at := _middle_paragraph_break(part):
+                    yield from pieces(part[:at], start, most)
+                    yield from pieces(part[at:], start + at, most)
+                else:
+                    yield from pieces(part, start, max(_SHORTEST_PASSAGE, int(len(part) / excess * 0.9)))
             elif wording:
                 yield start, passage
             start += len(part)
 
     return pieces(text, start, PASSAGE_CHARACTERS)
+
+
+def _middle_paragraph_break(text: str) -> int:
+    """Joined to the tail of the paragraph before it, a short one on another subject would not be found. 0 if none."""
+    breaks = (found.end() for found in _PARAGRAPH_END.finditer(text))
+    return min(breaks, key=lambda at: abs(at - len(text) // 2), default=0)
 
 
 def text_hash(text: str) -> str:

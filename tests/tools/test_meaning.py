@@ -17,7 +17,7 @@ from knowledge.actions.notes import edit_note, set_state
 from knowledge.embed.local import LocalEmbedder
 from knowledge.embed.matrix import Matrix, to_bytes
 from knowledge.jobs.embedding import embed_now
-from knowledge.models import State, Vector, VectorSet
+from knowledge.models import Page, State, Vector, VectorSet
 from knowledge.search import meaning
 from knowledge.search.vector_filling import passages_of
 from tests.extract.samples import pdf_bytes
@@ -135,6 +135,13 @@ def test_with_a_multilingual_model_an_english_question_finds_a_japanese_note(lab
     use(MULTILINGUAL)
     hit = lab("search_notes", query="Which pump leaked oil on the floor?")
     assert ("1. 日誌" in hit, "真空ポンプから油" in hit) == (True, True), hit
+
+
+def test_a_passage_that_is_too_long_is_cut_between_paragraphs_but_not_below_a_heading(lab):
+    filler = "".join(f"{day}日目は会議に出席した。" for day in range(60))
+    lab.import_files({"Diary.md": f"{filler}\n\n## Pump\n\nIt leaks oil."})
+    [passages] = passages_of(Page.TABLE, [Page.objects.get().id]).values()
+    assert [*passages.texts.values()][-1] == "Diary. Pump It leaks oil."
 
 
 def test_no_passage_is_longer_than_the_model_reads(lab, use):
