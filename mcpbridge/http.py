@@ -4,7 +4,6 @@ import asyncio
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
-from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.db import Error as DatabaseError
@@ -111,7 +110,7 @@ def _admit(request: Request) -> tuple[Actor, Server[Any]] | None:
     """None for a bad token. Nothing of this is kept between requests, so a revocation holds at once."""
     if access := find_access(secret := secret_in(request.headers.get("authorization", ""))):
         return _choices(request, *access)
-    grant = find_grant(secret, [request.url.netloc, urlsplit(settings.GRAPHIUM_BASE_URL).netloc or request.url.netloc])
+    grant = find_grant(secret, request.url.netloc)
     return _choices(request, grant, roles_with(grant)) if grant else None
 
 

@@ -1,10 +1,10 @@
 """OAuth grants. Each is a Token without a secret, so that roles, history and revoking need not tell the two apart."""
 
-from collections.abc import Collection
 from datetime import timedelta
 from typing import Any
 from urllib.parse import urlsplit
 
+from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 from oauth2_provider.models import AccessToken, Application, RefreshToken, clear_expired
@@ -22,7 +22,9 @@ READ, WRITE = "read", "write"
 _UNUSED_CLIENTS_STAY = timedelta(days=30)
 
 
-def is_our_resource(resource: str, hosts: Collection[str]) -> bool:
+def is_our_resource(resource: str, host: str) -> bool:
+    """This server goes by the `host` that the request named, and by that of its base URL."""
+    hosts = [host, urlsplit(settings.GRAPHIUM_BASE_URL).netloc or host]
     try:
         address = urlsplit(resource)
     except ValueError:
@@ -30,13 +32,13 @@ def is_our_resource(resource: str, hosts: Collection[str]) -> bool:
     return address.netloc.lower() in map(str.lower, hosts) and address.path.rstrip("/") in ("", "/mcp")
 
 
-def find_grant(secret: str, hosts: Collection[str]) -> Token | None:
+def find_grant(secret: str, host: str) -> Token | None:
     """None for what is no access token. One that has lapsed is refused here, so that it does not count as a guess."""
     found = AccessToken.objects.filter(token_checksum=digest(storable(secret)), refresh_token__isnull=False)
     if not (access := found.select_related("refresh_token").first()):
         return None
     grant = _standing_grant(access.refresh_token)
-    if not grant or access.is_expired() or not any(is_our_resource(one, hosts) for one in access.resource):
+    if not grant or access.is_expired() or not any(is_our_resource(one, host) for one in access.resource):
         raise Refusal("UNAUTHORIZED", "That access token is expired, revoked or for another server. Sign in again.")
     grant.read_only |= not access.allow_scopes([WRITE])
     return grant

@@ -4,7 +4,6 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from django import forms
-from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
@@ -75,7 +74,7 @@ class ConsentView(AuthorizationView):  # type: ignore[misc]
         return super().create_authorization_response(request, scopes, credentials, allow)
 
     def _check_resources(self, resources: list[str], credentials: dict[str, Any]) -> None:
-        hosts = [self.request.get_host(), urlsplit(settings.GRAPHIUM_BASE_URL).netloc or self.request.get_host()]
-        if not all(is_our_resource(one, hosts) for one in resources):
+        host = self.request.get_host()
+        if not all(is_our_resource(one, host) for one in resources):
             error = CustomOAuth2Error("invalid_target", "That resource is not this server.", state=credentials["state"])
             raise OAuthToolkitError(error=error, redirect_uri=credentials["redirect_uri"])

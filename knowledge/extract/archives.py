@@ -41,6 +41,15 @@ def opened(source: IO[bytes] | Path) -> Iterator[zipfile.ZipFile]:
         ) from error
 
 
+def names_in(file: Path) -> list[str]:
+    """For telling what kind of archive it is. Empty for a file that is no zip."""
+    try:
+        with zipfile.ZipFile(file) as archive:
+            return archive.namelist()
+    except (zipfile.BadZipFile, OSError, ValueError, NotImplementedError):
+        return []
+
+
 def too_large() -> Refusal:
     return Refusal(
         "TOO_LARGE",

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 from enum import StrEnum
-from importlib.util import find_spec
 from pathlib import Path
 
 import django
@@ -17,6 +16,7 @@ from django.db import connection
 from django.utils import timezone
 
 from graphium_site import __version__
+from knowledge.embed.loading import has_onnx_runtime
 from knowledge.installation.schema import applied_migrations, known_migrations
 from knowledge.models import UNFINISHED, Blob, Change, Job, JobState, Vault
 from knowledge.models.blobs import read_blobs
@@ -53,7 +53,7 @@ class Line:
 
 def examine(progress: Callable[[int, int], None] = lambda done, total: None) -> Iterator[Line]:
     yield from _location()
-    if not find_spec("onnxruntime"):
+    if not has_onnx_runtime():
         slower = "onnxruntime is not installed, so search by meaning runs in numpy, which is several times slower."
         yield Line(Level.WARNING, "Model", slower)
     try:

@@ -1,12 +1,12 @@
 """The list that an export leaves in its folder, by which importing that folder knows its own notes again."""
 
 import json
-import zipfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from uuid import UUID
 
+from knowledge.extract.archives import names_in
 from knowledge.messages import say
 from knowledge.refusals import Refusal
 
@@ -38,11 +38,7 @@ def write_manifest(root: Path, files: Mapping[str, Exported], left_out: Sequence
 
 
 def is_zipped_export(file: Path) -> bool:
-    try:
-        with zipfile.ZipFile(file) as archive:
-            return any(name.partition("/")[2] == _PLACE.as_posix() for name in archive.namelist())
-    except (zipfile.BadZipFile, OSError, ValueError, NotImplementedError):
-        return False
+    return any(name.partition("/")[2] == _PLACE.as_posix() for name in names_in(file))
 
 
 def read_manifest(root: Path) -> dict[str, Exported]:

@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-import zipfile
 from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote
@@ -10,7 +9,7 @@ from urllib.parse import unquote
 from lxml.html import HtmlElement
 
 from knowledge import limits
-from knowledge.extract.archives import opened, too_large, unpack
+from knowledge.extract.archives import names_in, opened, too_large, unpack
 from knowledge.extract.other_apps.conversion import Conversion, destination
 from knowledge.extract.other_apps.markup import markdown_of, parsed
 from knowledge.refusals import Refusal
@@ -34,11 +33,7 @@ _OWN_FIELDS = ("title", "export_id")
 
 
 def is_notion_export(file: Path) -> bool:
-    try:
-        with zipfile.ZipFile(file) as archive:
-            return any(_PAGE.search(name) or _PART.search(name) for name in archive.namelist())
-    except (zipfile.BadZipFile, OSError, ValueError, NotImplementedError):
-        return False
+    return any(_PAGE.search(name) or _PART.search(name) for name in names_in(file))
 
 
 def convert_notion(archive: Path, scratch: Path, out: Conversion) -> None:
